@@ -1,0 +1,32 @@
+"""Makes the README's picture from the demo."""
+
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser import chromium
+from tests.site import Site
+
+PICTURE = Path(__file__).resolve().parent.parent / "docs" / "labeling.png"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        site = Site(folder)
+        site.start("--demo")
+        try:
+            page = chromium.launch(playwright).new_page(viewport={"width": 1280, "height": 720}, locale="en")
+            page.goto(site.demo_link())
+            page.get_by_role("link", name="Start labeling").click()
+            for key in "63122134":
+                expect(page.locator("body")).to_have_attribute("data-phase", "on-unit")
+                page.keyboard.press(key)
+            expect(page.locator("#save-state")).to_have_text("Saved")
+            page.screenshot(path=PICTURE, animations="disabled")
+        finally:
+            site.kill()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The place of whatever talks to language models, between `labeling` and `evaluation`."""

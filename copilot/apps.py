@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class CopilotConfig(AppConfig):
+    name = "copilot"
+    default_auto_field = "django.db.models.BigAutoField"

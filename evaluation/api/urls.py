@@ -1,0 +1,8 @@
+from django.urls import path
+
+from evaluation.api import views
+
+urlpatterns = [
+    path("scenarios/<int:scenario_id>/stats", views.Stats.as_view()),
+    path("scenarios/<int:scenario_id>/export", views.Download.as_view(), name="api-export"),
+]

@@ -1,0 +1,107 @@
+"""The votes table: one row per cell, with the same columns for every task type."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from labeling.models import Item, Message, Rater, Unit, Vote
+from scenarios.models import Scenario
+from scenarios.shapes import in_language
+from scenarios.tasktypes.base import Cell
+
+# Scripts read these by position too: no column moves, and the three span columns stay last.
+COLUMNS = (
+    "scenario_id", "type", "phase", "item_id", "item_label", "rater", "rater_kind", "dimension",
+    "candidate_id", "source", "value", "confidence", "ground_truth", "note", "time_ms", "revisions",
+    "first_value", "revised_after_reveal", "blind", "position_shown", "created_at", "updated_at",
+    "copilot_arm", "copilot_label", "copilot_label_2", "copilot_accepted", "copilot_helpful",
+    "copilot_model", "copilot_prompt_version", "text", "span_start", "span_end", "span_id", "message_id",
+    "span_index",
+)  # fmt: skip
+COPIED = (
+    "confidence",
+    "note",
+    "time_ms",
+    "revisions",
+    "revised_after_reveal",
+    "blind",
+    "created_at",
+    "updated_at",
+)
+UNITS_PER_QUERY = 900
+
+
+def vote_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[str, Any]]:
+    """By item in import order, then by unit in reading order, then by the rater's name."""
+    task = scenario.task
+    by_id = {rater.pk: rater for rater in raters}
+    empty = dict.fromkeys(COLUMNS) | {"scenario_id": scenario.pk, "type": scenario.type}
+    for items in _batches(scenario):
+        votes = defaultdict(list)
+        stored = Vote.objects.filter(unit__item__in=items, value__isnull=False).order_by("rater__name")
+        for vote in stored.values("unit", "rater", "value", "first_value", *COPIED):
+            if vote["rater"] in by_id:
+                votes[vote["unit"]].append(vote)
+        for unit_id, of_unit in _unit_columns(items):
+            for vote in votes[unit_id]:
+                rater = by_id[vote["rater"]]
+                row = empty | of_unit | {name: vote[name] for name in COPIED}
+                row |= {"rater": rater.name, "rater_kind": rater.kind}
+                for cell in task.cells(vote["value"]):
+                    yield row | _cell_columns(cell, task.cells(vote["first_value"]))
+
+
+def _cell_columns(cell: Cell, first_cells: Sequence[Cell]) -> dict[str, Any]:
+    first = {(one.dimension, one.candidate): one.value for one in first_cells}
+    return {
+        "dimension": cell.dimension,
+        "candidate_id": cell.candidate,
+        "value": cell.value,
+        "first_value": first.get((cell.dimension, cell.candidate)),
+    }
+
+
+def _batches(scenario: Scenario) -> Iterator[list[Item]]:
+    """Short queries, so that a slow download holds no cursor open."""
+    batch: list[int] = []
+    units = 0
+    sizes = list(scenario.items.values_list("pk", "unit_count"))
+    for pk, unit_count in sizes:
+        batch.append(pk)
+        units += unit_count
+        if units >= UNITS_PER_QUERY or pk == sizes[-1][0]:
+            yield list(Item.objects.filter(pk__in=batch).defer("text", "reference", "metadata"))
+            batch, units = [], 0
+
+
+def _unit_columns(items: Sequence[Item]) -> Iterator[tuple[int, dict[str, Any]]]:
+    messages = {message.pk: message for message in Message.objects.filter(item__in=items, labelable=True)}
+    units = defaultdict(list)
+    for unit in Unit.objects.filter(item__in=items).in_reading_order():
+        units[unit.item_id].append(unit)
+    for item in items:
+        of_item = {
+            "item_id": item.external_id,
+            "item_label": item.label and in_language(item.label, "en"),
+            "source": item.source and (item.source.get("name") or item.source["type"]),
+            "ground_truth": item.ground_truth,
+        }
+        for message_id, in_message in groupby(units[item.pk], key=lambda unit: unit.message_id):
+            for index, unit in enumerate(in_message):
+                if message_id is None:
+                    yield unit.pk, of_item
+                    continue
+                unit.message = messages.get(message_id) or unit.message
+                yield unit.pk, of_item | _span_columns(unit, index)
+
+
+def _span_columns(unit: Unit, index: int) -> dict[str, Any]:
+    return {
+        "text": unit.text,
+        "span_start": unit.start,
+        "span_end": unit.end,
+        "span_id": unit.span_id,
+        "message_id": unit.message and unit.message.external_id,
+        "span_index": index,
+    }

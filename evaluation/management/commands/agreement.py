@@ -1,0 +1,46 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from evaluation.results import results_of
+from evaluation.selection import RaterKinds, Selection
+from scenarios.management import base
+
+
+class Command(base.Command):
+    help = "Prints how well the raters of a scenario agree."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("id", type=int, help="the scenario's id")
+        parser.add_argument("--raters", choices=get_args(RaterKinds), default="human")
+        parser.add_argument("--json", action="store_true", help="print the body of the stats route")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        scenario = self.scenario(options["id"])
+        results = results_of(scenario, Selection(raters=options["raters"]))
+        if options["json"]:
+            self.stdout.write(json.dumps(results, indent=2, ensure_ascii=False))
+            return
+        progress = results["progress"]
+        self.stdout.write(f"{scenario.name}: {progress['done']} of {progress['total']} decisions made")
+        unit = "span" if scenario.task.has_spans else "unit"
+        for agreement in results["agreement"]:
+            self.stdout.write("\n".join(_table(agreement, unit, options["raters"])))
+
+
+def _table(agreement: dict[str, Any], unit: str, kinds: str) -> Iterator[str]:
+    units, items = _counted(agreement["units"], unit), _counted(agreement["items"], "item")
+    raters = _counted(agreement["raters"], "rater")
+    yield f"\n{agreement['dimension']} ({agreement['level']}): {units} in {items}, {raters} ({kinds})"
+    yield f"  {'metric':<15}{'value':>7}  95% interval"
+    for name, figure in agreement["metrics"].items():
+        value = "-" if figure["value"] is None else f"{figure['value']:.4f}"
+        interval = "{:.4f} to {:.4f}".format(*figure["ci"]) if figure["ci"] else figure["reason"]
+        yield f"  {name:<15}{value:>7}  {interval}"
+    if agreement["note"]:
+        yield f"  {agreement['note']}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,82 @@
+"""What a rater receives and sends."""
+
+from typing import Annotated, Any
+
+import django_filters
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, Field
+from rest_framework.exceptions import NotAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from labeling.deciding import Ballot, cast_vote
+from labeling.models import Preference
+from labeling.outbox import outbox_owner
+from labeling.queue import Queue, QueuedItem, State
+from labeling.serving import serve_item, vote_row
+from scenarios.access import User
+from scenarios.api.base import ApiView
+from scenarios.grants import Can
+from scenarios.shapes import parse
+from scenarios.transactions import write_transaction
+
+
+class RaterView(ApiView):
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        # Someone else may have signed in since the page was opened, and must not be given its decisions.
+        sender = request.headers.get("X-Outbox-Owner")
+        if sender is not None and sender != outbox_owner(request.user):
+            raise NotAuthenticated(_("Another account is signed in now."))
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        response["X-Server-Time"] = timezone.now().isoformat(timespec="milliseconds")
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+def _queue_row(item: QueuedItem) -> dict[str, Any]:
+    return {"id": item.pk, "state": item.state, "done": item.done, "total": item.unit_count}
+
+
+class QueueFilter(django_filters.FilterSet):
+    state = django_filters.ChoiceFilter(choices=State.choices)
+
+
+class QueueList(RaterView):
+    filterset_class = QueueFilter
+
+    def get(self, request: Request, scenario_id: int) -> Response:
+        queue = Queue(self.authorise(Can.READ_QUEUE))
+        response = self.page_of(queue.items(), lambda page: map(_queue_row, page))
+        response.data["progress"] = queue.progress()
+        return response
+
+
+class QueueItemQuery(BaseModel):
+    after: Annotated[int, Field(ge=0)] | None = None
+
+
+class QueueItem(RaterView):
+    def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
+        queue = Queue(self.authorise(Can.READ_QUEUE))
+        return Response(serve_item(queue, item_id, parse(QueueItemQuery, request.query_params.dict()).after))
+
+
+class UnitVote(RaterView):
+    def put(self, request: Request, scenario_id: int, unit_id: int) -> Response:
+        vote = cast_vote(self.authorise(Can.VIEW), unit_id, parse(Ballot, request.data))
+        return Response({"unit": unit_id, "vote": vote_row(vote), "decided_at": vote.decided_at})
+
+
+class PreferenceChange(BaseModel):
+    auto_advance: bool
+
+
+class Preferences(RaterView):
+    def put(self, request: Request) -> Response:
+        change = parse(PreferenceChange, request.data).model_dump()
+        user: User = request.user
+        with write_transaction():
+            Preference.objects.update_or_create(user=user, defaults=change)
+        return Response(change)

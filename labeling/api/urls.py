@@ -1,0 +1,13 @@
+from django.urls import path
+
+from labeling.api import items, rating
+
+urlpatterns = [
+    path("scenarios/<int:scenario_id>/document", items.Document.as_view()),
+    path("scenarios/<int:scenario_id>/items", items.ItemList.as_view()),
+    path("scenarios/<int:scenario_id>/items/<int:item_id>", items.ItemDetail.as_view()),
+    path("scenarios/<int:scenario_id>/queue", rating.QueueList.as_view()),
+    path("scenarios/<int:scenario_id>/queue/<int:item_id>", rating.QueueItem.as_view()),
+    path("scenarios/<int:scenario_id>/units/<int:unit_id>/vote", rating.UnitVote.as_view()),
+    path("preferences", rating.Preferences.as_view(), name="api-preferences"),
+]

@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class LabelingConfig(AppConfig):
+    name = "labeling"
+    verbose_name = _("Labeling")
+    default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from labeling.progress import overall_progress
+        from labeling.raters import follow_membership
+        from scenarios import hooks
+
+        hooks.membership_changed.append(follow_membership)
+        hooks.progress.append(overall_progress)

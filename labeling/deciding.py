@@ -1,0 +1,96 @@
+"""A member decides on a unit: the checks between their request and `write_votes`."""
+
+from dataclasses import replace
+from typing import Annotated, Any, cast
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, ConfigDict, Field
+
+from labeling import reach
+from labeling.models import Rater, Unit, Vote
+from labeling.raters import rater_of
+from labeling.retiring import why_retired
+from labeling.votes import Changes, Decision, keep_refused, write_votes
+from scenarios import limits
+from scenarios.access import Access
+from scenarios.errors import Conflict, Forbidden, NotFound
+from scenarios.grants import Can
+from scenarios.models import Scenario
+from scenarios.shapes import Moment, WholeNumber
+from scenarios.status import check_voting_is_open
+from scenarios.transactions import write_transaction
+
+A_YEAR_IN_MS = 365 * 24 * 3600 * 1000
+
+
+class Ballot(BaseModel):
+    # A misspelt "value" must not be answered with 200.
+    model_config = ConfigDict(extra="forbid")
+
+    value: Any = None
+    note: Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)] | None = None
+    confidence: Annotated[float, Field(ge=0, le=100)] | None = None
+    time_ms: Annotated[WholeNumber, Field(ge=0, le=A_YEAR_IN_MS)] | None = None
+    decided_at: Moment | None = None
+
+    def changes(self) -> Changes:
+        changes = {field: getattr(self, field) for field in self.model_fields_set - {"decided_at", "time_ms"}}
+        if "note" in changes:
+            changes["note"] = self.note or ""
+        if self.time_ms is not None:
+            changes["time_ms"] = self.time_ms
+        return cast(Changes, changes)
+
+
+def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
+    """Stores the decision. One that the present state refuses goes into the history, uncounted."""
+    rater = rater_of(access)
+    if rater is None:
+        raise Forbidden(_("You are not an assessor in this scenario."))
+    changes = ballot.changes()
+    if changes.get("value") is not None:
+        changes["value"] = access.scenario.task.check_answer(changes["value"])
+    with write_transaction():
+        unit = locked_unit(access.scenario, unit_id)
+        # Read under the lock, so that of two decisions without a time the later one is the newer.
+        now = timezone.now()
+        decision = Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now))
+        try:
+            return _vote_on(unit, access, rater, decision)
+        except (Conflict, Forbidden) as refusal:
+            keep_refused(rater, decision, refusal.code)
+            refused = refusal
+    raise refused
+
+
+def locked_unit(scenario: Scenario, unit_id: int) -> Unit | None:
+    """The unit, with its item locked. None for one that has been retired."""
+    units = Unit.objects.filter(pk=unit_id, item__scenario=scenario)
+    item_id = units.values_list("item", flat=True).first()
+    if item_id is not None:
+        reach.lock_item(item_id)
+    unit = units.select_related("message").first()
+    if unit is None and not scenario.retired_units.filter(pk=unit_id).exists():
+        raise NotFound(_("This scenario has no such unit."))
+    return unit
+
+
+def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision) -> Vote:
+    access.require(Can.VOTE)
+    check_voting_is_open(access.scenario)
+    if unit is None:
+        raise Conflict(why_retired(access.scenario, decision.unit_id), code="unit_gone")
+    rules = access.scenario.task.view_rules()
+    assignment = reach.assignment_of(rater, unit.item_id)
+    if not reach.has_reached(assignment, unit, rules):
+        raise Conflict(_("Decide every span before this message first."), code="not_reached")
+    decision = replace(
+        decision,
+        blind=bool(access.membership and access.membership.is_blind) and not access.user.is_superuser,
+        after_reveal=reach.had_seen_a_later_message(assignment, unit, decision.decided_at),
+    )
+    [vote] = write_votes(rater, [decision])
+    if "value" in decision.changes and vote.is_done and unit.message is not None:
+        reach.advance(assignment, rules)
+    return vote

@@ -1,0 +1,40 @@
+"""Gives items back in the form in which they are imported."""
+
+from collections import defaultdict
+from typing import Any
+
+from labeling.models import Item, Message
+
+
+def item_document(item: Item) -> dict[str, Any]:
+    fields = {name: getattr(item, name) for name in ("reference", "source", "ground_truth", "metadata")}
+    return _without_nulls(
+        {"id": item.external_id, "label": item.label, "content": _content_of(item), **fields}
+    )
+
+
+def _content_of(item: Item) -> Any:
+    if item.form == Item.Form.TEXT:
+        return item.text
+    spans = defaultdict(list)
+    for unit in sorted(item.units.all(), key=lambda unit: unit.start or 0):
+        spans[unit.message_id].append({"span_id": unit.span_id, "start": unit.start, "end": unit.end})
+    messages = [_message_document(message, spans.get(message.pk)) for message in item.messages.all()]
+    return messages if item.form == Item.Form.LIST else {"messages": messages}
+
+
+def _message_document(message: Message, spans: list[dict[str, Any]] | None) -> dict[str, Any]:
+    return _without_nulls(
+        {
+            "message_id": message.external_id,
+            "role": message.role,
+            "content": message.content,
+            "timestamp": message.timestamp,
+            "labelable": message.labelable,
+            "spans": spans,
+        }
+    )
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,140 @@
+"""Reads the items of an import, and finds every fault in them."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
+
+from labeling.importing.item_shapes import ItemShape, MessageShape, SpanShape
+from scenarios import limits
+from scenarios.errors import Fault, InvalidInput, TooLarge
+from scenarios.shapes import Location, Warnings, dotted, faults_of
+from scenarios.tasktypes import TaskType
+
+
+def read_items(raw_items: Any, task_type: type[TaskType], warnings: Warnings) -> list[ItemShape]:
+    if not isinstance(raw_items, list):
+        raise InvalidInput(_('Expected a list of items, or {"items": […]}.'), field="items")
+    check_unit_count(len(raw_items))
+    items: dict[str, ItemShape] = {}
+    faults: list[str] = []
+    units = 0
+    for number, raw in enumerate(raw_items, start=1):
+        try:
+            item = ItemShape.model_validate(raw, context=warnings)
+        except ValidationError as error:
+            faults += [fault.message for fault in faults_of(error, where=partial(_place_of, raw, number))]
+            continue
+        if not task_type.has_spans:
+            _drop_spans(item, warnings)
+        if item.id in items:
+            faults.append(f"{_item_named(item.id)}: " + _("another item has this id too."))
+        faults += _faults_of_content(item, task_type)
+        items[item.id] = item
+        units += item.unit_count()
+        check_unit_count(units)
+    if faults:
+        raise InvalidInput.of([Fault("items", fault) for fault in faults])
+    return list(items.values())
+
+
+def check_unit_count(units: int) -> None:
+    if units > limits.UNITS_PER_SCENARIO:
+        raise TooLarge(
+            _("A scenario holds at most %(limit)s units. Divide the study into several scenarios.")
+            % {"limit": f"{limits.UNITS_PER_SCENARIO:,}"},
+            field="items",
+        )
+
+
+def _drop_spans(item: ItemShape, warnings: Warnings) -> None:
+    for message in item.content.messages:
+        if message.spans:
+            warnings.add(_("This type labels whole items, so the spans were left out."))
+            message.spans = None
+
+
+def _faults_of_content(item: ItemShape, task_type: type[TaskType]) -> Iterator[str]:
+    name = _item_named(item.id)
+    if task_type.has_spans and not item.span_count():
+        yield f"{name}: " + _("the conversation has no span, so there is nothing to label.")
+    elif not item.content.messages and not item.content.text.strip():
+        yield f"{name}: " + _("the content is empty.")
+    span_ids: set[str] = set()
+    for index, message in enumerate(item.content.messages):
+        for span, cause in _faults_of_spans(message, span_ids):
+            yield f"{name}, {_message_named(message.message_id, index)}, {_span_named(span.span_id)}: {cause}"
+
+
+def _faults_of_spans(message: MessageShape, used_ids: set[str]) -> Iterator[tuple[SpanShape, str]]:
+    furthest: SpanShape | None = None
+    for span in message.spans or ():
+        if not message.labelable:
+            yield span, _("the message is not labelable, so it cannot have spans.")
+        if not 0 < len(span.span_id.strip()) <= len(span.span_id) <= limits.SPAN_ID_CHARACTERS:
+            yield span, _("a span id has 1 to %(limit)d characters.") % {"limit": limits.SPAN_ID_CHARACTERS}
+        if span.span_id in used_ids:
+            yield span, _("this span id is used twice in the item.")
+        used_ids.add(span.span_id)
+        if cause := _fault_of_offsets(span, message.content):
+            yield span, cause
+        if span.start < span.end:
+            if furthest and span.start < furthest.end:
+                yield span, _("it overlaps %(other)s.") % {"other": _span_named(furthest.span_id)}
+            if furthest is None or span.end > furthest.end:
+                furthest = span
+
+
+def _fault_of_offsets(span: SpanShape, content: str) -> str | None:
+    numbers = {"start": span.start, "end": span.end, "length": len(content)}
+    if span.start < 0:
+        return _("it starts before the message does (start %(start)d).") % numbers
+    if span.end <= span.start:
+        return _("it is empty (start %(start)d, end %(end)d).") % numbers
+    text = content[span.start : span.end]
+    if span.end > len(content):
+        cause = _("it passes the end of the message (end %(end)d, but %(length)d characters).") % numbers
+    elif span.text is not None and span.text != text:
+        cause = _("its text “%(given)s” differs from what the offsets give: “%(found)s”.") % {
+            "given": Truncator(span.text).chars(80),
+            "found": Truncator(text).chars(80),
+        }
+    elif text.isspace():
+        return _("it is empty but for white space (start %(start)d, end %(end)d).") % numbers
+    else:
+        return None
+    if any(ord(character) > 0xFFFF for character in content[: span.end]):
+        cause += " " + _("Offsets count code points: an emoji is one, where JavaScript and Java count two.")
+    return cause
+
+
+def _place_of(raw: Any, number: int, location: Location) -> str:
+    """Names an item that could not be read, by whatever ids it does have."""
+    has_id = isinstance(raw, dict) and type(raw.get("id")) in (str, int)
+    parts = [_item_named(str(raw["id"])) if has_id else _("Item no. %(number)d") % {"number": number}]
+    match location:
+        case ("content", "messages", int(index), *rest):
+            messages = raw["content"] if isinstance(raw["content"], list) else raw["content"]["messages"]
+            message = messages[index]
+            parts.append(
+                _message_named(message.get("message_id") if isinstance(message, dict) else None, index)
+            )
+            location = rest
+    return f"{', '.join(parts)}: {dotted(location)}" if location else ", ".join(parts)
+
+
+def _item_named(item_id: str) -> str:
+    return _("Item “%(id)s”") % {"id": Truncator(item_id).chars(limits.NAME_CHARACTERS)}
+
+
+def _message_named(message_id: Any, index: int) -> str:
+    if type(message_id) in (str, int):
+        return _("message %(id)s") % {"id": Truncator(str(message_id)).chars(80)}
+    return _("message no. %(number)d") % {"number": index + 1}
+
+
+def _span_named(span_id: str) -> str:
+    return _("span “%(id)s”") % {"id": Truncator(span_id).chars(80)}

@@ -1,0 +1,103 @@
+"""Imports items into a scenario: all of them or none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import F, Max, Sum
+from django.utils.translation import gettext as _
+
+from labeling.importing.item_checks import check_unit_count, read_items
+from labeling.importing.item_shapes import ItemShape
+from labeling.importing.staging import fields_of, staged
+from labeling.models import ImportBatch, Item, RetiredUnit
+from labeling.reach import lock_item
+from labeling.retiring import has_votes, retire_units
+from scenarios.errors import Conflict, Fault
+from scenarios.models import Scenario
+from scenarios.shapes import Warnings
+from scenarios.status import check_not_archived
+from scenarios.transactions import write_transaction
+
+
+@dataclass
+class ItemImport:
+    new: list[ItemShape] = field(default_factory=list)
+    # By the key of the stored item.
+    changed: dict[int, ItemShape] = field(default_factory=dict)
+    unchanged: int = 0
+
+    def counts(self) -> dict[str, int]:
+        return {"created": len(self.new), "replaced": len(self.changed), "unchanged": self.unchanged}
+
+
+def items_in(data: Any) -> Any:
+    """A list, `{"items": [...]}` and a whole scenario document all hold items."""
+    return data.get("items") if isinstance(data, dict) else data
+
+
+def import_items(
+    scenario: Scenario, raw_items: Any, warnings: Warnings, *, dry_run: bool = False
+) -> ItemImport:
+    check_not_archived(scenario)
+    items = read_items(raw_items, type(scenario.task), warnings)
+    plan = _plan(scenario, items)
+    if dry_run or not (plan.new or plan.changed):
+        return plan
+    with staged([*plan.new, *plan.changed.values()]) as batch, write_transaction():
+        Scenario.objects.select_for_update(no_key=True).get(pk=scenario.pk)
+        for item_id in sorted(plan.changed):
+            lock_item(item_id)
+        # Votes and other imports went on while these items were staged.
+        now = _plan(scenario, [*plan.new, *plan.changed.values()])
+        if (now.counts()["created"], now.changed.keys()) != (len(plan.new), plan.changed.keys()):
+            raise Conflict(_("Another import changed these items meanwhile. Nothing was stored; try again."))
+        for item_id, shape in plan.changed.items():
+            _replace(Item.objects.get(pk=item_id), shape, batch)
+        publish(batch, scenario)
+    return plan
+
+
+def publish(batch: ImportBatch, scenario: Scenario) -> None:
+    first_position = scenario.items.aggregate(last=Max("position", default=-1))["last"] + 1
+    batch.items.update(scenario=scenario, batch=None, position=F("position") + first_position)
+
+
+def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
+    stored = {
+        external_id: (pk, fingerprint)
+        for external_id, pk, fingerprint in scenario.items.values_list("external_id", "pk", "fingerprint")
+    }
+    plan, faults = ItemImport(), []
+    units = scenario.items.aggregate(units=Sum("unit_count", default=0))["units"]
+    for shape in items:
+        if shape.id not in stored:
+            plan.new.append(shape)
+            units += shape.unit_count()
+            continue
+        pk, fingerprint = stored[shape.id]
+        if shape.fingerprint() == fingerprint:
+            plan.unchanged += 1
+            continue
+        item = Item.objects.get(pk=pk)
+        if has_votes(item):
+            cause = _("Item “%(id)s” differs from the stored one, which has votes. Give it a new id.")
+            faults.append(Fault("items", cause % {"id": shape.id}))
+        plan.changed[pk] = shape
+        units += shape.unit_count() - item.unit_count
+    if faults:
+        raise Conflict.of(faults, code="item_has_votes")
+    check_unit_count(units)
+    return plan
+
+
+def _replace(item: Item, shape: ItemShape, batch: ImportBatch) -> None:
+    """The item keeps its key and its place, and takes over the staged messages and units."""
+    retire_units(item, list(item.units.select_related("message")), RetiredUnit.Cause.REPLACED)
+    item.messages.all().delete()
+    item.assignments.update(reached=-1, seen=-1, seen_before=-1, seen_at=None)
+    replacement = batch.items.get(external_id=shape.id)
+    replacement.messages.update(item=item)
+    replacement.units.update(item=item)
+    replacement.delete()
+    Item.objects.filter(pk=item.pk).update(**fields_of(shape))

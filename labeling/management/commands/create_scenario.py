@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from labeling.importing.scenario import create_scenario
+from scenarios.files import read_json
+from scenarios.management import base
+from scenarios.team import find_user
+
+
+class Command(base.Command):
+    help = "Creates a scenario from a scenario document, and prints its id."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--owner", required=True, metavar="NAME", help="a researcher's account")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        owner = find_user(options["owner"])
+        with self.warnings() as warnings:
+            scenario = create_scenario(read_json(options["file"]), owner, warnings)
+        self.stdout.write(str(scenario.pk))

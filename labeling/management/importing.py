@@ -1,0 +1,30 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from scenarios.management import base
+
+
+def _field_and_column(argument: str) -> tuple[str, str]:
+    field, equals, column = argument.partition("=")
+    if not (field and equals and column):
+        raise ArgumentTypeError(f"expected FIELD=COLUMN, not {argument!r}")
+    return field, column
+
+
+class ImportCommand(base.Command):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("id", type=int, help="the scenario's id")
+        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--map",
+            type=_field_and_column,
+            action="extend",
+            nargs="+",
+            default=[],
+            metavar="FIELD=COLUMN",
+            help="read a field from a column or key of another name",
+        )
+        parser.add_argument("--dry-run", action="store_true", help="check and report, but store nothing")
+
+    def report(self, summary: str, *, dry_run: bool) -> None:
+        self.stdout.write(f"Dry run, nothing stored. {summary}" if dry_run else summary)

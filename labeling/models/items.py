@@ -1,0 +1,131 @@
+from django.db import models
+from django.db.models import F, Q
+
+from scenarios import limits
+from scenarios.models import Scenario
+
+
+class ImportBatch(models.Model):
+    """Holds the items of a running import. They belong to no scenario until it is published."""
+
+    touched_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"Import {self.pk}"
+
+
+class Item(models.Model):
+    class Form(models.TextChoices):
+        """How the import wrote the content, so that it is given back in the same way."""
+
+        TEXT = "text"
+        LIST = "list"
+        OBJECT = "object"
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, null=True, related_name="items", db_index=False)
+    batch = models.ForeignKey(ImportBatch, models.CASCADE, null=True, blank=True, related_name="items")
+    position = models.PositiveIntegerField()
+    external_id = models.CharField(max_length=limits.NAME_CHARACTERS)
+    label = models.JSONField(null=True, blank=True)
+    form = models.CharField(max_length=6, choices=Form)
+    text = models.TextField(blank=True)
+    reference = models.JSONField(null=True, blank=True)
+    source = models.JSONField(null=True, blank=True)
+    ground_truth = models.JSONField(null=True, blank=True)
+    metadata = models.JSONField(null=True, blank=True)
+    # Of the item as it was imported.
+    fingerprint = models.CharField(max_length=64)
+    unit_count = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["position"]
+        indexes = [models.Index(fields=["scenario", "position"])]
+        constraints = [
+            models.UniqueConstraint(fields=["scenario", "external_id"], name="item_id_once_in_a_scenario"),
+            models.CheckConstraint(
+                condition=Q(scenario__isnull=True, batch__isnull=False)
+                | Q(scenario__isnull=False, batch__isnull=True),
+                name="item_is_staged_or_published",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
+class Message(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="messages", db_index=False)
+    index = models.PositiveIntegerField()
+    role = models.CharField(max_length=limits.NAME_CHARACTERS)
+    content = models.TextField()
+    labelable = models.BooleanField()
+    # A number or a text, as the import had them.
+    external_id = models.JSONField(null=True, blank=True)
+    timestamp = models.JSONField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["index"]
+        constraints = [
+            models.UniqueConstraint(fields=["item", "index"], name="message_index_once_in_an_item")
+        ]
+
+    def __str__(self) -> str:
+        return f"Message {self.index}"
+
+
+class UnitQuerySet(models.QuerySet["Unit"]):
+    def in_reading_order(self) -> "UnitQuerySet":
+        return self.order_by("message__index", "start")
+
+
+class Unit(models.Model):
+    """What gets decided: a whole item, or a span. Offsets count code points, `end` exclusive."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="units", db_index=False)
+    message = models.ForeignKey(Message, models.CASCADE, null=True, blank=True, related_name="units")
+    start = models.PositiveIntegerField(null=True, blank=True)
+    end = models.PositiveIntegerField(null=True, blank=True)
+    span_id = models.CharField(max_length=limits.SPAN_ID_CHARACTERS, blank=True)
+
+    objects = UnitQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "span_id"], name="span_id_once_in_an_item"),
+            models.CheckConstraint(
+                condition=Q(message=None, start=None, end=None, span_id="")
+                | Q(message__isnull=False, start__isnull=False, end__isnull=False, end__gt=F("start"))
+                & ~Q(span_id=""),
+                name="unit_is_an_item_or_a_span",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.span_id or f"Unit {self.pk}"
+
+    @property
+    def message_index(self) -> int | None:
+        return self.message.index if self.message else None
+
+    @property
+    def text(self) -> str | None:
+        return self.message.content[self.start : self.end] if self.message else None
+
+
+class RetiredUnit(models.Model):
+    """What the history needs of a unit that is gone. It has that unit's key, which is never used again."""
+
+    class Cause(models.TextChoices):
+        REPLACED = "replaced"
+        DELETED = "deleted"
+
+    id = models.BigIntegerField(primary_key=True)
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="retired_units")
+    item_external_id = models.CharField(max_length=limits.NAME_CHARACTERS)
+    span_id = models.CharField(max_length=limits.SPAN_ID_CHARACTERS, blank=True)
+    text = models.TextField(blank=True)
+    cause = models.CharField(max_length=10, choices=Cause)
+    retired_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.span_id or self.item_external_id

@@ -1,0 +1,66 @@
+from django.conf import settings
+from django.db import models
+
+from labeling.models.items import Item
+from scenarios import limits
+from scenarios.models import Scenario
+
+
+class Rater(models.Model):
+    """Whoever votes: a member, or a person or model whose votes were imported."""
+
+    class Kind(models.TextChoices):
+        HUMAN = "human"
+        LLM = "llm"
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="raters")
+    name = models.CharField(max_length=limits.NAME_CHARACTERS)
+    kind = models.CharField(max_length=5, choices=Kind, default=Kind.HUMAN)
+    # The votes outlive the account.
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    # An assessor at present. Any other rater counts as assigned to the units that they voted on.
+    is_assessor = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["scenario", "name"], name="rater_name_once_in_a_scenario"),
+            models.UniqueConstraint(fields=["scenario", "user"], name="one_rater_for_a_member"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def has_work(self) -> bool:
+        return self.is_assessor and self.user_id is not None
+
+
+class Assignment(models.Model):
+    """How far one rater has come in one item. The numbers are message indexes, and never go down."""
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    # The last message that they may be sent.
+    reached = models.IntegerField(default=-1)
+    # The last message that they were sent, since when, and the one before that. A decision that
+    # waited in the browser is judged by what had been sent when it was made.
+    seen = models.IntegerField(default=-1)
+    seen_at = models.DateTimeField(null=True, blank=True)
+    seen_before = models.IntegerField(default=-1)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rater", "item"], name="one_assignment_each")]
+
+    def __str__(self) -> str:
+        return f"{self.rater} on {self.item}"
+
+
+class Preference(models.Model):
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    auto_advance = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return f"Preferences of {self.user}"

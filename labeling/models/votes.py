@@ -1,0 +1,73 @@
+from django.db import models
+from django.db.models import Q
+
+from labeling.models.items import Unit
+from labeling.models.raters import Rater
+
+
+class VoteQuerySet(models.QuerySet["Vote"]):
+    def done(self) -> "VoteQuerySet":
+        return self.filter(is_done=True)
+
+    def holding_work(self) -> "VoteQuerySet":
+        """With a value or a note, and not only the time spent looking."""
+        return self.filter(Q(value__isnull=False) | ~Q(note=""))
+
+
+class Vote(models.Model):
+    """Where one rater stands on one unit. Only `labeling.votes.write_votes` writes it."""
+
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="votes", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="votes", db_index=False)
+    value = models.JSONField(null=True, blank=True)
+    is_done = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
+    confidence = models.FloatField(null=True, blank=True)
+    time_ms = models.PositiveBigIntegerField(null=True, blank=True)
+    # Value and note each have their clock, so that a note in one tab cannot outdate a label from another.
+    decided_at = models.DateTimeField(null=True, blank=True)
+    noted_at = models.DateTimeField(null=True, blank=True)
+    first_value = models.JSONField(null=True, blank=True)
+    revisions = models.PositiveIntegerField(default=0)
+    revised_after_reveal = models.BooleanField(default=False)
+    # Unknown for an imported vote.
+    blind = models.BooleanField(null=True, blank=True)
+    created_at = models.DateTimeField(null=True, blank=True)
+    updated_at = models.DateTimeField(null=True, blank=True)
+
+    objects = VoteQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["rater", "is_done"])]
+        constraints = [
+            models.UniqueConstraint(fields=["unit", "rater"], name="one_vote_per_unit_and_rater"),
+            models.CheckConstraint(
+                condition=Q(is_done=False) | Q(value__isnull=False), name="done_vote_has_a_value"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.rater} on {self.unit}"
+
+
+class Revision(models.Model):
+    """The history: a vote after each change, or what was sent and refused."""
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="revisions", db_index=False)
+    # The key of a Unit or of a RetiredUnit: the history outlives the unit.
+    unit_key = models.BigIntegerField()
+    value = models.JSONField(null=True, blank=True)
+    note = models.TextField(blank=True)
+    confidence = models.FloatField(null=True, blank=True)
+    time_ms = models.PositiveBigIntegerField(null=True, blank=True)
+    decided_at = models.DateTimeField()
+    received_at = models.DateTimeField(auto_now_add=True)
+    # The code of the refusal, or empty for a change that was taken.
+    refusal = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["rater", "unit_key"])]
+
+    def __str__(self) -> str:
+        return f"{self.rater} on unit {self.unit_key} at {self.decided_at}"

@@ -1,0 +1,28 @@
+"""Ties members to raters."""
+
+from itertools import count
+
+from labeling.models import Rater
+from scenarios.access import Access, User
+from scenarios.models import Membership, Scenario
+
+
+def rater_of(access: Access) -> Rater | None:
+    return Rater.objects.filter(scenario=access.scenario, user=access.user).first()
+
+
+def new_rater_for(scenario: Scenario, user: User) -> Rater:
+    """An imported rater of the same name may be someone else, so the member does not get their votes."""
+    taken = set(scenario.raters.values_list("name", flat=True))
+    username = user.get_username()
+    names = (username if number == 1 else f"{username} ({number})" for number in count(1))
+    return Rater(scenario=scenario, user=user, name=next(name for name in names if name not in taken))
+
+
+def follow_membership(membership: Membership) -> None:
+    rater = Rater.objects.filter(scenario=membership.scenario, user=membership.user).first()
+    if rater is None and membership.is_assessor:
+        rater = new_rater_for(membership.scenario, membership.user)
+    if rater is not None:
+        rater.is_assessor = membership.is_assessor
+        rater.save()

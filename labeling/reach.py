@@ -1,0 +1,60 @@
+"""Turn by turn: a rater reaches the next labelable message by deciding every span before it."""
+
+from datetime import datetime
+
+from django.db.models import Exists, Max, Min, OuterRef
+from django.utils import timezone
+
+from labeling.models import Assignment, Item, Rater, Unit, Vote
+from scenarios.tasktypes.base import ViewRules
+
+
+def lock_item(item_id: int) -> None:
+    """Whatever changes an item's units, or the votes on them, takes turns on the item's row."""
+    list(Item.objects.select_for_update(no_key=True).filter(pk=item_id).order_by().values_list("pk"))
+
+
+def assignment_of(rater: Rater, item_id: int) -> Assignment:
+    return Assignment.objects.get_or_create(rater=rater, item_id=item_id)[0]
+
+
+def advance(assignment: Assignment, rules: ViewRules) -> None:
+    """Moves the reach as far as the rater's decisions have earned. What is reached stays reached."""
+    earned = _earned(assignment, rules)
+    if earned > assignment.reached:
+        assignment.reached = earned
+        assignment.save(update_fields=["reached"])
+
+
+def note_as_seen(assignment: Assignment) -> None:
+    if assignment.reached > assignment.seen:
+        assignment.seen_before, assignment.seen = assignment.seen, assignment.reached
+        assignment.seen_at = timezone.now()
+        assignment.save(update_fields=["seen_before", "seen", "seen_at"])
+
+
+def has_reached(assignment: Assignment, unit: Unit, rules: ViewRules) -> bool:
+    if unit.message is None:
+        return True
+    if unit.message.index > assignment.reached:
+        advance(assignment, rules)
+    return unit.message.index <= assignment.reached
+
+
+def had_seen_a_later_message(assignment: Assignment, unit: Unit, moment: datetime) -> bool:
+    if unit.message is None or assignment.seen_at is None:
+        return False
+    seen = assignment.seen if moment >= assignment.seen_at else assignment.seen_before
+    return seen > unit.message.index
+
+
+def _earned(assignment: Assignment, rules: ViewRules) -> int:
+    if not rules.turn_by_turn:
+        last = Item.objects.filter(pk=assignment.item_id).aggregate(last=Max("messages__index", default=-1))
+        return last["last"]
+    units = Unit.objects.filter(item=assignment.item_id)
+    decided = Exists(Vote.objects.done().filter(unit=OuterRef("pk"), rater=assignment.rater_id))
+    first_open = units.filter(~decided).aggregate(index=Min("message__index"))["index"]
+    if first_open is not None:
+        return first_open
+    return units.aggregate(index=Max("message__index", default=-1))["index"]

@@ -1,0 +1,132 @@
+/** Draws exactly the view that the server gave for the current unit, with a chip for each decision. */
+import { element, fill } from "./dom.js";
+import { isOpen } from "./item.js";
+
+/** @typedef {import("./item.js").Item} Item @typedef {import("./item.js").Unit} Unit */
+
+const MOST_STAGGERED = 3;
+
+export class Chat {
+  /** @type {Map<number, {node: HTMLElement, drawn: string}>} By message index. */
+  #rows = new Map();
+  #earlier = element("p", "earlier");
+  /** @type {Item | null} */
+  #item = null;
+  #knownMessages = 0;
+
+  /** @param {HTMLElement} root @param {import("./item.js").Describe} describe */
+  constructor(root, describe) {
+    this.root = root;
+    this.describe = describe;
+  }
+
+  /** @param {Item} item @param {Unit} unit @param {boolean} isFocused False once the rater has moved past it. */
+  show(item, unit, isFocused) {
+    if (item !== this.#item) this.#start(item);
+    if (!item.hasSpans) return this.root.lastElementChild.replaceChildren(...this.#chip(unit));
+    const { first_message: first, last_message: last } = unit.view;
+    const messages = item.messages.slice(first, Number(last) + 1);
+    this.#earlier.hidden = first === 0;
+    this.#earlier.textContent = fill(ngettext("%(count)s earlier message", "%(count)s earlier messages", first), { count: first });
+    for (const [index, { node }] of this.#rows) {
+      if (index < first || index > Number(last)) {
+        node.remove();
+        this.#rows.delete(index);
+      }
+    }
+    // Rows stay in the page while they can: moving one would start its animation again.
+    let before = this.#earlier;
+    for (const message of messages) {
+      const node = this.#row(message, message.index === last ? unit : null, isFocused);
+      if (!node.isConnected) before.after(node);
+      before = node;
+    }
+    this.#knownMessages = item.messages.length;
+  }
+
+  /** Shows as much of the current message as fits, and the span in any case. */
+  scrollToFocus() {
+    const scroller = /** @type {HTMLElement} */ (this.root.parentElement);
+    const span = this.root.querySelector("[aria-current]");
+    if (!this.#item?.hasSpans) return scroller.scrollTo(0, 0);
+    if (!span || span.closest(".bubble").clientHeight < scroller.clientHeight) scroller.scrollTo(0, scroller.scrollHeight);
+    span?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {Item} item */
+  #start(item) {
+    this.#item = item;
+    this.#rows.clear();
+    this.#knownMessages = item.messages.length;
+    this.root.classList.toggle("whole", !item.hasSpans);
+    this.root.replaceChildren(...(item.hasSpans ? [this.#earlier] : this.#wholeItem(item)));
+  }
+
+  /** @param {import("./item.js").Message} message @param {Unit | null} current @param {boolean} isFocused */
+  #row(message, current, isFocused) {
+    let row = this.#rows.get(message.index);
+    if (!row) {
+      const labeledRole = this.#item.messages[this.#item.units[0].message_index].role;
+      row = { node: bubble(message.role, message.role === labeledRole ? "own-side" : ""), drawn: "" };
+      if (message.index >= this.#knownMessages) {
+        row.node.classList.add("revealed");
+        row.node.style.setProperty("--order", String(Math.min(message.index - this.#knownMessages, MOST_STAGGERED)));
+      }
+      this.#rows.set(message.index, row);
+    }
+    const wanted = JSON.stringify([current?.id, current && isFocused, message.units.map((unit) => [unit.value, !unit.note])]);
+    if (wanted !== row.drawn) row.node.lastElementChild.replaceChildren(...this.#pieces(message, current, isFocused));
+    row.drawn = wanted;
+    return row.node;
+  }
+
+  /** @param {import("./item.js").Message} message @param {Unit | null} current @param {boolean} isFocused */
+  *#pieces({ characters, units }, current, isFocused) {
+    const end = current?.view.hidden_from ?? characters.length;
+    const dimmedFrom = current?.view.dimmed_from ?? Infinity;
+    const piece = (from, to, kind) => element("span", from >= dimmedFrom ? `${kind} dimmed` : kind, characters.slice(from, to).join(""));
+    let position = 0;
+    for (const unit of units.filter(({ start }) => start < end)) {
+      if (position < unit.start) yield piece(position, unit.start, "gap");
+      const span = piece(unit.start, unit.end, "span");
+      span.dataset.unit = String(unit.id);
+      if (unit === current && isFocused) span.setAttribute("aria-current", "true");
+      if (!isOpen(unit)) {
+        span.classList.add("decided");
+        span.style.setProperty("--color", this.describe(unit.value).color);
+      }
+      yield span;
+      yield* this.#chip(unit);
+      position = unit.end;
+    }
+    if (position < end) yield piece(position, end, "gap");
+    if (characters.slice(end).join("").trim()) yield element("span", "more", " …");
+  }
+
+  /** @param {Unit} unit */
+  *#chip(unit) {
+    if (isOpen(unit) && !unit.note) return;
+    const label = isOpen(unit) ? null : this.describe(unit.value);
+    const chip = element("span", label ? "chip" : "chip note-only", label?.name ?? gettext("Note"));
+    if (label) chip.style.setProperty("--color", label.color);
+    if (label && unit.note) chip.append(" ✎");
+    chip.dataset.unit = String(unit.id);
+    chip.title = label?.name ?? "";
+    yield chip;
+  }
+
+  /** @param {Item} item */
+  #wholeItem({ reference, content, messages }) {
+    const nodes = messages.map(({ role, characters }) => bubble(role, role === messages[0].role ? "" : "own-side", characters.join("")));
+    if (content !== null) nodes.push(bubble("", "text own-side", content));
+    if (reference) nodes.unshift(bubble(reference.label || gettext("Reference"), "text", reference.content));
+    return [...nodes, element("p", "earlier")];
+  }
+}
+
+/** @param {string} role @param {string} kind @param {string} [text] */
+function bubble(role, kind, text = "") {
+  const body = element("div", "bubble", text);
+  body.dir = "auto";
+  return element("div", `message ${kind}`, element("p", "role", role), body);
+}

@@ -1,0 +1,125 @@
+/** Wires the labeling page: the session decides, and the parts draw it. */
+import { Chat } from "./chat.js";
+import { cueFor, followingItem } from "./cue.js";
+import { byId, fill, pageData } from "./dom.js";
+import { bindKeys } from "./keys.js";
+import { outbox } from "./outbox.js";
+import { Recorder } from "./recorder.js";
+import { request } from "./server.js";
+import { Session } from "./session.js";
+import { Strip } from "./strip.js";
+
+const setup = pageData("setup");
+const note = byId("note");
+const autoAdvance = byId("auto-advance");
+
+const { createAnswer } = await import(byId("answer").dataset.module);
+const answer = createAnswer(byId("answer"), (value) => session.choose(value));
+const recorder = new Recorder(setup.api, answer.describe);
+const session = new Session(setup, recorder);
+const chat = new Chat(byId("chat"), answer.describe);
+const strip = new Strip(byId("strip"), answer.describe);
+let shownCue = "";
+
+function draw() {
+  const { item, unit, phase, remark } = session;
+  document.body.dataset.phase = phase;
+  if (shownCue !== phase + remark) byId("cue").replaceChildren(...cueFor(session, setup.overview));
+  shownCue = phase + remark;
+  if (!item || !item.units.includes(unit)) return;
+
+  // While a fetch is merely under way, the last span keeps its look, so that nothing flickers.
+  const isFocused = phase === "on-unit" || phase === "fetching";
+  chat.show(item, unit, isFocused);
+  if (item.hasSpans) strip.show(item, isFocused ? unit : null);
+  answer.show(isFocused ? unit.value : null);
+  const text = isFocused ? unit.note : "";
+  if (note.value !== text) note.value = text;
+  byId("controls").disabled = !session.canVote || !isFocused;
+  byId("closed").hidden = session.canVote;
+  byId("closed").textContent = setup.votes ? item.closed : gettext("You can read here, but not vote.");
+  const [done, total] = item.hasSpans ? [item.done, item.total] : [item.doneElsewhere + item.done, item.queueTotal];
+  byId("count").textContent = setup.votes ? fill(gettext("%(done)s of %(total)s"), { done, total }) : "";
+}
+
+function arrive() {
+  const { item, unit } = session;
+  const address = `${setup.overview}${item.id}/`;
+  if (location.pathname !== address) history.replaceState(null, "", address);
+  document.title = `${item.title} · LLARS`;
+  byId("title").textContent = item.title;
+  byId("announcer").textContent = session.phase === "on-unit" ? item.textOf(unit) : "";
+  answer.reset();
+  chat.scrollToFocus();
+}
+
+function proceed() {
+  const following = followingItem(session);
+  if (following) session.open(following);
+  else location.assign(setup.overview);
+}
+
+/** @param {MouseEvent} event */
+function goToClicked(event) {
+  const id = /** @type {HTMLElement} */ (event.target).closest("[data-unit]")?.getAttribute("data-unit");
+  const unit = session.item?.unit(Number(id));
+  // A drag across the text selects it for copying, and is no click on a span.
+  if (unit && (event.currentTarget === strip.root || getSelection().isCollapsed)) session.goTo(unit);
+}
+
+session.addEventListener("change", draw);
+session.addEventListener("move", arrive);
+session.addEventListener("proceed", proceed);
+
+outbox.addEventListener("foreign", ({ detail }) => {
+  session.item?.apply(detail);
+  draw();
+});
+outbox.addEventListener("refused", ({ detail }) => {
+  if (session.item?.unit(detail.unit)) session.refresh();
+});
+
+chat.root.addEventListener("click", goToClicked);
+strip.root.addEventListener("click", goToClicked);
+byId("back").addEventListener("click", () => session.back());
+byId("next").addEventListener("click", () => session.next());
+byId("next-open").addEventListener("click", () => session.nextOpen());
+byId("open-help").addEventListener("click", () => byId("help").showModal());
+
+note.addEventListener("input", () => {
+  // Typing during a fetch means this span, so the rater stays on it.
+  const text = note.value;
+  if (session.phase === "fetching") session.goTo(session.unit);
+  session.writeNote(text);
+});
+note.addEventListener("blur", () => outbox.release());
+
+session.autoAdvance = autoAdvance.checked;
+autoAdvance.addEventListener("change", () => {
+  session.autoAdvance = autoAdvance.checked;
+  request("PUT", setup.preferences, { auto_advance: autoAdvance.checked });
+});
+
+bindKeys(
+  {
+    Enter: () => session.next(),
+    ArrowRight: () => session.next(),
+    Backspace: () => session.back(),
+    ArrowLeft: () => session.back(),
+    ".": () => session.nextOpen(),
+    ",": () => note.focus(),
+    "?": () => byId("help").showModal(),
+  },
+  answer.takeKey,
+);
+
+function leave() {
+  outbox.releaseForGood();
+  recorder.reportTime();
+}
+document.addEventListener("visibilitychange", () => document.hidden && leave());
+addEventListener("pagehide", leave);
+addEventListener("pageshow", ({ persisted }) => persisted && session.item && session.refresh());
+new ResizeObserver(() => session.item?.hasSpans && chat.scrollToFocus()).observe(byId("scroller"));
+
+session.open(setup.item);

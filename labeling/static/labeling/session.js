@@ -1,0 +1,163 @@
+/** Where the rater is, and how they move. It draws nothing: each change is announced as an event. */
+import { isOpen, Item } from "./item.js";
+import { outbox } from "./outbox.js";
+import { backoff, request } from "./server.js";
+
+/**
+ * @typedef {import("./item.js").Unit} Unit
+ * @typedef {"on-unit" | "fetching" | "unreachable" | "signed-out" | "refused" | "finished"} Phase
+ */
+
+export class Session extends EventTarget {
+  /** @type {Item | null} */
+  item = null;
+  /** @type {Unit | null} The unit that has the focus, or had it last. */
+  unit = null;
+  /** @type {Phase} Only "on-unit" takes decisions: a key meant for a span still on its way must not hit another. */
+  phase = "fetching";
+  /** Why the rater is where they are, if they asked to be elsewhere. */
+  remark = "";
+  autoAdvance = true;
+  /** Grows with each move, which calls off the fetch of the move before. */
+  #moves = 0;
+
+  /** @param {{api: string, votes: boolean}} setup @param {import("./recorder.js").Recorder} recorder */
+  constructor(setup, recorder) {
+    super();
+    this.setup = setup;
+    this.recorder = recorder;
+  }
+
+  get canVote() {
+    return this.setup.votes && this.item !== null && !this.item.closed;
+  }
+
+  /** @param {number} id @param {(item: Item) => Unit | undefined} [pick] Where to land; by default the first open unit. */
+  async open(id, pick) {
+    const move = this.#leave();
+    await outbox.settled({ orStalled: true });
+    // What waits now may arrive while the item is read, and be in neither place afterwards.
+    const waiting = outbox.entries();
+    const reply = await this.#fetch(`${this.setup.api}/queue/${id}`, move);
+    if (!reply) return;
+    this.item = new Item(reply);
+    for (const entry of [...waiting, ...outbox.entries()]) this.item.apply(entry);
+    const { units, isWhollyReached } = this.item;
+    const unit = pick?.(this.item) ?? units.find(isOpen);
+    this.goTo(unit ?? (isWhollyReached ? units[0] : units.at(-1)));
+  }
+
+  /** Reads the item again, and stays at the same place in it. */
+  refresh() {
+    const { id, message_index, start } = this.unit;
+    const samePlace = (/** @type {Unit} */ unit) => unit.message_index === message_index && unit.end > start;
+    return this.open(this.item.id, (item) => item.unit(id) ?? item.units.find(samePlace));
+  }
+
+  /** @param {Unit} unit @param {string} [remark] */
+  goTo(unit, remark = "") {
+    this.#moves += 1;
+    this.unit = unit;
+    this.recorder.watch(this.canVote ? unit : null);
+    this.#enter("on-unit", remark);
+    this.dispatchEvent(new Event("move"));
+  }
+
+  /** The current answer again withdraws it. @param {any} value */
+  choose(value) {
+    if (this.phase !== "on-unit" || !this.canVote) return;
+    const withdraws = value === this.unit.value;
+    this.recorder.decide(this.item, withdraws ? null : value);
+    if (withdraws || !this.autoAdvance) this.#enter("on-unit");
+    else if (this.item.hasSpans) this.next();
+    else this.nextOpen();
+  }
+
+  /** @param {string} text */
+  writeNote(text) {
+    if (this.phase !== "on-unit" || !this.canVote) return;
+    this.recorder.note(this.item, text);
+    this.#enter("on-unit");
+  }
+
+  next() {
+    if (this.phase === "finished") return this.dispatchEvent(new Event("proceed"));
+    if (this.phase !== "on-unit") return;
+    const { units, hasSpans, place } = this.item;
+    const following = units[units.indexOf(this.unit) + 1];
+    if (following) return this.goTo(following);
+    if (!hasSpans && place.next) return this.open(place.next);
+    if (!this.canVote && this.item.isWhollyReached) return this.#finish();
+    return this.#goToOpen(hasSpans ? gettext("Decide this span to go on.") : "");
+  }
+
+  nextOpen() {
+    if (this.phase === "finished") return this.next();
+    if (this.phase === "on-unit") return this.#goToOpen("");
+  }
+
+  back() {
+    if (!this.item) return;
+    if (this.phase !== "on-unit") return this.goTo(this.unit);
+    const { units, hasSpans, place } = this.item;
+    const previous = units[units.indexOf(this.unit) - 1];
+    if (previous) this.goTo(previous);
+    else if (!hasSpans && place.previous) this.open(place.previous);
+  }
+
+  /** @param {string} remark */
+  #goToOpen(remark) {
+    const { hasSpans, place, isWhollyReached } = this.item;
+    if (!hasSpans && place.next_open) return this.open(place.next_open);
+    const open = this.item.openAfter(this.unit);
+    if (open) return this.goTo(open, this.canVote ? remark : "");
+    return isWhollyReached ? this.#finish() : this.#reveal();
+  }
+
+  /** Asked for only now, so that a correction made before moving on is known to be made without it. */
+  async #reveal() {
+    const move = this.#leave();
+    await outbox.settled({ orStalled: true });
+    if (outbox.trouble && move === this.#moves) this.#enter(outbox.trouble);
+    await outbox.settled();
+    const { item } = this;
+    const reply = await this.#fetch(`${this.setup.api}/queue/${item.id}?after=${item.messages.length - 1}`, move);
+    if (!reply) return;
+    const [earliest] = item.extend(reply);
+    // With nothing new, the server knows of an open span that this page does not.
+    if (earliest) this.goTo(earliest);
+    else this.open(item.id);
+  }
+
+  #finish() {
+    this.#leave();
+    this.#enter("finished");
+    this.dispatchEvent(new Event("move"));
+  }
+
+  #leave() {
+    this.recorder.watch(null);
+    this.#enter("fetching");
+    return ++this.#moves;
+  }
+
+  /** Keeps trying until it has the reply. Null if it is refused, or the rater has moved elsewhere. */
+  async #fetch(/** @type {string} */ url, /** @type {number} */ move) {
+    for (let failures = 0; move === this.#moves; failures++) {
+      const { outcome, body } = await request("GET", url);
+      if (move !== this.#moves) break;
+      if (outcome === "ok") return body;
+      this.#enter(outcome, outcome === "refused" ? body.detail : "");
+      if (outcome === "refused") break;
+      await new Promise((resolve) => setTimeout(resolve, backoff(failures)));
+    }
+    return null;
+  }
+
+  /** @param {Phase} phase @param {string} [remark] */
+  #enter(phase, remark = "") {
+    this.phase = phase;
+    this.remark = remark;
+    this.dispatchEvent(new Event("change"));
+  }
+}

@@ -1,0 +1,14 @@
+from django.urls import path
+from django.views.i18n import JavaScriptCatalog
+
+from labeling import views
+
+app_name = "labeling"
+urlpatterns = [
+    path("scenarios/<int:scenario_id>/label/", views.overview, name="overview"),
+    path("scenarios/<int:scenario_id>/label/continue/", views.continue_labeling, name="continue"),
+    path("scenarios/<int:scenario_id>/label/<int:item_id>/", views.item_page, name="item"),
+    path(
+        "translations.js", JavaScriptCatalog.as_view(packages=["scenarios", "labeling"]), name="translations"
+    ),
+]

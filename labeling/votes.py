@@ -1,0 +1,136 @@
+"""The one place where votes are written, for every task type and every kind of rater."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypedDict
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from labeling.models import Rater, Revision, Vote
+from scenarios.errors import Conflict
+
+# Stays under SQLite's limit on parameters.
+LOOKUP_BATCH = 900
+
+
+class Changes(TypedDict, total=False):
+    """A field that is left out stays as it is."""
+
+    value: Any
+    confidence: float | None
+    note: str
+    time_ms: int
+
+
+@dataclass(frozen=True)
+class Decision:
+    unit_id: int
+    changes: Changes
+    decided_at: datetime
+    blind: bool | None = None
+    after_reveal: bool = False
+
+
+def write_votes(rater: Rater, decisions: Sequence[Decision]) -> list[Vote]:
+    """Applies one rater's checked decisions, at most one per unit, inside the caller's transaction."""
+    stored = stored_votes(rater, [decision.unit_id for decision in decisions])
+    votes, revisions = [], []
+    for decision in decisions:
+        vote = stored.get(decision.unit_id) or Vote(unit_id=decision.unit_id, rater=rater)
+        before = dict(vars(vote))
+        if _apply(decision, vote):
+            revisions.append(_revision_of(vote, decision.decided_at))
+        if vote.pk and vars(vote) != before:
+            vote.save()
+        votes.append(vote)
+    Vote.objects.bulk_create([vote for vote in votes if vote.pk is None])
+    Revision.objects.bulk_create(revisions)
+    return votes
+
+
+def keep_refused(rater: Rater, decision: Decision, code: str) -> None:
+    """Puts a refused decision into the history, uncounted, and once however often it is sent."""
+    if decision.changes.keys() <= {"time_ms"}:
+        return
+    same_moment = rater.revisions.filter(unit_key=decision.unit_id, decided_at=decision.decided_at)
+    content = {field: value for field, value in decision.changes.items() if field != "time_ms"}
+    if not any(
+        all(getattr(kept, field) == value for field, value in content.items()) for kept in same_moment
+    ):
+        Revision.objects.create(
+            rater=rater,
+            unit_key=decision.unit_id,
+            decided_at=decision.decided_at,
+            refusal=code,
+            **decision.changes,
+        )
+
+
+def stored_votes(rater: Rater, unit_ids: Sequence[int]) -> dict[int, Vote]:
+    return {
+        vote.unit_id: vote
+        for start in range(0, len(unit_ids), LOOKUP_BATCH)
+        for vote in Vote.objects.filter(rater=rater, unit__in=unit_ids[start : start + LOOKUP_BATCH])
+    }
+
+
+def _apply(decision: Decision, vote: Vote) -> bool:
+    """Says whether the value, the confidence or the note changed."""
+    changes = decision.changes
+    value = changes.get("value", vote.value)
+    confidence = changes.get("confidence", vote.confidence)
+    note = changes.get("note", vote.note)
+    answer_changed = (value, confidence) != (vote.value, vote.confidence)
+    note_changed = note != vote.note
+
+    # A repeat moves the clock too, or an older, different decision could still slip in after it.
+    if changes.keys() & {"value", "confidence"}:
+        vote.decided_at = _latest(vote.decided_at, decision.decided_at, answer_changed)
+    if "note" in changes:
+        vote.noted_at = _latest(vote.noted_at, decision.decided_at, note_changed)
+    if "time_ms" in changes:
+        vote.time_ms = max(vote.time_ms or 0, changes["time_ms"])
+    if value != vote.value:
+        _set_value(vote, value, decision)
+    vote.confidence, vote.note = confidence, note
+    if answer_changed or note_changed:
+        vote.updated_at = timezone.now()
+        vote.created_at = vote.created_at or vote.updated_at
+    return answer_changed or note_changed
+
+
+def _set_value(vote: Vote, value: Any, decision: Decision) -> None:
+    if vote.first_value is None:
+        vote.first_value = value
+    else:
+        vote.revisions += 1
+        vote.revised_after_reveal |= decision.after_reveal
+    vote.value = value
+    vote.is_done = value is not None
+    vote.blind = decision.blind
+
+
+def _latest(stored: datetime | None, sent: datetime, differs: bool) -> datetime:
+    if stored is None or sent >= stored:
+        return sent
+    if differs:
+        raise Conflict(
+            _("You made a newer decision on this elsewhere, and that one stands."),
+            code="stale",
+            field="decided_at",
+        )
+    return stored
+
+
+def _revision_of(vote: Vote, decided_at: datetime) -> Revision:
+    return Revision(
+        rater_id=vote.rater_id,
+        unit_key=vote.unit_id,
+        value=vote.value,
+        note=vote.note,
+        confidence=vote.confidence,
+        time_ms=vote.time_ms,
+        decided_at=decided_at,
+    )

@@ -1,0 +1,35 @@
+"""`llars NAME` and `python manage.py NAME`."""
+
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands
+from django.db import OperationalError
+
+OWN_APPS = ("llars", "scenarios", "labeling", "copilot", "evaluation")
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "llars.settings")
+    try:
+        django.setup()
+        if _needs_the_database(sys.argv[1:]):
+            from llars.database import ensure_ready
+
+            ensure_ready()
+        execute_from_command_line(sys.argv)
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used: {error}")
+    except BrokenPipeError:
+        # The reader of our output, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _needs_the_database(arguments: list[str]) -> bool:
+    if not arguments or arguments[0] == "serve" or {"-h", "--help"} & set(arguments):
+        return False
+    return get_commands().get(arguments[0], "").split(".")[0] in OWN_APPS

@@ -1,0 +1,78 @@
+from argparse import ArgumentParser
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import CommandError
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+from labeling.importing.staging import sweep_abandoned_imports
+from llars.accounts.models import User
+from llars.addresses import link_to
+from llars.data_folder import remember_address
+from llars.demo.sign_in import open_demo_link
+from llars.demo.study import create_demo_once
+from scenarios import limits
+from scenarios.management import base
+
+EVERY_INTERFACE = ("0.0.0.0", "::")
+
+
+class Command(base.Command):
+    help = "Migrates the database, then serves LLARS."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--demo", action="store_true", help="create a demo study, and print a link to it")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        call_command("migrate", verbosity=0)
+        sweep_abandoned_imports()
+        if options["demo"]:
+            create_demo_once()
+        server = self._listen(options["host"], options["port"])
+        self.stdout.write(f"LLARS is running at {link_to('/')} (Ctrl+C stops it).")
+        self.stdout.write(f"Its data is in {settings.DATA_DIR}.")
+        if options["demo"]:
+            link = link_to(reverse("demo", args=[open_demo_link()]))
+            self.stdout.write(
+                f"\nThis link signs you in to the demo, until the server stops:\n\n    {link}\n\n"
+            )
+        elif not User.objects.filter(is_demo=False).exists():
+            self.stdout.write(
+                "\nThere is no account yet. "
+                "To sign in, make one in another terminal and open the link it prints:"
+                "\n\n    llars create_account NAME --admin\n\n"
+            )
+        self.stdout.flush()
+        server.run()
+
+    def _listen(self, host: str, port: int) -> Any:
+        if not 0 <= port <= 65535:
+            raise CommandError("--port must be between 0 and 65535.")
+        try:
+            server = waitress.create_server(
+                get_wsgi_application(),
+                host=host,
+                port=port,
+                threads=8,
+                ident="LLARS",
+                # A little over the limit, so that a file just past it gets our own message.
+                max_request_body_size=limits.FILE_BYTES + limits.REQUEST_BYTES,
+            )
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise CommandError(
+                f"Cannot listen on {host}:{port}: {cause}. Try another --port or --host."
+            ) from error
+        name = "127.0.0.1" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
+        remember_address(settings.DATA_DIR, f"http://{name}:{getattr(server, 'effective_port', port)}")
+        if host in EVERY_INTERFACE and not settings.BASE_URL:
+            self.tell(
+                "Set LLARS_BASE_URL to the address that others will use; any other host name is refused."
+            )
+        return server

@@ -1,0 +1,29 @@
+from django.contrib import admin
+from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.views.i18n import set_language
+
+from llars import views
+from llars.demo.sign_in import demo_sign_in
+from llars.workspace.api import Scenarios
+
+api: list[URLPattern | URLResolver] = [
+    path("scenarios", Scenarios.as_view()),
+    path("", include("scenarios.api.urls")),
+    path("", include("labeling.api.urls")),
+    path("", include("evaluation.api.urls")),
+]
+
+urlpatterns = [
+    path("", include("llars.workspace.urls")),
+    path("", include("llars.accounts.urls")),
+    path("", include("labeling.urls")),
+    path("", include("evaluation.urls")),
+    path("demo/<str:token>/", demo_sign_in, name="demo"),
+    path("language/", set_language, name="set_language"),
+    path("admin/", admin.site.urls),
+    path("healthz", views.healthz),
+    # reverse() takes the last of two routes with one name, so pages call the versioned one.
+    path("api/", include(api)),
+    path("api/v1/", include(api)),
+    re_path(r"^api/", views.unknown_api_route),
+]

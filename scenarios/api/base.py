@@ -1,0 +1,102 @@
+"""What every API route has in common: JSON in and out, paging, filters and the shape of errors."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import IO, Any
+
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.db.models import QuerySet
+from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext as _
+from django_filters.rest_framework import DjangoFilterBackend
+from rest_framework import exceptions, views
+from rest_framework.generics import GenericAPIView
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import LimitOffsetPagination
+from rest_framework.parsers import BaseParser
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.renderers import BaseRenderer, JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from scenarios import limits
+from scenarios.access import Access, authorise
+from scenarios.errors import Refusal, TooLarge
+from scenarios.files import check_size, parse_json
+from scenarios.grants import Can
+
+
+class JsonParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        return parse_json(stream.read())
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    """Leaves `?format=` to the export, where DRF would take it for the name of a renderer."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        return JSONRenderer(), JSONRenderer.media_type
+
+
+class Paging(LimitOffsetPagination):
+    default_limit = 100
+    max_limit = 1000
+
+
+def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
+    """`{detail, code}`, and a list of messages under the name of each field at fault."""
+    if isinstance(error, RequestDataTooBig):
+        error = TooLarge(_("The request is too large."))
+    elif isinstance(error, SuspiciousOperation):
+        error = exceptions.ParseError(str(error))
+    if isinstance(error, Refusal):
+        fields: dict[str, list[str]] = {}
+        for fault in error.listed_faults():
+            fields.setdefault(fault.field, []).append(fault.message)
+        return Response({**fields, "detail": error.message, "code": error.code}, status=error.status)
+    response = views.exception_handler(error, context)
+    if response is not None and isinstance(error, exceptions.APIException):
+        response.data = {"detail": str(error.default_detail), **response.data, "code": error.default_code}
+    return response
+
+
+class ApiView(GenericAPIView):
+    permission_classes = [IsAuthenticated]
+    parser_classes: list[type[BaseParser]] = [JsonParser]
+    renderer_classes = [JSONRenderer]
+    content_negotiation_class = AlwaysJson
+    pagination_class = Paging
+    filter_backends = [DjangoFilterBackend]
+    metadata_class = None
+    takes_files = False
+
+    def get_exception_handler(self) -> Callable[..., Response | None]:
+        return error_response
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        # Before authentication, whose CSRF check reads the body.
+        length = request.META.get("CONTENT_LENGTH", "")
+        size = int(length) if length.isdecimal() else 0
+        if self.takes_files:
+            check_size(size)
+        elif size > limits.REQUEST_BYTES:
+            raise RequestDataTooBig
+        super().initial(request, *args, **kwargs)
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        add_never_cache_headers(response)
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    def authorise(self, permission: Can | None) -> Access:
+        return authorise(self.request.user, self.kwargs["scenario_id"], permission)
+
+    def page_of(
+        self, queryset: QuerySet[Any], rows_of: Callable[[Any], Iterable[dict[str, Any]]]
+    ) -> Response:
+        page = self.paginate_queryset(self.filter_queryset(queryset))
+        return self.get_paginated_response(list(rows_of(page)))

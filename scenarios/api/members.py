@@ -1,0 +1,47 @@
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from scenarios import team
+from scenarios.api.base import ApiView
+from scenarios.grants import Can
+from scenarios.models import Membership
+from scenarios.shapes import parse
+
+STATE_FIELDS = ["manager_role", "evaluation_role", "invitation_status", "membership_status"]
+
+
+def member_row(membership: Membership) -> dict[str, Any]:
+    state = {field: getattr(membership, field) for field in STATE_FIELDS}
+    return {"username": membership.user.get_username(), **state}
+
+
+class MemberList(ApiView):
+    filterset_fields = STATE_FIELDS
+
+    def get(self, request: Request, scenario_id: int) -> Response:
+        memberships = self.authorise(Can.VIEW_RESULTS).scenario.memberships.select_related("user")
+        return self.page_of(memberships, lambda page: map(member_row, page))
+
+    def post(self, request: Request, scenario_id: int) -> Response:
+        membership = team.add_member(self.authorise(Can.EDIT), parse(team.Member, request.data))
+        return Response(member_row(membership), status=201)
+
+
+class MemberDetail(ApiView):
+    def patch(self, request: Request, scenario_id: int, username: str) -> Response:
+        membership = team.change_roles(self.authorise(Can.EDIT), username, parse(team.Roles, request.data))
+        return Response(member_row(membership))
+
+    def delete(self, request: Request, scenario_id: int, username: str) -> Response:
+        team.remove_member(self.authorise(Can.EDIT), username)
+        return Response(status=204)
+
+
+class Invitation(ApiView):
+    def post(self, request: Request, scenario_id: int) -> Response:
+        membership = team.answer_invitation(
+            self.authorise(None), parse(team.InvitationAnswer, request.data).response
+        )
+        return Response(member_row(membership))

@@ -1,0 +1,144 @@
+"""The scenario document, apart from its items."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from django.utils.translation import gettext as _
+from pydantic import ValidationInfo, field_validator
+
+from scenarios.access import User
+from scenarios.errors import Fault, InvalidInput, Refusal
+from scenarios.models import Order, Scenario, Status, Visibility
+from scenarios.shapes import Moment, Name, Shape, Warnings, Wording, parse
+from scenarios.tasktypes import TASK_TYPES, TaskType
+from scenarios.team import Member, find_user, found_team
+
+
+class Distribution(Shape):
+    place = "distribution"
+
+    mode: Literal["all"] = "all"
+
+
+class ScenarioDocument(Shape):
+    name: Name
+    type: str
+    config: dict[str, Any]
+    description: Wording | None = None
+    instructions: Wording | None = None
+    members: list[Member] = []
+    order: Order = Order.FIXED
+    distribution: Distribution = Distribution()
+    visibility: Visibility = Visibility.PRIVATE
+    status: Status | None = None
+    starts_at: Moment | None = None
+    ends_at: Moment | None = None
+    items: Any = None
+    phases: Any = None
+    llm_assessors: Any = None
+
+    @field_validator("type")
+    @classmethod
+    def _is_registered(cls, key: str) -> str:
+        if key not in TASK_TYPES:
+            raise ValueError(_("must be one of %(types)s") % {"types": ", ".join(TASK_TYPES)})
+        return key
+
+    @field_validator("ends_at")
+    @classmethod
+    def _is_after_the_start(cls, end: Moment | None, info: ValidationInfo) -> Moment | None:
+        if end and (start := info.data.get("starts_at")) and end <= start:
+            raise ValueError(_("must be later than starts_at"))
+        return end
+
+    @field_validator("phases", "llm_assessors")
+    @classmethod
+    def _is_unused(cls, value: Any) -> Any:
+        # Leaving these out quietly would run another study than the one that was asked for.
+        if value:
+            raise ValueError(_("cannot be used in this version"))
+        return value
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A checked scenario that is not stored yet."""
+
+    scenario: Scenario
+    members: list[Member]
+
+    def store(self, owner: User) -> Scenario:
+        self.scenario.save()
+        found_team(self.scenario, owner, self.members)
+        return self.scenario
+
+
+def task_type_in(data: Any) -> type[TaskType] | None:
+    """Read on its own, so that faults elsewhere do not hide those in the config and the items."""
+    return TASK_TYPES.get(str(data.get("type"))) if isinstance(data, dict) else None
+
+
+def read_draft(data: Any, warnings: Warnings) -> Draft:
+    faults: list[Fault] = []
+    try:
+        document = parse(ScenarioDocument, data, warnings=warnings)
+        faults += _member_faults(document.members)
+    except Refusal as refusal:
+        faults += refusal.faults
+    if (task_type := task_type_in(data)) and isinstance(data.get("config"), dict):
+        try:
+            task = task_type(data["config"], warnings)
+        except Refusal as refusal:
+            faults += refusal.faults
+    if faults:
+        raise InvalidInput.of(faults)
+    scenario = Scenario(
+        config=task.config.model_dump(mode="json"),
+        description=document.description or "",
+        instructions=document.instructions or "",
+        fixed_status=document.status or "",
+        **document.model_dump(include={"name", "type", "order", "visibility", "starts_at", "ends_at"}),
+    )
+    return Draft(scenario, document.members)
+
+
+def settings_of(scenario: Scenario) -> dict[str, Any]:
+    fields = (
+        "name",
+        "description",
+        "instructions",
+        "type",
+        "config",
+        "order",
+        "visibility",
+        "starts_at",
+        "ends_at",
+    )
+    return {field: getattr(scenario, field) for field in fields} | {
+        "distribution": Distribution().model_dump()
+    }
+
+
+def members_of(scenario: Scenario) -> list[dict[str, str]]:
+    return [
+        {
+            "username": membership.user.get_username(),
+            "manager_role": membership.manager_role,
+            "evaluation_role": membership.evaluation_role,
+        }
+        for membership in scenario.memberships.select_related("user")
+        if membership.is_in_force or membership.is_pending
+    ]
+
+
+def _member_faults(members: list[Member]) -> list[Fault]:
+    faults = []
+    for username, count in Counter(member.username for member in members).items():
+        if count > 1:
+            faults.append(Fault("members", _("The member “%(name)s” is listed twice.") % {"name": username}))
+        try:
+            find_user(username, "members")
+        except Refusal as refusal:
+            faults += refusal.faults
+    return faults

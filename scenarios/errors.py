@@ -1,0 +1,74 @@
+"""What a business rule raises when it says no. Pages, the API and commands each word it their own way."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from scenarios import limits
+
+
+class Fault(NamedTuple):
+    field: str
+    message: str
+
+
+class Refusal(Exception):
+    status = 400
+    code = "invalid"
+
+    def __init__(self, message: str, *, code: str = "", field: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.code
+        self.faults = [Fault(field, message)] if field else []
+
+    @classmethod
+    def of(cls, faults: Sequence[Fault], *, code: str = "") -> "Refusal":
+        """One refusal for all the faults, so that they can be mended in one go."""
+        if len(faults) == 1:
+            return cls(faults[0].message, code=code, field=faults[0].field)
+        summary = ngettext(
+            "Nothing was stored, because of %(count)d fault.",
+            "Nothing was stored, because of %(count)d faults.",
+            len(faults),
+        ) % {"count": len(faults)}
+        if len(faults) > limits.FAULTS_LISTED:
+            summary += " " + _("The first %(count)d are listed.") % {"count": limits.FAULTS_LISTED}
+        refusal = cls(summary, code=code)
+        refusal.faults = list(faults)
+        return refusal
+
+    def listed_faults(self) -> list[Fault]:
+        return self.faults[: limits.FAULTS_LISTED]
+
+    def __str__(self) -> str:
+        details = [f"- {fault.message}" for fault in self.listed_faults() if fault.message != self.message]
+        return "\n".join([self.message, *details])
+
+
+class InvalidInput(Refusal):
+    pass
+
+
+class Forbidden(Refusal, PermissionDenied):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(Refusal, Http404):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(Refusal):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(Refusal):
+    status = 413
+    code = "too_large"

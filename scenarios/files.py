@@ -1,0 +1,103 @@
+"""Reads what users hand in, within the limits."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from bs4 import UnicodeDammit
+from django.utils.translation import gettext as _
+
+from scenarios import limits
+from scenarios.errors import InvalidInput, TooLarge
+
+# PostgreSQL stores neither, and half of a surrogate pair cannot be written as UTF-8.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def check_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise TooLarge(
+            _("The file is larger than %(limit)d MB. Divide it into several files.")
+            % {"limit": limits.FILE_BYTES >> 20},
+            field="file",
+        )
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size)
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)  # A pipe does not know its size.
+    except OSError as error:
+        raise InvalidInput(
+            _("Cannot read %(path)s: %(cause)s.") % {"path": path, "cause": error.strerror}
+        ) from error
+    check_size(len(data))
+    return data
+
+
+def decode(data: bytes) -> str:
+    # In a fixed order, after any BOM. A detector that guesses takes some short UTF-8 for Windows-1252.
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        data = json.loads(text, object_pairs_hook=_object_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InvalidInput(
+            _("This is not valid JSON (line %(line)d, column %(column)d: %(cause)s).")
+            % {"line": error.lineno, "column": error.colno, "cause": error.msg}
+        ) from error
+    except RecursionError as error:
+        raise _too_deep() from error
+    except ValueError as error:
+        raise InvalidInput(_("This is not valid JSON (%(cause)s).") % {"cause": error}) from error
+    _check_storable(data, [])
+    return data
+
+
+def read_json(path: Path) -> Any:
+    return parse_json(decode(read_file(path)))
+
+
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    seen: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in seen and seen[key] != value:
+            raise InvalidInput(
+                _("The key %(key)s stands twice in one JSON object, with two values.")
+                % {"key": json.dumps(key)}
+            )
+        seen[key] = value
+    return seen
+
+
+def _too_deep() -> InvalidInput:
+    return InvalidInput(
+        _("The JSON is nested more than %(limit)d levels deep.") % {"limit": limits.JSON_DEPTH}
+    )
+
+
+def _check_storable(value: Any, path: list[str | int]) -> None:
+    if isinstance(value, str):
+        if UNSTORABLE.search(value):
+            raise _fault_at(path, _("The text holds a NUL character or half of a surrogate pair."))
+    elif isinstance(value, float):
+        if not math.isfinite(value):
+            raise _fault_at(path, _("NaN and Infinity are not JSON. Write null for a missing value."))
+    elif isinstance(value, dict | list):
+        if len(path) >= limits.JSON_DEPTH:
+            raise _too_deep()
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            _check_storable(key, path)
+            path.append(key)
+            _check_storable(child, path)
+            path.pop()
+
+
+def _fault_at(path: list[str | int], cause: str) -> InvalidInput:
+    place = ".".join(map(str, path)) or "JSON"
+    return InvalidInput(f"{place}: {cause}", field=str(path[0]) if path else "")

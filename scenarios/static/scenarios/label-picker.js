@@ -1,0 +1,96 @@
+/** The answer control of the labeling types: a button and a digit per label, and a search for long lists. */
+
+const DOUBLE_CLICK_MS = 300;
+
+/** @param {string} text */
+const plain = (text) => text.normalize("NFD").replace(/\p{Mark}/gu, "").toLowerCase().trim();
+
+/** @param {HTMLElement} root @param {(value: string) => void} choose */
+export function createAnswer(root, choose) {
+  const filter = root.querySelector("input");
+  const labels = [...root.querySelectorAll("button")].map((button) => {
+    const { id, color } = button.dataset;
+    const name = button.querySelector(".name").textContent;
+    button.style.setProperty("--color", color);
+    return { id, name, color, button, words: plain(`${button.querySelector(".words").textContent} ${id}`) };
+  });
+  let matches = labels;
+  let highlighted = null;
+  let digitsChoose = true;
+  let lastClick = 0;
+
+  function search() {
+    const query = plain(filter.value);
+    matches = labels.filter(({ words }) => query.split(/\s+/).every((word) => words.includes(word)));
+    // Where a digit could be part of what is sought, it has to be text.
+    digitsChoose = document.activeElement !== filter || !matches.some(({ words }) => /\d/.test(words));
+    for (const label of labels) {
+      const place = matches.indexOf(label) + 1;
+      label.button.hidden = !place;
+      label.button.firstElementChild.textContent = digitsChoose && place > 0 && place < 10 ? String(place) : "";
+    }
+    root.querySelector(".no-match").hidden = matches.length > 0;
+    const exact = matches.find(({ id, name }) => plain(name) === query || plain(id) === query);
+    highlight(query ? (exact ?? matches.find(({ name }) => plain(name).startsWith(query)) ?? matches[0]) : null);
+  }
+
+  function highlight(label) {
+    highlighted?.button.classList.remove("highlighted");
+    highlighted = label;
+    label?.button.classList.add("highlighted");
+    label?.button.scrollIntoView({ block: "nearest" });
+  }
+
+  function reset() {
+    if (!filter || (!filter.value && document.activeElement !== filter)) return;
+    filter.value = "";
+    filter.blur();
+    search();
+    root.querySelector(".labels").scrollTop = 0;
+  }
+
+  function pick(label) {
+    reset();
+    if (label) choose(label.id);
+    return true;
+  }
+
+  /** @param {string} key */
+  function takeSearchKey(key) {
+    if (key === "Escape") return pick(null);
+    if (key === "Enter") return highlighted || !filter.value ? pick(highlighted) : true;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    if (step) highlight(matches[Math.max(0, Math.min(matches.length - 1, matches.indexOf(highlighted) + step))]);
+    return Boolean(step);
+  }
+
+  /** @param {KeyboardEvent} event @returns {boolean} Whether the key was used up. */
+  function takeKey({ key, target }) {
+    if (/^[1-9]$/.test(key) && digitsChoose) return Number(key) > matches.length || pick(matches[Number(key) - 1]);
+    if (!filter || filter.matches(":disabled")) return false;
+    if (target === filter) return takeSearchKey(key);
+    // A letter is not used up: with the focus moved, the browser types it into the search.
+    if (key === "/" || key === "Dead" || /^\p{Letter}$/u.test(key)) filter.focus();
+    return key === "/";
+  }
+
+  for (const label of labels) {
+    label.button.addEventListener("click", ({ detail, timeStamp }) => {
+      // The second half of a double click would label a span that nobody has read.
+      if (detail < 2 || timeStamp - lastClick > DOUBLE_CLICK_MS) pick(label);
+      lastClick = timeStamp;
+    });
+  }
+  for (const type of ["input", "focus", "blur"]) filter?.addEventListener(type, search);
+
+  return {
+    takeKey,
+    reset,
+    /** @param {string | null} value */
+    show(value) {
+      for (const { id, button } of labels) button.setAttribute("aria-pressed", String(id === value));
+    },
+    /** @param {string} value */
+    describe: (value) => labels.find(({ id }) => id === value) ?? { name: value, color: "#8a8f98" },
+  };
+}

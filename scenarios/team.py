@@ -1,0 +1,170 @@
+"""Who is in a scenario, and in which roles."""
+
+from typing import Literal
+
+from django.contrib.auth import get_user_model
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, ConfigDict
+
+from scenarios import hooks
+from scenarios.access import Access, User
+from scenarios.errors import Conflict, InvalidInput, NotFound
+from scenarios.grants import Can, derive_grants
+from scenarios.models import (
+    EvaluationRole,
+    InvitationStatus,
+    ManagerRole,
+    Membership,
+    MembershipStatus,
+    Scenario,
+)
+from scenarios.shapes import Name
+from scenarios.transactions import write_transaction
+
+InvitationResponse = Literal["accept", "reject", "leave"]
+
+
+class Roles(BaseModel):
+    # A misspelt key must not quietly grant the default role.
+    model_config = ConfigDict(extra="forbid")
+
+    manager_role: ManagerRole = ManagerRole.NONE
+    evaluation_role: EvaluationRole = EvaluationRole.ASSESSOR
+
+
+class Member(Roles):
+    username: Name
+
+
+class InvitationAnswer(BaseModel):
+    response: InvitationResponse
+
+
+def find_user(username: str, field: str = "username") -> User:
+    model = get_user_model()
+    try:
+        return model._default_manager.get_by_natural_key(username)
+    except model.DoesNotExist:
+        raise InvalidInput(
+            _("There is no account named “%(name)s”.") % {"name": username}, field=field
+        ) from None
+
+
+def save_membership(membership: Membership) -> Membership:
+    """The one way to store a membership, so that grants and raters always follow it."""
+    with write_transaction():
+        sees_more = (
+            membership.manager_role != ManagerRole.NONE or membership.evaluation_role == EvaluationRole.VIEWER
+        )
+        if membership.is_in_force and sees_more:
+            membership.is_blind = False
+        membership.save()
+        derive_grants(membership)
+        for hook in hooks.membership_changed:
+            hook(membership)
+    return membership
+
+
+def found_team(scenario: Scenario, owner: User, members: list[Member]) -> None:
+    """The owner is in at once, and may be listed to get an evaluation role. The others are invited."""
+    own = Membership(
+        scenario=scenario,
+        user=owner,
+        manager_role=ManagerRole.OWNER,
+        invitation_status=InvitationStatus.ACCEPTED,
+    )
+    save_membership(own)
+    for member in members:
+        user = find_user(member.username, "members")
+        if user == owner:
+            own.evaluation_role = member.evaluation_role
+            save_membership(own)
+        else:
+            _invite(Membership(scenario=scenario, user=user), member, owner)
+
+
+def add_member(access: Access, member: Member) -> Membership:
+    user = find_user(member.username)
+    if member.manager_role == ManagerRole.OWNER:
+        access.require(Can.MANAGE_OWNERS)
+    with write_transaction():
+        membership = _locked(access.scenario, user) or Membership(scenario=access.scenario, user=user)
+        if membership.pk and (membership.is_in_force or membership.is_pending):
+            raise Conflict(
+                _("%(name)s is already a member or invited. Change their roles instead.") % {"name": user},
+                field="username",
+            )
+        return _invite(membership, member, access.user)
+
+
+def change_roles(access: Access, username: str, roles: Roles) -> Membership:
+    with write_transaction():
+        membership = _member_named(access.scenario, username)
+        was_owner = membership.manager_role == ManagerRole.OWNER
+        for axis in roles.model_fields_set:
+            setattr(membership, axis, getattr(roles, axis))
+        if was_owner or membership.manager_role == ManagerRole.OWNER:
+            access.require(Can.MANAGE_OWNERS)
+        return _save_keeping_an_owner(membership)
+
+
+def remove_member(access: Access, username: str) -> Membership:
+    with write_transaction():
+        membership = _member_named(access.scenario, username)
+        if membership.manager_role == ManagerRole.OWNER:
+            access.require(Can.MANAGE_OWNERS)
+        membership.membership_status = MembershipStatus.ARCHIVED
+        return _save_keeping_an_owner(membership)
+
+
+def answer_invitation(access: Access, response: InvitationResponse) -> Membership:
+    with write_transaction():
+        membership = _locked(access.scenario, access.user)
+        if membership is None or not (membership.is_pending or membership.is_in_force):
+            raise NotFound(_("You have no invitation to this scenario."))
+        if response == "accept":
+            membership.invitation_status = InvitationStatus.ACCEPTED
+        elif membership.is_pending:
+            membership.invitation_status = InvitationStatus.REJECTED
+        elif response == "leave":
+            membership.membership_status = MembershipStatus.ARCHIVED
+        else:
+            raise Conflict(_("You have accepted this invitation. You can leave instead."), field="response")
+        return _save_keeping_an_owner(membership)
+
+
+def _invite(membership: Membership, roles: Roles, inviter: User) -> Membership:
+    membership.manager_role = roles.manager_role
+    membership.evaluation_role = roles.evaluation_role
+    membership.invitation_status = InvitationStatus.PENDING
+    membership.membership_status = MembershipStatus.ACTIVE
+    membership.invited_by = inviter
+    return save_membership(membership)
+
+
+def _locked(scenario: Scenario, user: User) -> Membership | None:
+    # Team changes take turns on the scenario's row, or the last two owners could both leave.
+    Scenario.objects.select_for_update(no_key=True).get(pk=scenario.pk)
+    return Membership.objects.filter(scenario=scenario, user=user).first()
+
+
+def _member_named(scenario: Scenario, username: str) -> Membership:
+    model = get_user_model()
+    user = model._default_manager.filter(**{model.USERNAME_FIELD: username}).first()
+    membership = _locked(scenario, user) if user else None
+    if membership is None:
+        raise NotFound(_("%(name)s is not a member of this scenario.") % {"name": username})
+    return membership
+
+
+def _save_keeping_an_owner(membership: Membership) -> Membership:
+    owners = membership.scenario.memberships.filter(
+        manager_role=ManagerRole.OWNER,
+        invitation_status=InvitationStatus.ACCEPTED,
+        membership_status=MembershipStatus.ACTIVE,
+    )
+    had_an_owner = owners.exists()
+    save_membership(membership)
+    if had_an_owner and not owners.exists():
+        raise Conflict(_("A scenario needs an owner. Make someone else an owner first."), code="last_owner")
+    return membership

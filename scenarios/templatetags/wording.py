@@ -1,0 +1,18 @@
+"""Filters for the texts that researchers write."""
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from scenarios.shapes import in_language
+
+register = template.Library()
+register.filter(in_language)
+
+# No HTML, and no images, which would make the rater's browser call another host.
+_markdown = MarkdownIt("js-default").disable("image")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(_markdown.render(text))

@@ -1,0 +1,97 @@
+"""A real Chromium against a real `manage.py serve`."""
+
+import os
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests import studies
+from tests.browser import chromium
+from tests.browser.desk import Desk, sign_in
+from tests.site import Site
+
+NO_BROWSER = "NO CHROMIUM: THE BROWSER TESTS WERE SKIPPED. Install Chromium, or name it in LLARS_CHROMIUM."
+
+
+def pytest_terminal_summary(terminalreporter):
+    if any(NO_BROWSER in str(report.longrepr) for report in terminalreporter.stats.get("skipped", [])):
+        terminalreporter.write_sep("!", red=True, bold=True)
+        terminalreporter.write_line(NO_BROWSER, red=True, bold=True)
+        terminalreporter.write_sep("!", red=True, bold=True)
+
+
+# Playwright keeps an event loop running, beside which Django refuses to query, so it ends with this package.
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        if not chromium.find(playwright):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER)
+        yield chromium.launch(playwright)
+
+
+@pytest.fixture(scope="package")
+def installation(browser, tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("site"))
+    site.add_account("olga", "--researcher")
+    site.add_account("ana")
+    site.add_account("ben")
+    yield site
+    site.kill()
+
+
+@pytest.fixture
+def site(installation):
+    if installation.process is None:
+        installation.start("--demo")
+    yield installation
+    assert "Traceback" not in installation.log.read_text()
+
+
+@pytest.fixture
+def new_page(browser, site):
+    """Each page has a profile of its own, and must neither throw nor ask another host for anything."""
+    contexts, complaints = [], []
+
+    def make(**options):
+        context = browser.new_context(**{"base_url": site.url, "locale": "en", **options})
+        context.on("weberror", lambda error: complaints.append(error.error))
+        context.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+        context.on(
+            "request", lambda request: request.url.startswith(site.url) or complaints.append(request.url)
+        )
+        contexts.append(context)
+        return context.new_page()
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def sit_down(site, new_page):
+    def sit(study, name, **options):
+        desk = Desk(site, study, new_page(**options))
+        desk.page.goto(f"/scenarios/{study}/label/continue/")
+        sign_in(desk.page, name)
+        desk.wait_for_a_unit()
+        return desk
+
+    return sit
+
+
+@pytest.fixture
+def make_desk(site, sit_down):
+    def make(*items, browser_options=None, **fields):
+        members = [{"username": "ana"}, {"username": "ben"}]
+        study = site.call("olga", "POST", "", studies.document(*items, members=members, **fields))["id"]
+        for name in ("ana", "ben"):
+            site.call(name, "POST", f"/{study}/invitation", {"response": "accept"})
+        return sit_down(study, "ana", **(browser_options or {}))
+
+    return make
+
+
+@pytest.fixture
+def desk(make_desk):
+    return make_desk()

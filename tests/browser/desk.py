@@ -1,0 +1,59 @@
+import time
+
+from playwright.sync_api import expect
+
+from tests.site import PASSWORD
+
+PATIENCE_SECONDS = 20
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+
+
+def sign_in(page, name):
+    page.locator("[name=username]").fill(name)
+    page.locator("[name=password]").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url(lambda url: "/accounts/login/" not in url)
+
+
+class Desk:
+    """One rater at the labeling page of one study."""
+
+    def __init__(self, site, study, page):
+        self.site, self.study, self.page = site, study, page
+        self.current = page.locator("#chat .span[aria-current]")
+        self.indicator = page.locator("#save-state")
+        self.chips = page.locator("#chat .chip")
+        self.messages = page.locator("#chat .message")
+        self.note = page.locator("#note")
+        self.cue = page.locator("#cue")
+
+    def wait_for_a_unit(self):
+        expect(self.page.locator("body")).to_have_attribute("data-phase", "on-unit")
+
+    def press(self, *keys):
+        for key in keys:
+            self.wait_for_a_unit()
+            self.page.keyboard.press(key)
+
+    def expect_focus(self, text):
+        self.wait_for_a_unit()
+        expect(self.current).to_have_text(text)
+
+    def rows(self, table="votes"):
+        return self.site.call("olga", "GET", f"/{self.study}/export?format=json&table={table}")
+
+    def saved(self, *columns):
+        expect(self.indicator).to_have_text("Saved")
+        return [tuple(row[column] for column in columns) if columns else row["value"] for row in self.rows()]
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(50)
+
+    def second_tab(self):
+        tab = Desk(self.site, self.study, self.page.context.new_page())
+        tab.page.goto(self.page.url)
+        tab.wait_for_a_unit()
+        return tab

@@ -1,0 +1,136 @@
+"""The cast: Olga owns the study, Ana and Ben rate, Sam is a stranger."""
+
+import csv
+import io
+import json
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+
+from labeling.models import Unit
+from llars.accounts.api_keys import create_api_key
+from llars.accounts.creating import create_account
+from tests import studies
+
+
+class Person:
+    def __init__(self, name, **kinds):
+        self.name = name
+        self.user = create_account(name, **kinds)
+        self.client = Client(headers={"X-API-Key": create_api_key(self.user)})
+
+    def call(self, method, path, body=None):
+        data = "" if body is None else json.dumps(body)
+        return self.client.generic(method, f"/api/v1/scenarios{path}", data, content_type="application/json")
+
+    def browser(self):
+        client = Client()
+        client.force_login(self.user, backend="django.contrib.auth.backends.ModelBackend")
+        return client
+
+
+class Study:
+    def __init__(self, owner, document, raters):
+        members = [{"username": rater.name} for rater in raters]
+        response = owner.call("POST", "", {"members": members, **document})
+        assert response.status_code == 201, response.content
+        self.id, self.owner = response.json()["id"], owner
+        for rater in raters:
+            self.call(rater, "POST", "/invitation", {"response": "accept"})
+        self.items = [row["id"] for row in self.get(owner, "/items")["results"]]
+
+    def call(self, person, method, path="", body=None):
+        return person.call(method, f"/{self.id}{path}", body)
+
+    def get(self, person, path=""):
+        response = self.call(person, "GET", path)
+        assert response.status_code == 200, response.content
+        return json.loads(response.getvalue())
+
+    def join(self, person, **roles):
+        assert (
+            self.call(self.owner, "POST", "/members", {"username": person.name, **roles}).status_code == 201
+        )
+        assert self.call(person, "POST", "/invitation", {"response": "accept"}).status_code == 200
+
+    def units(self, item=0):
+        return list(
+            Unit.objects.filter(item=self.items[item]).in_reading_order().values_list("pk", flat=True)
+        )
+
+    def open(self, person, item=0, query=""):
+        return self.get(person, f"/queue/{self.items[item]}{query}")
+
+    def put(self, person, unit, **ballot):
+        return self.call(person, "PUT", f"/units/{unit}/vote", ballot)
+
+    def label(self, person, values, item=0):
+        for unit, value in zip(self.units(item), values, strict=False):
+            response = self.put(person, unit, value=value)
+            assert response.status_code == 200, response.content
+
+    def rows(self, table="votes"):
+        return self.get(self.owner, f"/export?format=json&table={table}")
+
+    def csv_rows(self):
+        data = self.call(self.owner, "GET", "/export").getvalue()
+        return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+    def agreement(self, query=""):
+        return self.get(self.owner, f"/stats{query}")["agreement"][0]
+
+
+@pytest.fixture
+def olga(db):
+    return Person("olga", researcher=True)
+
+
+@pytest.fixture
+def ana(db):
+    return Person("ana")
+
+
+@pytest.fixture
+def ben(db):
+    return Person("ben")
+
+
+@pytest.fixture
+def sam(db):
+    return Person("sam", researcher=True)
+
+
+@pytest.fixture
+def root(db):
+    return Person("root", admin=True)
+
+
+@pytest.fixture
+def make_study(olga, ana, ben):
+    return lambda *items, **fields: Study(olga, studies.document(*items, **fields), [ana, ben])
+
+
+@pytest.fixture
+def study(make_study):
+    return make_study()
+
+
+@pytest.fixture
+def manage(db):
+    def run(*arguments):
+        out, err = io.StringIO(newline=""), io.StringIO()
+        call_command(*map(str, arguments), stdout=out, stderr=err)
+        return out.getvalue(), err.getvalue()
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(content, name="file"):
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return write_file

@@ -1,0 +1,82 @@
+"""`manage.py` in processes of its own, on a fresh data folder."""
+
+import socket
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from django.test import Client
+
+from llars.accounts.creating import create_account
+from llars.demo import sign_in
+from llars.demo.study import create_demo_once
+from scenarios.models import Scenario
+from tests.site import Site
+from tests.studies import conversation, document
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = Site(tmp_path)
+    yield site
+    site.kill()
+
+
+def test_a_first_start_says_how_to_sign_in_and_keeps_its_data_private(site):
+    site.start()
+    assert "create_account NAME --admin" in site.log.read_text()
+    assert site.manage("create_account", "neo").stdout.startswith(f"{site.url}/accounts/set-password/")
+    assert stat.S_IMODE((site.folder / "data").stat().st_mode) == 0o700
+    with closing(sqlite3.connect(site.folder / "data" / "llars.sqlite3")) as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+def test_bad_input_exits_with_a_message_and_no_traceback(site):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for arguments, cause in [
+            (["agreement", 1], "no scenario"),
+            (["create_api_key", "nobody"], "no account"),
+            (["serve", "--port", taken.getsockname()[1]], "Cannot listen"),
+        ]:
+            result = site.manage(*arguments, check=False)
+            assert (result.returncode, result.stdout) == (1, "")
+            assert cause in result.stderr
+            assert "Traceback" not in result.stderr
+
+
+def test_votes_sent_at_once_are_each_stored_once(site):
+    site.add_account("olga", "--researcher")
+    site.start()
+    study = document(conversation("c", ["Yes."] * 20), members=[{"username": "olga"}])
+    path = f"/{site.call('olga', 'POST', '', study)['id']}"
+    [item] = site.call("olga", "GET", f"{path}/queue")["results"]
+    units = site.call("olga", "GET", f"{path}/items/{item['id']}")["units"]
+    votes = [f"{path}/units/{unit['id']}/vote" for unit in units for _copy in range(5)]
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda url: site.call("olga", "PUT", url, {"value": "Q"}), votes))
+    site.kill()
+    site.start()
+    for table in ("votes", "history"):
+        rows = site.call("olga", "GET", f"{path}/export?format=json&table={table}")
+        assert sorted(row["span_id"] for row in rows) == sorted(unit["span_id"] for unit in units)
+
+
+def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_account(manage, monkeypatch):
+    monkeypatch.setattr(sign_in, "_tokens", [])
+    create_account("demo")
+    create_demo_once()
+    create_demo_once()
+    scenario = Scenario.objects.get()
+    assert "simulated" in scenario.description["en"]
+    assert {vote.rater.name[:9] for rater in scenario.raters.all() for vote in rater.votes.all()} == {
+        "simulated"
+    }
+
+    client = Client()
+    assert "This demo link has ended" in client.get("/demo/guess/", follow=True).text
+    assert client.get(f"/demo/{sign_in.open_demo_link()}/", follow=True).context["user"].username == "demo2"
+    scenario.delete()
+    create_demo_once()
+    assert not Scenario.objects.exists()
