@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
 from labeling import reach
-from labeling.models import Rater, Unit, Vote
+from labeling.models import Item, Rater, Unit, Vote
 from labeling.raters import rater_of
 from labeling.retiring import why_retired
 from labeling.votes import Changes, Decision, keep_refused, write_votes
@@ -67,10 +67,8 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
 def locked_unit(scenario: Scenario, unit_id: int) -> Unit | None:
     """The unit, with its item locked. None for one that has been retired."""
     units = Unit.objects.filter(pk=unit_id, item__scenario=scenario)
-    item_id = units.values_list("item", flat=True).first()
-    if item_id is not None:
-        reach.lock_item(item_id)
-    unit = units.select_related("message").first()
+    reach.lock_items(Item.objects.filter(units=unit_id, scenario=scenario))
+    unit = units.select_related("message", "item").first()
     if unit is None and not scenario.retired_units.filter(pk=unit_id).exists():
         raise NotFound(_("This scenario has no such unit."))
     return unit
@@ -93,4 +91,5 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
     [vote] = write_votes(rater, [decision])
     if "value" in decision.changes and vote.is_done and unit.message is not None:
         reach.advance(assignment, rules)
+    vote.unit, vote.rater = unit, rater
     return vote

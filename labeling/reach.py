@@ -2,16 +2,23 @@
 
 from datetime import datetime
 
-from django.db.models import Exists, Max, Min, OuterRef
+from django.db import connection
+from django.db.models import Exists, Max, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from labeling.models import Assignment, Item, Rater, Unit, Vote
 from scenarios.tasktypes.base import ViewRules
 
 
-def lock_item(item_id: int) -> None:
+def lock_items(items: QuerySet[Item]) -> None:
     """Whatever changes an item's units, or the votes on them, takes turns on the item's row."""
-    list(Item.objects.select_for_update(no_key=True).filter(pk=item_id).order_by().values_list("pk"))
+    # SQLite has one writer anyway.
+    if connection.features.has_select_for_update:
+        list(items.select_for_update(no_key=True, of=["self"]).order_by("pk").only("pk"))
+
+
+def lock_item(item_id: int) -> None:
+    lock_items(Item.objects.filter(pk=item_id))
 
 
 def assignment_of(rater: Rater, item_id: int) -> Assignment:

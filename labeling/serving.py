@@ -3,9 +3,11 @@
 from typing import Any
 
 from labeling import reach
-from labeling.models import Item, Message, Unit, Vote
+from labeling.models import Item, Message, Rater, Unit, Vote
 from labeling.queue import Queue, title_of
 from labeling.visibility import view_at
+from labeling.votes import stored_votes
+from scenarios.access import Access
 from scenarios.shapes import in_language
 from scenarios.status import why_voting_is_closed
 from scenarios.tasktypes.base import ViewRules
@@ -15,25 +17,32 @@ from scenarios.transactions import write_transaction
 def serve_item(queue: Queue, item_id: int, after: int | None = None) -> dict[str, Any]:
     """With `after`, only the messages past that index, and their units."""
     item = queue.item(item_id)
-    rules = queue.scenario.task.view_rules()
-    messages = item.messages.filter(index__gt=-1 if after is None else after)
-    units = item.units.in_reading_order()
-    if after is not None:
-        units = units.filter(message__index__gt=after)
-    reached = _reveal(queue, item, rules)
-    if reached is not None:
-        messages = messages.filter(index__lte=reached)
-        units = units.exclude(message__index__gt=reached)
-    messages_by_id = {message.pk: message for message in messages}
-    votes = {vote.unit_id: vote for vote in Vote.objects.filter(rater=queue.rater, unit__in=units)}
-    reply = {
+    reply = serve_messages(queue.access, queue.rater, item, after)
+    return reply if after is not None else reply | _frame(queue, item)
+
+
+def serve_messages(access: Access, rater: Rater | None, item: Item, after: int | None) -> dict[str, Any]:
+    rules = access.scenario.task.view_rules()
+    indexes = {"index__gt": -1 if after is None else after}
+    with write_transaction():
+        reach.lock_item(item.pk)
+        # An evaluation viewer reads everything.
+        if access.votes and rater:
+            indexes["index__lte"] = _reveal(rater, item, rules, after)
+        messages = {message.pk: message for message in item.messages.filter(**indexes)}
+        if access.scenario.task.has_spans:
+            units = item.units.filter(**{f"message__{bound}": index for bound, index in indexes.items()})
+        else:
+            units = item.units.all()
+        in_order = [_with_message(unit, messages) for unit in units.in_reading_order()]
+    votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
+    return {
         "id": item.pk,
         "total": item.unit_count,
-        "closed": why_voting_is_closed(queue.scenario),
-        "messages": [_message_row(message) for message in messages_by_id.values()],
-        "units": [unit_row(_with_message(unit, messages_by_id), votes.get(unit.pk), rules) for unit in units],
+        "closed": why_voting_is_closed(access.scenario),
+        "messages": [_message_row(message) for message in messages.values()],
+        "units": [unit_row(unit, votes.get(unit.pk), rules) for unit in in_order],
     }
-    return reply if after is not None else reply | _frame(queue, item, rules)
 
 
 def vote_row(vote: Vote | None) -> dict[str, Any] | None:
@@ -55,21 +64,18 @@ def unit_row(unit: Unit, vote: Vote | None, rules: ViewRules) -> dict[str, Any]:
     }
 
 
-def _reveal(queue: Queue, item: Item, rules: ViewRules) -> int | None:
-    """The index of the last message to send, or None for an evaluation viewer, who reads everything."""
-    if not queue.access.votes or queue.rater is None:
-        return None
-    with write_transaction():
-        reach.lock_item(item.pk)
-        assignment = reach.assignment_of(queue.rater, item.pk)
+def _reveal(rater: Rater, item: Item, rules: ViewRules, after: int | None) -> int:
+    """The index of the last message to send."""
+    assignment = reach.assignment_of(rater, item.pk)
+    if after is None or assignment.reached <= after:
         reach.advance(assignment, rules)
-        reach.note_as_seen(assignment)
+    reach.note_as_seen(assignment)
     return assignment.reached
 
 
-def _frame(queue: Queue, item: Item, rules: ViewRules) -> dict[str, Any]:
+def _frame(queue: Queue, item: Item) -> dict[str, Any]:
     place = queue.place_of(item)
-    reference = item.reference if rules.shows_reference else None
+    reference = item.reference if queue.scenario.task.view_rules().shows_reference else None
     return {
         "title": title_of(item, place.number),
         "place": vars(place),

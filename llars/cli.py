@@ -1,5 +1,6 @@
 """`llars NAME` and `python manage.py NAME`."""
 
+import io
 import os
 import sys
 
@@ -13,6 +14,9 @@ OWN_APPS = ("llars", "scenarios", "labeling", "copilot", "evaluation")
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "llars.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An export is the same file in every locale.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:
         django.setup()
         if _needs_the_database(sys.argv[1:]):

@@ -10,7 +10,7 @@ from pydantic import ValidationInfo, field_validator
 from scenarios.access import User
 from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.models import Order, Scenario, Status, Visibility
-from scenarios.shapes import Moment, Name, Shape, Warnings, Wording, parse
+from scenarios.shapes import Moment, Name, Shape, Unsupported, Warnings, Wording, parse
 from scenarios.tasktypes import TASK_TYPES, TaskType
 from scenarios.team import Member, find_user, found_team
 
@@ -35,8 +35,8 @@ class ScenarioDocument(Shape):
     starts_at: Moment | None = None
     ends_at: Moment | None = None
     items: Any = None
-    phases: Any = None
-    llm_assessors: Any = None
+    phases: Unsupported = None
+    llm_assessors: Unsupported = None
 
     @field_validator("type")
     @classmethod
@@ -51,14 +51,6 @@ class ScenarioDocument(Shape):
         if end and (start := info.data.get("starts_at")) and end <= start:
             raise ValueError(_("must be later than starts_at"))
         return end
-
-    @field_validator("phases", "llm_assessors")
-    @classmethod
-    def _is_unused(cls, value: Any) -> Any:
-        # Leaving these out quietly would run another study than the one that was asked for.
-        if value:
-            raise ValueError(_("cannot be used in this version"))
-        return value
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from labeling.deciding import Ballot, cast_vote
 from labeling.models import Preference
 from labeling.outbox import outbox_owner
 from labeling.queue import Queue, QueuedItem, State
-from labeling.serving import serve_item, vote_row
+from labeling.serving import serve_item, serve_messages, vote_row
 from scenarios.access import User
 from scenarios.api.base import ApiView
 from scenarios.grants import Can
@@ -53,20 +53,28 @@ class QueueList(RaterView):
         return response
 
 
-class QueueItemQuery(BaseModel):
+class Continuation(BaseModel):
     after: Annotated[int, Field(ge=0)] | None = None
+
+
+def _after(request: Request) -> int | None:
+    return parse(Continuation, request.query_params.dict()).after
 
 
 class QueueItem(RaterView):
     def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
         queue = Queue(self.authorise(Can.READ_QUEUE))
-        return Response(serve_item(queue, item_id, parse(QueueItemQuery, request.query_params.dict()).after))
+        return Response(serve_item(queue, item_id, _after(request)))
 
 
 class UnitVote(RaterView):
     def put(self, request: Request, scenario_id: int, unit_id: int) -> Response:
-        vote = cast_vote(self.authorise(Can.VIEW), unit_id, parse(Ballot, request.data))
-        return Response({"unit": unit_id, "vote": vote_row(vote), "decided_at": vote.decided_at})
+        access, after = self.authorise(Can.VIEW), _after(request)
+        vote = cast_vote(access, unit_id, parse(Ballot, request.data))
+        reply = {"unit": unit_id, "vote": vote_row(vote), "decided_at": vote.decided_at}
+        if after is not None:
+            reply["next"] = serve_messages(access, vote.rater, vote.unit.item, after)
+        return Response(reply)
 
 
 class PreferenceChange(BaseModel):

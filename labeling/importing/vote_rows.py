@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 from django.utils.translation import gettext as _
 
@@ -17,6 +18,9 @@ from scenarios.errors import Fault, InvalidInput
 from scenarios.models import Scenario
 from scenarios.shapes import parse
 from scenarios.tasktypes.base import Cell
+
+# How R, pandas and spreadsheets write a missing number.
+NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null"}
 
 
 @dataclass
@@ -60,7 +64,7 @@ class VoteRowReader:
         return list(self.raters.values())
 
     def _rater_of(self, row: Row) -> RaterRows:
-        name = row["rater"].strip()
+        name = normalize("NFC", row["rater"].strip())
         kind = row["rater_kind"].strip().lower() or Rater.Kind.HUMAN.value
         if not 0 < len(name) <= limits.NAME_CHARACTERS:
             raise InvalidInput(
@@ -95,7 +99,7 @@ class VoteRowReader:
         if cells := [self._cell_of(row) for row in rows if row["value"].strip()]:
             fields["value"] = self.task.answer_from(cells)
         for name, read in (("note", str), ("confidence", _number), ("time_ms", _milliseconds)):
-            values = {read(row[name]) for row in rows if row[name].strip()}
+            values = {read(row[name]) for row in rows if row[name].strip()} - {None}
             if len(values) > 1:
                 raise InvalidInput(_("These rows are one vote, but differ in %(field)s.") % {"field": name})
             if values:
@@ -113,7 +117,7 @@ def _match(text: str, ids: Sequence[str], column: str) -> str:
     """The id as written, or else the only one that differs just in case and surrounding space."""
     if text in ids:
         return text
-    alike = [id_ for id_ in ids if id_.strip().casefold() == text.strip().casefold()]
+    alike = [id_ for id_ in ids if _plain(id_) == _plain(text)]
     if len(alike) != 1:
         raise InvalidInput(
             _("The %(column)s “%(text)s” is not one of %(ids)s.")
@@ -122,11 +126,17 @@ def _match(text: str, ids: Sequence[str], column: str) -> str:
     return alike[0]
 
 
-def _number(text: str) -> str:
-    return text.strip().replace(",", ".")
+def _plain(text: str) -> str:
+    return normalize("NFC", text.strip().casefold())
 
 
-def _milliseconds(text: str) -> str:
+def _number(text: str) -> str | None:
+    return None if _plain(text) in NO_NUMBER else text.strip().replace(",", ".")
+
+
+def _milliseconds(text: str) -> str | None:
+    if _plain(text) in NO_NUMBER:
+        return None
     # "1.000" is one or a thousand, depending on who wrote it.
     whole = re.fullmatch(r"([0-9]+)([.,]00?)?", text.strip())
     if whole is None:

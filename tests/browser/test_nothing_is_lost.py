@@ -1,10 +1,12 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.desk import sign_in
 from tests.studies import conversation
 
-VOTES = "**/vote"
+VOTES = re.compile(r"/vote(\?|$)")
 
 
 def cut_off(desk):

@@ -28,6 +28,8 @@ SAVED_AS = {
     "typed cells": CLEAN.replace(",Q,", ", q ,")
     .replace(",m1/s1,Jörg", ", m1/s1, Jörg ")
     .replace("1200", "1200.0"),
+    "from R": CLEAN.replace("R,,,", "R,,NA,NaN"),
+    "accents apart": CLEAN.replace("ö", "o\u0308"),
     "JSON": json.dumps([dict(zip(FIELDS, row, strict=True)) for row in EXPECTED]),
     "JSON Lines": "\n".join(json.dumps(dict(zip(FIELDS, row, strict=True))) for row in EXPECTED),
 }

@@ -49,6 +49,17 @@ def test_after_gives_only_what_is_new(study, ana):
     assert [unit["id"] for unit in reply["units"]] == study.units()[3:5]
 
 
+def test_a_vote_can_bring_what_it_has_earned_and_no_more(study, ana):
+    replies = [
+        study.call(ana, "PUT", f"/units/{unit}/vote?after=1", {"value": "Q"}) for unit in study.units()[:3]
+    ]
+    assert [[message["index"] for message in reply.json()["next"]["messages"]] for reply in replies] == [
+        [],
+        [],
+        [2, 3],
+    ]
+
+
 def test_without_the_rule_everything_is_open_at_once(make_study, ana):
     study = make_study(config={"no_future_messages": False})
     assert study.put(ana, study.units()[-1], value="Q").status_code == 200

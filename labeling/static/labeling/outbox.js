@@ -27,6 +27,10 @@ class Outbox extends EventTarget {
   posted = 0;
   /** @type {Entry | null} A note that is still being typed. */
   #draft = null;
+  /** @type {((entry: Entry) => string) | null} A query for the last request before the outbox is empty. */
+  rideAlong = null;
+  /** @type {any} The body of the latest answer. */
+  lastAnswer = null;
   #draftTimer = 0;
   #retryTimer = 0;
   #failures = 0;
@@ -96,6 +100,7 @@ class Outbox extends EventTarget {
     this.#sending = true;
     clearTimeout(this.#retryTimer);
     this.#retryTimer = 0;
+    await null; // Lets the key's handler finish, which may still set `rideAlong`.
     let entry;
     while ((entry = this.entries()[0]) && entry.key !== this.#draft?.key && (await this.#send(entry)));
     this.#sending = false;
@@ -105,9 +110,11 @@ class Outbox extends EventTarget {
 
   /** @param {Entry} entry @returns {Promise<boolean>} Whether the server has answered for good. */
   async #send(entry) {
+    const query = this.entries().length === 1 ? (this.rideAlong?.(entry) ?? "") : "";
     const slow = setTimeout(() => this.#setTrouble(this.trouble ?? "unreachable"), SLOW_MS);
-    const { outcome, body } = await request("PUT", entry.url, entry.body);
+    const { outcome, body } = await request("PUT", entry.url + query, entry.body);
     clearTimeout(slow);
+    this.lastAnswer = body;
     if (outcome === "unreachable" || outcome === "signed-out") {
       this.#setTrouble(outcome);
       this.#retryIn(backoff(this.#failures++));

@@ -117,12 +117,16 @@ export class Session extends EventTarget {
   /** Asked for only now, so that a correction made before moving on is known to be made without it. */
   async #reveal() {
     const move = this.#leave();
+    const { item } = this;
+    const after = `?after=${item.messages.length - 1}`;
+    // The last save brings the next message with it, which spares a round trip.
+    outbox.lastAnswer = null;
+    outbox.rideAlong = (entry) => (move === this.#moves && item.unit(entry.unit) ? after : "");
     await outbox.settled({ orStalled: true });
     if (outbox.trouble && move === this.#moves) this.#enter(outbox.trouble);
     await outbox.settled();
-    const { item } = this;
-    const reply = await this.#fetch(`${this.setup.api}/queue/${item.id}?after=${item.messages.length - 1}`, move);
-    if (!reply) return;
+    const reply = outbox.lastAnswer?.next ?? (await this.#fetch(`${this.setup.api}/queue/${item.id}${after}`, move));
+    if (move !== this.#moves || !reply) return;
     const [earliest] = item.extend(reply);
     // With nothing new, the server knows of an open span that this page does not.
     if (earliest) this.goTo(earliest);
