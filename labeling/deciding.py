@@ -1,5 +1,6 @@
 """A member decides on a unit: the checks between their request and `write_votes`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, cast
 
@@ -52,7 +53,7 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     if changes.get("value") is not None:
         changes["value"] = access.scenario.task.check_answer(changes["value"])
     with write_transaction():
-        unit = locked_unit(access.scenario, unit_id)
+        unit = locked_units(access.scenario, [unit_id]).get(unit_id)
         # Read under the lock, so that of two decisions without a time the later one is the newer.
         now = timezone.now()
         decision = Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now))
@@ -64,14 +65,15 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     raise refused
 
 
-def locked_unit(scenario: Scenario, unit_id: int) -> Unit | None:
-    """The unit, with its item locked. None for one that has been retired."""
-    units = Unit.objects.filter(pk=unit_id, item__scenario=scenario)
-    reach.lock_items(Item.objects.filter(units=unit_id, scenario=scenario))
-    unit = units.select_related("message", "item").first()
-    if unit is None and not scenario.retired_units.filter(pk=unit_id).exists():
+def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
+    """The units by key, with their items locked. Those that have been retired are missing."""
+    reach.lock_items(Item.objects.filter(units__in=unit_ids, scenario=scenario))
+    units = Unit.objects.filter(pk__in=unit_ids, item__scenario=scenario).select_related("message", "item")
+    found = {unit.pk: unit for unit in units}
+    missing = set(unit_ids) - found.keys()
+    if missing and scenario.retired_units.filter(pk__in=missing).count() < len(missing):
         raise NotFound(_("This scenario has no such unit."))
-    return unit
+    return found
 
 
 def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision) -> Vote:
@@ -81,8 +83,7 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
         raise Conflict(why_retired(access.scenario, decision.unit_id), code="unit_gone")
     rules = access.scenario.task.view_rules()
     assignment = reach.assignment_of(rater, unit.item_id)
-    if not reach.has_reached(assignment, unit, rules):
-        raise Conflict(_("Decide every span before this message first."), code="not_reached")
+    reach.check_reached(assignment, unit, rules)
     decision = replace(
         decision,
         blind=bool(access.membership and access.membership.is_blind) and not access.user.is_superuser,

@@ -5,8 +5,10 @@ from datetime import datetime
 from django.db import connection
 from django.db.models import Exists, Max, Min, OuterRef, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from labeling.models import Assignment, Item, Rater, Unit, Vote
+from scenarios.errors import Conflict
 from scenarios.tasktypes.base import ViewRules
 
 
@@ -40,12 +42,11 @@ def note_as_seen(assignment: Assignment) -> None:
         assignment.save(update_fields=["seen_before", "seen", "seen_at"])
 
 
-def has_reached(assignment: Assignment, unit: Unit, rules: ViewRules) -> bool:
-    if unit.message is None:
-        return True
-    if unit.message.index > assignment.reached:
+def check_reached(assignment: Assignment, unit: Unit, rules: ViewRules) -> None:
+    if unit.message is not None and unit.message.index > assignment.reached:
         advance(assignment, rules)
-    return unit.message.index <= assignment.reached
+        if unit.message.index > assignment.reached:
+            raise Conflict(_("Decide every span before this message first."), code="not_reached")
 
 
 def had_seen_a_later_message(assignment: Assignment, unit: Unit, moment: datetime) -> bool:

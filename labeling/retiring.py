@@ -4,33 +4,41 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from labeling.models import Item, RetiredUnit, Unit, Vote
+from labeling.models import Item, RetiredUnit, SpanChange, Unit, Vote
 from labeling.reach import lock_item
+from labeling.votes import LOOKUP_BATCH, keep_dropped
 from scenarios.access import Access
 from scenarios.grants import Can
 from scenarios.models import Scenario
 from scenarios.transactions import write_transaction
 
 
-def retire_units(item: Item, units: Sequence[Unit], cause: RetiredUnit.Cause) -> None:
-    # The texts of a deleted item go with it.
-    keeps_text = cause != RetiredUnit.Cause.DELETED
+def retire_units(
+    item: Item, units: Sequence[Unit], cause: RetiredUnit.Cause, change: SpanChange | None = None
+) -> None:
     RetiredUnit.objects.bulk_create(
         RetiredUnit(
             id=unit.pk,
             scenario_id=item.scenario_id,
+            change=change,
             item_external_id=item.external_id,
             span_id=unit.span_id,
-            text=(unit.text or "") if keeps_text else "",
+            start=unit.start,
+            text=unit.text or "",
             cause=cause,
         )
         for unit in units
     )
-    Unit.objects.filter(pk__in=[unit.pk for unit in units]).delete()
+    for start in range(0, len(units), LOOKUP_BATCH):
+        batch = [unit.pk for unit in units[start : start + LOOKUP_BATCH]]
+        keep_dropped(Vote.objects.holding_work().filter(unit__in=batch), cause)
+        Unit.objects.filter(pk__in=batch).delete()
 
 
 def why_retired(scenario: Scenario, unit_id: int) -> str:
     reasons: dict[str, str] = {
+        RetiredUnit.Cause.SPLIT: _("This span has been split meanwhile."),
+        RetiredUnit.Cause.MERGE: _("This span has been merged with another meanwhile."),
         RetiredUnit.Cause.REPLACED: _("A new import has replaced this item."),
         RetiredUnit.Cause.DELETED: _("This item has been deleted."),
     }
@@ -46,5 +54,10 @@ def delete_item(access: Access, item: Item) -> None:
         lock_item(item.pk)
         if has_votes(item):
             access.require(Can.DELETE)
-        retire_units(item, list(item.units.all()), RetiredUnit.Cause.DELETED)
+        retire_units(item, list(item.units.select_related("message")), RetiredUnit.Cause.DELETED)
+        # The item's texts go with it, from the history too.
+        access.scenario.retired_units.filter(item_external_id=item.external_id).update(text="")
+        for change in item.span_changes.all():
+            change.spans = [span | {"text": ""} for span in change.spans]
+            change.save()
         item.delete()

@@ -26,6 +26,11 @@ def serve_messages(access: Access, rater: Rater | None, item: Item, after: int |
     indexes = {"index__gt": -1 if after is None else after}
     with write_transaction():
         reach.lock_item(item.pk)
+        # Read under the lock, to match the units.
+        total, version = Item.objects.filter(pk=item.pk).values_list("unit_count", "version").first() or (
+            0,
+            0,
+        )
         # An evaluation viewer reads everything.
         if access.votes and rater:
             indexes["index__lte"] = _reveal(rater, item, rules, after)
@@ -38,7 +43,8 @@ def serve_messages(access: Access, rater: Rater | None, item: Item, after: int |
     votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
     return {
         "id": item.pk,
-        "total": item.unit_count,
+        "total": total,
+        "version": version,
         "closed": why_voting_is_closed(access.scenario),
         "messages": [_message_row(message) for message in messages.values()],
         "units": [unit_row(unit, votes.get(unit.pk), rules) for unit in in_order],

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from labeling.models import Preference
 from labeling.queue import Queue, State, title_of
+from labeling.segmentation.changes import may_change_spans
 from scenarios import limits
 from scenarios.access import authorise
 from scenarios.grants import Can
@@ -62,6 +63,7 @@ def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpRespo
         "access": access,
         "scenario": access.scenario,
         "task": access.scenario.task,
+        "has_span_tools": access.votes and may_change_spans(access),
         "auto_advance": preference.auto_advance,
         "note_limit": limits.NOTE_CHARACTERS,
         "setup": {

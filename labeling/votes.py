@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -63,9 +64,18 @@ def keep_refused(rater: Rater, decision: Decision, code: str) -> None:
             rater=rater,
             unit_key=decision.unit_id,
             decided_at=decision.decided_at,
-            refusal=code,
+            event=Revision.Event.REFUSED,
+            reason=code,
             **decision.changes,
         )
+
+
+def keep_dropped(votes: QuerySet[Vote], cause: str) -> None:
+    """Puts the votes of units that are about to go into the history."""
+    revisions = [_revision_of(vote, vote.decided_at or vote.noted_at or timezone.now()) for vote in votes]
+    for revision in revisions:
+        revision.event, revision.reason = Revision.Event.DROPPED, cause
+    Revision.objects.bulk_create(revisions)
 
 
 def stored_votes(rater: Rater, unit_ids: Sequence[int]) -> dict[int, Vote]:

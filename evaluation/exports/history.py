@@ -1,6 +1,7 @@
-"""The history table: every change to a vote and every refused decision, in the order of arrival."""
+"""The history table: each change to a vote or a span, and each refused decision, in the order of arrival."""
 
 from collections.abc import Iterator, Sequence
+from heapq import merge
 from typing import Any
 
 from labeling.models import Rater, RetiredUnit, Revision, Unit
@@ -8,13 +9,19 @@ from scenarios.models import Scenario
 
 COLUMNS = (
     "scenario_id", "item_id", "rater", "rater_kind", "event", "reason", "value", "confidence", "note",
-    "time_ms", "decided_at", "received_at", "text", "span_id",
+    "time_ms", "decided_at", "received_at", "text", "span_id", "new_span_ids",
 )  # fmt: skip
-COPIED = ("value", "confidence", "note", "time_ms", "decided_at", "received_at")
+COPIED = ("event", "value", "confidence", "note", "time_ms", "decided_at", "received_at")
 ROWS_PER_QUERY = 900
 
 
 def history_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[str, Any]]:
+    empty = dict.fromkeys(COLUMNS) | {"scenario_id": scenario.pk}
+    rows = merge(_span_changes(scenario), _revisions(raters), key=lambda row: row["received_at"])
+    return (empty | row for row in rows)
+
+
+def _revisions(raters: Sequence[Rater]) -> Iterator[dict[str, Any]]:
     by_id = {rater.pk: rater for rater in raters}
     keys = list(Revision.objects.filter(rater__in=raters).values_list("pk", flat=True))
     for start in range(0, len(keys), ROWS_PER_QUERY):
@@ -23,12 +30,26 @@ def history_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[s
         for revision in revisions:
             rater = by_id[revision.rater_id]
             yield (
-                dict.fromkeys(COLUMNS)
-                | {"scenario_id": scenario.pk, "rater": rater.name, "rater_kind": rater.kind}
-                | {"event": "refused" if revision.refusal else "saved", "reason": revision.refusal or None}
+                {"rater": rater.name, "rater_kind": rater.kind, "reason": revision.reason or None}
                 | {name: getattr(revision, name) for name in COPIED}
                 | units[revision.unit_key]
             )
+
+
+def _span_changes(scenario: Scenario) -> Iterator[dict[str, Any]]:
+    """One row for each span that went."""
+    for change in scenario.span_changes.order_by("pk").prefetch_related("retired_units"):
+        for unit in sorted(change.retired_units.all(), key=lambda unit: unit.start or 0):
+            yield _retired_columns(unit) | {
+                "rater": change.user_name,
+                "event": unit.cause,
+                "received_at": change.created_at,
+                "new_span_ids": [span["span_id"] for span in change.spans],
+            }
+
+
+def _retired_columns(unit: RetiredUnit) -> dict[str, Any]:
+    return {"item_id": unit.item_external_id, "span_id": unit.span_id or None, "text": unit.text or None}
 
 
 def _unit_columns(keys: set[int]) -> dict[int, dict[str, Any]]:
@@ -36,11 +57,4 @@ def _unit_columns(keys: set[int]) -> dict[int, dict[str, Any]]:
         unit.pk: {"item_id": unit.item.external_id, "span_id": unit.span_id or None, "text": unit.text}
         for unit in Unit.objects.filter(pk__in=keys).select_related("message", "item").defer("item__text")
     }
-    return columns | {
-        unit.pk: {
-            "item_id": unit.item_external_id,
-            "span_id": unit.span_id or None,
-            "text": unit.text or None,
-        }
-        for unit in RetiredUnit.objects.filter(pk__in=keys)
-    }
+    return columns | {unit.pk: _retired_columns(unit) for unit in RetiredUnit.objects.filter(pk__in=keys)}

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.deciding import Ballot, cast_vote
-from labeling.models import Preference
+from labeling.models import Item, Preference
 from labeling.outbox import outbox_owner
 from labeling.queue import Queue, QueuedItem, State
 from labeling.serving import serve_item, serve_messages, vote_row
@@ -67,11 +67,23 @@ class QueueItem(RaterView):
         return Response(serve_item(queue, item_id, _after(request)))
 
 
+def _version_row(item: Item) -> dict[str, int]:
+    return {"id": item.pk, "version": item.version}
+
+
+class QueueItemVersion(RaterView):
+    """For a page that is open and idle. Unlike the item itself, this reveals nothing."""
+
+    def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
+        return Response(_version_row(Queue(self.authorise(Can.READ_QUEUE)).item(item_id)))
+
+
 class UnitVote(RaterView):
     def put(self, request: Request, scenario_id: int, unit_id: int) -> Response:
         access, after = self.authorise(Can.VIEW), _after(request)
         vote = cast_vote(access, unit_id, parse(Ballot, request.data))
         reply = {"unit": unit_id, "vote": vote_row(vote), "decided_at": vote.decided_at}
+        reply["item"] = _version_row(vote.unit.item)
         if after is not None:
             reply["next"] = serve_messages(access, vote.rater, vote.unit.item, after)
         return Response(reply)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from labeling.api import items, rating
+from labeling.api import items, rating, spans
 
 urlpatterns = [
     path("scenarios/<int:scenario_id>/document", items.Document.as_view()),
@@ -8,6 +8,9 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/items/<int:item_id>", items.ItemDetail.as_view()),
     path("scenarios/<int:scenario_id>/queue", rating.QueueList.as_view()),
     path("scenarios/<int:scenario_id>/queue/<int:item_id>", rating.QueueItem.as_view()),
+    path("scenarios/<int:scenario_id>/queue/<int:item_id>/version", rating.QueueItemVersion.as_view()),
     path("scenarios/<int:scenario_id>/units/<int:unit_id>/vote", rating.UnitVote.as_view()),
+    path("scenarios/<int:scenario_id>/units/<int:unit_id>/split", spans.Split.as_view()),
+    path("scenarios/<int:scenario_id>/units/merge", spans.Merge.as_view()),
     path("preferences", rating.Preferences.as_view(), name="api-preferences"),
 ]

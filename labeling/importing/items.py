@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import F, Max, Sum
 from django.utils.translation import gettext as _
 
+from labeling.documents import item_document
 from labeling.importing.item_checks import check_unit_count, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.staging import fields_of, staged
@@ -80,6 +81,12 @@ def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
             plan.unchanged += 1
             continue
         item = Item.objects.get(pk=pk)
+        if (
+            item.version
+            and shape.fingerprint() == ItemShape.model_validate(item_document(item)).fingerprint()
+        ):
+            plan.unchanged += 1  # As it is today, after splits and merges.
+            continue
         if has_votes(item):
             cause = _("Item “%(id)s” differs from the stored one, which has votes. Give it a new id.")
             faults.append(Fault("items", cause % {"id": shape.id}))
@@ -100,4 +107,4 @@ def _replace(item: Item, shape: ItemShape, batch: ImportBatch) -> None:
     replacement.messages.update(item=item)
     replacement.units.update(item=item)
     replacement.delete()
-    Item.objects.filter(pk=item.pk).update(**fields_of(shape))
+    Item.objects.filter(pk=item.pk).update(**fields_of(shape), version=F("version") + 1)

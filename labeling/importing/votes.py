@@ -11,6 +11,7 @@ from labeling.importing.tables import Layout, read_table
 from labeling.importing.vote_rows import RaterRows, VoteRowReader, row_fault
 from labeling.models import Rater, Vote
 from labeling.raters import new_rater_for
+from labeling.reach import lock_items
 from labeling.votes import Decision, stored_votes, write_votes
 from scenarios.errors import Conflict, Fault
 from scenarios.models import Scenario
@@ -40,10 +41,16 @@ def import_votes(
         warnings.add(
             _("Rows without a value count as no vote: %(count)d.") % {"count": len(rows) - len(filled)}
         )
+    retired = scenario.retired_units.count()
     by_rater = VoteRowReader(scenario).read(filled)
     report = VoteImport(raters=len(by_rater))
     faults: list[Fault] = []
     with write_transaction():
+        lock_items(scenario.items.all())
+        if scenario.retired_units.count() != retired:
+            raise Conflict(
+                _("Spans or items changed while the file was read. Nothing was stored; try again.")
+            )
         for given in by_rater:
             rater = _rater_named(scenario, given, warnings)
             stored = stored_votes(rater, list(given.changes))

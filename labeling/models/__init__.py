@@ -1,6 +1,7 @@
-from labeling.models.items import ImportBatch, Item, Message, RetiredUnit, Unit
+from labeling.models.history import RetiredUnit, Revision, SpanChange
+from labeling.models.items import ImportBatch, Item, Message, Unit
 from labeling.models.raters import Assignment, Preference, Rater
-from labeling.models.votes import Revision, Vote
+from labeling.models.votes import Vote
 
 __all__ = [
     "Assignment",
@@ -11,6 +12,7 @@ __all__ = [
     "Rater",
     "RetiredUnit",
     "Revision",
+    "SpanChange",
     "Unit",
     "Vote",
 ]

@@ -36,6 +36,8 @@ class Item(models.Model):
     # Of the item as it was imported.
     fingerprint = models.CharField(max_length=64)
     unit_count = models.PositiveIntegerField()
+    # Goes up whenever its units change, so that an open page can tell.
+    version = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["position"]
@@ -86,6 +88,8 @@ class Unit(models.Model):
     start = models.PositiveIntegerField(null=True, blank=True)
     end = models.PositiveIntegerField(null=True, blank=True)
     span_id = models.CharField(max_length=limits.SPAN_ID_CHARACTERS, blank=True)
+    # `[span_id, start, end]` of each span that this one is a part of by splitting, the oldest first.
+    lineage = models.JSONField(null=True, blank=True)
 
     objects = UnitQuerySet.as_manager()
 
@@ -110,22 +114,3 @@ class Unit(models.Model):
     @property
     def text(self) -> str | None:
         return self.message.content[self.start : self.end] if self.message else None
-
-
-class RetiredUnit(models.Model):
-    """What the history needs of a unit that is gone. It has that unit's key, which is never used again."""
-
-    class Cause(models.TextChoices):
-        REPLACED = "replaced"
-        DELETED = "deleted"
-
-    id = models.BigIntegerField(primary_key=True)
-    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="retired_units")
-    item_external_id = models.CharField(max_length=limits.NAME_CHARACTERS)
-    span_id = models.CharField(max_length=limits.SPAN_ID_CHARACTERS, blank=True)
-    text = models.TextField(blank=True)
-    cause = models.CharField(max_length=10, choices=Cause)
-    retired_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.span_id or self.item_external_id

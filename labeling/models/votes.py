@@ -48,26 +48,3 @@ class Vote(models.Model):
 
     def __str__(self) -> str:
         return f"{self.rater} on {self.unit}"
-
-
-class Revision(models.Model):
-    """The history: a vote after each change, or what was sent and refused."""
-
-    rater = models.ForeignKey(Rater, models.CASCADE, related_name="revisions", db_index=False)
-    # The key of a Unit or of a RetiredUnit: the history outlives the unit.
-    unit_key = models.BigIntegerField()
-    value = models.JSONField(null=True, blank=True)
-    note = models.TextField(blank=True)
-    confidence = models.FloatField(null=True, blank=True)
-    time_ms = models.PositiveBigIntegerField(null=True, blank=True)
-    decided_at = models.DateTimeField()
-    received_at = models.DateTimeField(auto_now_add=True)
-    # The code of the refusal, or empty for a change that was taken.
-    refusal = models.CharField(max_length=20, blank=True)
-
-    class Meta:
-        ordering = ["pk"]
-        indexes = [models.Index(fields=["rater", "unit_key"])]
-
-    def __str__(self) -> str:
-        return f"{self.rater} on unit {self.unit_key} at {self.decided_at}"

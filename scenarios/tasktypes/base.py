@@ -79,6 +79,19 @@ class TaskType(ABC):
     def view_rules(self) -> ViewRules:
         return ViewRules()
 
+    def raters_may_change_spans(self) -> bool:
+        return False
+
+    def flag_answers(self) -> list[Any]:
+        """The answers that report a problem instead of deciding."""
+        return []
+
+    def describe(self, answer: Any) -> str:
+        """An answer in the words that the rater saw."""
+        names = {(d.id, category.id): category.name for d in self.dimensions() for category in d.categories}
+        cells = [] if answer is None else self.cells(answer)
+        return ", ".join(names.get((cell.dimension, cell.value), str(cell.value)) for cell in cells)
+
     def config_for_raters(self) -> dict[str, Any]:
         return self.config.model_dump(mode="json")
 

@@ -28,6 +28,9 @@ class ConversationLabeling(Labeling):
     icon = "messages-square"
     has_spans = True
 
+    def raters_may_change_spans(self) -> bool:
+        return self.config.allow_split_merge
+
     def view_rules(self) -> ViewRules:
         return ViewRules(
             turn_by_turn=self.config.no_future_messages,

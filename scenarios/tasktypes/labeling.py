@@ -39,6 +39,9 @@ class Labeling(TaskType):
     def dimensions(self) -> list[Dimension]:
         return [Dimension("label", "nominal", categories_of(self.config.labels))]
 
+    def flag_answers(self) -> list[str]:
+        return [label.id for label in self.config.labels if label.flag]
+
     def cells(self, answer: str) -> list[Cell]:
         return [Cell("label", None, answer)]
 

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.site import PASSWORD
 
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 PATIENCE_SECONDS = 20
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 

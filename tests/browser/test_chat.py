@@ -3,9 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.desk import PHONE
 from tests.studies import AWKWARD_SPANS, awkward_conversation, conversation
-
-PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 
 
 def test_the_conversation_unfolds_turn_by_turn(desk):

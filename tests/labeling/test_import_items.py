@@ -203,4 +203,8 @@ def test_only_an_owner_deletes_an_item_with_votes(study, olga, ana, sam):
     assert study.rows() == []
     assert [(row["span_id"], row["value"], row["text"]) for row in study.rows("history")] == [
         ("m1/s1", "Q", None)
+    ] * 2
+    assert [(row["event"], row["reason"]) for row in study.rows("history")] == [
+        ("saved", None),
+        ("dropped", "deleted"),
     ]

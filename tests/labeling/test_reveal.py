@@ -110,7 +110,7 @@ def test_no_later_message_and_no_secret_is_in_any_reply_to_a_rater(make_study, a
         replies += [
             study.put(ana, unit, **ballot) for unit in study.units() for ballot in ({}, {"value": "?"})
         ]
-        pages = ["label/", "label/continue/", f"label/{item_id}/", "evaluation/"]
+        pages = ["label/", "label/continue/", f"label/{item_id}/", "evaluation/", "flags/", "changes/"]
         replies += [
             browser.get("/"),
             *(browser.get(f"/scenarios/{study.id}/{page}", follow=True) for page in pages),

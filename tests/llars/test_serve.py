@@ -80,3 +80,35 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     scenario.delete()
     create_demo_once()
     assert not Scenario.objects.exists()
+
+
+def test_of_changes_at_once_one_wins_and_no_vote_lands_on_a_new_span(site):
+    site.add_account("olga", "--researcher")
+    site.start()
+    items = [conversation(str(number), ["One two.", "Three four.", "Five six."]) for number in range(8)]
+    path = f"/{site.call('olga', 'POST', '', document(*items, members=[{'username': 'olga'}]))['id']}"
+
+    def refusal_of(call):
+        try:
+            site.call("olga", call[0], path + call[1], call[2])
+        except AssertionError as error:
+            return str(error)
+        return None
+
+    for item in site.call("olga", "GET", f"{path}/items")["results"]:
+        one, two, three = (
+            unit["id"] for unit in site.call("olga", "GET", f"{path}/items/{item['id']}")["units"]
+        )
+        calls = [
+            ("PUT", f"/units/{two}/vote", {"value": "Q"}),
+            ("POST", "/units/merge", {"units": [one, two]}),
+            ("POST", "/units/merge", {"units": [two, three]}),
+            ("POST", f"/units/{two}/split", {"offset": 15}),
+        ]
+        with ThreadPoolExecutor(4) as pool:
+            _vote, *changes = pool.map(refusal_of, calls)
+        assert changes.count(None) == 1
+        assert all(": 409 " in refusal and "meanwhile" in refusal for refusal in filter(None, changes))
+    assert site.call("olga", "GET", f"{path}/export?format=json") == []
+    events = [row["event"] for row in site.call("olga", "GET", f"{path}/export?format=json&table=history")]
+    assert events.count("dropped") + events.count("refused") == len(items)

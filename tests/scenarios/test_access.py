@@ -26,6 +26,9 @@ API = {
     ("GET", "/queue"): READERS,
     ("GET", "/queue/{item_id}"): READERS,
     ("PUT", "/units/{unit_id}/vote"): {"assessor"},
+    ("GET", "/queue/{item_id}/version"): READERS,
+    ("POST", "/units/merge"): EDITORS | {"assessor"},
+    ("POST", "/units/{unit_id}/split"): EDITORS | {"assessor"},
     ("GET", "/stats"): MANAGERS,
     ("GET", "/export"): MANAGERS,
     ("DELETE", "/items/{other_item_id}"): EDITORS,
@@ -37,6 +40,7 @@ BODIES = {
     "/members/{username}": {"evaluation_role": "viewer"},
     "/items": {"items": [studies.conversation("new", ["Hello."])]},
     "/units/{unit_id}/vote": {"value": "Q"},
+    "/units/{unit_id}/split": {"offset": 3},
     "/invitation": {"response": "accept"},
 }
 PAGES = {
@@ -44,6 +48,8 @@ PAGES = {
     "/label/continue/": READERS,
     "/label/{item_id}/": READERS,
     "/evaluation/": MANAGERS,
+    "/flags/": MANAGERS,
+    "/changes/": MANAGERS,
 }
 
 
@@ -85,8 +91,9 @@ def expected(role, allowed):
 
 def test_the_api_answers_by_role(study, caller):
     role, person = caller
+    bodies = BODIES | {"/units/merge": {"units": study.units()[1:3]}}
     answers = {
-        (method, path): verdict(study.call(person, method, filled(path, study), BODIES.get(path)))
+        (method, path): verdict(study.call(person, method, filled(path, study), bodies.get(path)))
         for method, path in API
     }
     table = {route: expected(role, allowed) for route, allowed in API.items()}

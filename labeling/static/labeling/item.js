@@ -36,6 +36,7 @@ export class Item {
     this.id = reply.id;
     this.title = reply.title;
     this.total = reply.total;
+    this.version = reply.version;
     this.place = reply.place;
     this.content = reply.content;
     this.reference = reply.reference;
@@ -71,6 +72,11 @@ export class Item {
   /** @param {number | undefined} id */
   unit(id) {
     return this.units.find((unit) => unit.id === id);
+  }
+
+  /** The unit itself or, if it is gone, the first that has taken its place. @param {Unit} unit */
+  successorOf({ id, message_index, start }) {
+    return this.unit(id) ?? this.units.find((unit) => unit.message_index === message_index && unit.end > start);
   }
 
   get done() {

@@ -1,7 +1,7 @@
 /** The keyboard. No key fires while a note is typed, and none repeats when it is held. */
 
 /**
- * @param {Record<string, () => void>} actions By `KeyboardEvent.key`.
+ * @param {Record<string, (event: KeyboardEvent) => void>} actions By `KeyboardEvent.key`.
  * @param {(event: KeyboardEvent) => boolean} offer The task type's own keys; says whether it took the key.
  */
 export function bindKeys(actions, offer) {
@@ -26,10 +26,11 @@ export function bindKeys(actions, offer) {
   });
 
   /** @param {KeyboardEvent} event @param {HTMLElement} target */
-  function runAction({ key }, target) {
+  function runAction(event, target) {
+    const { key } = event;
     const belongsToTarget = target.matches("input[type=search]") || (key === "Enter" && target.matches("a, button:not(.strip *)"));
     if (belongsToTarget || !Object.hasOwn(actions, key)) return false;
-    actions[key]();
+    actions[key](event);
     return true;
   }
 

@@ -128,6 +128,7 @@ class Outbox extends EventTarget {
       this.refusals.put(refusal);
       this.#announce("refused", refusal);
     }
+    if (outcome === "ok") this.#announce("saved", body);
     this.#setTrouble(null);
     return true;
   }

@@ -2,11 +2,14 @@
 import { Chat } from "./chat.js";
 import { cueFor, followingItem } from "./cue.js";
 import { byId, fill, pageData } from "./dom.js";
+import { keepFresh } from "./freshness.js";
 import { bindKeys } from "./keys.js";
 import { outbox } from "./outbox.js";
 import { Recorder } from "./recorder.js";
+import { tell } from "./save-state.js";
 import { request } from "./server.js";
 import { Session } from "./session.js";
+import { SpanTools } from "./span-tools.js";
 import { Strip } from "./strip.js";
 
 const setup = pageData("setup");
@@ -19,6 +22,8 @@ const recorder = new Recorder(setup.api, answer.describe);
 const session = new Session(setup, recorder);
 const chat = new Chat(byId("chat"), answer.describe);
 const strip = new Strip(byId("strip"), answer.describe);
+const toolsRoot = document.querySelector(".span-tools");
+const tools = toolsRoot && new SpanTools(toolsRoot, session, answer.describe);
 let shownCue = "";
 
 function draw() {
@@ -32,6 +37,7 @@ function draw() {
   const isFocused = phase === "on-unit" || phase === "fetching";
   chat.show(item, unit, isFocused);
   if (item.hasSpans) strip.show(item, isFocused ? unit : null);
+  tools?.show();
   answer.show(isFocused ? unit.value : null);
   const text = isFocused ? unit.note : "";
   if (note.value !== text) note.value = text;
@@ -63,21 +69,21 @@ function proceed() {
 function goToClicked(event) {
   const id = /** @type {HTMLElement} */ (event.target).closest("[data-unit]")?.getAttribute("data-unit");
   const unit = session.item?.unit(Number(id));
+  if (!unit || tools?.takeClick(unit, event)) return;
   // A drag across the text selects it for copying, and is no click on a span.
-  if (unit && (event.currentTarget === strip.root || getSelection().isCollapsed)) session.goTo(unit);
+  if (event.currentTarget === strip.root || getSelection().isCollapsed) session.goTo(unit);
 }
 
 session.addEventListener("change", draw);
 session.addEventListener("move", arrive);
 session.addEventListener("proceed", proceed);
+session.addEventListener("notice", ({ detail }) => tell(detail));
 
 outbox.addEventListener("foreign", ({ detail }) => {
   session.item?.apply(detail);
   draw();
 });
-outbox.addEventListener("refused", ({ detail }) => {
-  if (session.item?.unit(detail.unit)) session.refresh();
-});
+keepFresh(session);
 
 chat.root.addEventListener("click", goToClicked);
 strip.root.addEventListener("click", goToClicked);
@@ -103,9 +109,12 @@ autoAdvance.addEventListener("change", () => {
 bindKeys(
   {
     Enter: () => session.next(),
-    ArrowRight: () => session.next(),
+    ArrowRight: ({ shiftKey }) => (shiftKey ? tools?.stretch(1) : session.next()),
     Backspace: () => session.back(),
-    ArrowLeft: () => session.back(),
+    ArrowLeft: ({ shiftKey }) => (shiftKey ? tools?.stretch(-1) : session.back()),
+    Escape: () => tools?.dropMarks(),
+    "-": () => tools?.split(),
+    "+": () => tools?.mergeMarked(),
     ".": () => session.nextOpen(),
     ",": () => note.focus(),
     "?": () => byId("help").showModal(),
@@ -119,7 +128,6 @@ function leave() {
 }
 document.addEventListener("visibilitychange", () => document.hidden && leave());
 addEventListener("pagehide", leave);
-addEventListener("pageshow", ({ persisted }) => persisted && session.item && session.refresh());
 new ResizeObserver(() => session.item?.hasSpans && chat.scrollToFocus()).observe(byId("scroller"));
 
 session.open(setup.item);

@@ -5,6 +5,8 @@ import { account } from "./server.js";
 
 const indicator = byId("save-state");
 const notices = byId("refusals");
+/** @type {Set<string>} */
+const told = new Set();
 let shownNotices = "";
 
 export function signInLink() {
@@ -23,24 +25,33 @@ function showIndicator() {
     state === "waiting" ? gettext("Your decisions are kept in this browser, and go out when the server is back.") : "";
 }
 
-/** @param {{key: string, about: string, reason: string}} refusal */
-function refusalNotice({ key, about, reason }) {
+/** A notice that stays until it is dismissed, or the page is left. @param {string} words */
+export function tell(words) {
+  told.add(words);
+  showNotices();
+}
+
+/** @param {string} tone @param {() => void} forget @param {...(Node | string)} words */
+function notice(tone, forget, ...words) {
   const dismiss = element("button", "", gettext("Got it"));
   dismiss.addEventListener("click", () => {
-    outbox.refusals.take(key);
+    forget();
     showNotices();
   });
-  const words = element("p", "", element("strong", "", gettext("Not counted:")), ` ${about}. ${reason}`);
-  return element("div", "notice poor", words, dismiss);
+  return element("div", `notice ${tone}`, element("p", "", ...words), dismiss);
 }
+
+/** @param {{key: string, about: string, reason: string}} refusal */
+const refusalNotice = ({ key, about, reason }) =>
+  notice("poor", () => outbox.refusals.take(key), element("strong", "", gettext("Not counted:")), ` ${about}. ${reason}`);
 
 function showNotices() {
   const refusals = outbox.refusals.all();
   const mustSignIn = outbox.trouble === "signed-out";
-  const wanted = JSON.stringify([mustSignIn, refusals.map((refusal) => refusal.key)]);
+  const wanted = JSON.stringify([mustSignIn, [...told], refusals.map((refusal) => refusal.key)]);
   if (wanted === shownNotices) return;
   shownNotices = wanted;
-  notices.replaceChildren(...refusals.map(refusalNotice));
+  notices.replaceChildren(...refusals.map(refusalNotice), ...[...told].map((words) => notice("fair", () => told.delete(words), words)));
   if (mustSignIn) {
     const words = element("p", "", gettext("You are signed out. Your decisions wait here until you sign in again."));
     notices.prepend(element("div", "notice fair", words, signInLink()));

@@ -1,12 +1,17 @@
 /** Where the rater is, and how they move. It draws nothing: each change is announced as an event. */
+import { fill } from "./dom.js";
 import { isOpen, Item } from "./item.js";
 import { outbox } from "./outbox.js";
+import { noAnswer } from "./recut.js";
 import { backoff, request } from "./server.js";
 
 /**
  * @typedef {import("./item.js").Unit} Unit
  * @typedef {"on-unit" | "fetching" | "unreachable" | "signed-out" | "refused" | "finished"} Phase
  */
+
+const REACTION_MS = 600;
+const pause = (/** @type {number} */ ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Session extends EventTarget {
   /** @type {Item | null} */
@@ -20,6 +25,7 @@ export class Session extends EventTarget {
   autoAdvance = true;
   /** Grows with each move, which calls off the fetch of the move before. */
   #moves = 0;
+  #isBehind = false;
 
   /** @param {{api: string, votes: boolean}} setup @param {import("./recorder.js").Recorder} recorder */
   constructor(setup, recorder) {
@@ -32,26 +38,57 @@ export class Session extends EventTarget {
     return this.setup.votes && this.item !== null && !this.item.closed;
   }
 
-  /** @param {number} id @param {(item: Item) => Unit | undefined} [pick] Where to land; by default the first open unit. */
-  async open(id, pick) {
+  get isAtRest() {
+    return this.phase === "on-unit" || this.phase === "finished";
+  }
+
+  /** @param {number} id @param {number} [ownUnit] One that the rater has just made; else lands on the first open unit. */
+  async open(id, ownUnit) {
     const move = this.#leave();
     await outbox.settled({ orStalled: true });
     // What waits now may arrive while the item is read, and be in neither place afterwards.
     const waiting = outbox.entries();
     const reply = await this.#fetch(`${this.setup.api}/queue/${id}`, move);
     if (!reply) return;
-    this.item = new Item(reply);
+    this.#adopt(reply, ownUnit !== undefined);
     for (const entry of [...waiting, ...outbox.entries()]) this.item.apply(entry);
     const { units, isWhollyReached } = this.item;
-    const unit = pick?.(this.item) ?? units.find(isOpen);
-    this.goTo(unit ?? (isWhollyReached ? units[0] : units.at(-1)));
+    this.goTo(this.item.unit(ownUnit) ?? units.find(isOpen) ?? (isWhollyReached ? units[0] : units.at(-1)));
   }
 
-  /** Reads the item again, and stays at the same place in it. */
-  refresh() {
-    const { id, message_index, start } = this.unit;
-    const samePlace = (/** @type {Unit} */ unit) => unit.message_index === message_index && unit.end > start;
-    return this.open(this.item.id, (item) => item.unit(id) ?? item.units.find(samePlace));
+  /** Reads the item again in the background, while the rater goes on. */
+  async catchUp() {
+    if (this.#isBehind) return;
+    this.#isBehind = true;
+    for (let tries = 0; this.#isBehind; tries++) {
+      if (tries) await pause(backoff(tries - 1));
+      await outbox.settled();
+      if (!this.isAtRest || !this.#isBehind) continue;
+      const [moves, posted] = [this.#moves, outbox.posted];
+      const { outcome, body } = await request("GET", `${this.setup.api}/queue/${this.item.id}`);
+      // The reply knows nothing of what the rater did while it was on its way.
+      if (moves !== this.#moves || posted !== outbox.posted) continue;
+      if (outcome === "ok") return this.#resume(body);
+      if (outcome === "refused") {
+        this.#isBehind = false;
+        this.#leave();
+        this.#enter("refused", body.detail);
+      }
+    }
+  }
+
+  /** Splits or merges. @param {() => Promise<{units?: {id: number}[], problem?: string}>} send */
+  async recut(send) {
+    if (!this.isAtRest || !this.canVote) return;
+    const { item, unit } = this;
+    const move = this.#leave();
+    // The rater's own decisions go first, so that the history has them.
+    await outbox.settled({ orStalled: true });
+    const { units, problem } = outbox.trouble ? { problem: noAnswer() } : await send();
+    if (units && item === this.item) return this.open(item.id, units[0].id);
+    if (problem) this.dispatchEvent(new CustomEvent("notice", { detail: problem }));
+    if (move === this.#moves) this.goTo(unit);
+    this.catchUp();
   }
 
   /** @param {Unit} unit @param {string} [remark] */
@@ -129,8 +166,40 @@ export class Session extends EventTarget {
     if (move !== this.#moves || !reply) return;
     const [earliest] = item.extend(reply);
     // With nothing new, the server knows of an open span that this page does not.
-    if (earliest) this.goTo(earliest);
-    else this.open(item.id);
+    if (!earliest) return this.open(item.id);
+    this.goTo(earliest);
+    if (reply.version > item.version) this.catchUp();
+  }
+
+  /** @param {any} reply @param {boolean} [isOwnChange] */
+  #adopt(reply, isOwnChange = false) {
+    const before = this.item;
+    this.item = new Item(reply);
+    this.#isBehind = false;
+    const gone = before?.id === reply.id && !isOwnChange ? before.units.filter(({ id }) => !this.item.unit(id)) : [];
+    const isTold = (/** @type {Unit} */ unit) => outbox.refusals.all().some((refusal) => refusal.unit === unit.id);
+    if (gone.length && !gone.some(isTold)) {
+      const words = gettext("The spans at “%(text)s” have been changed. The new ones are open for you.");
+      this.dispatchEvent(new CustomEvent("notice", { detail: fill(words, { text: before.excerptOf(gone[0]) }) }));
+    }
+  }
+
+  /** Takes over a fresh copy of the item, and keeps the rater's place in it. @param {any} reply */
+  async #resume(reply) {
+    const { unit, phase, remark } = this;
+    this.recorder.watch(null);
+    this.#adopt(reply);
+    const { item } = this;
+    const firstOpen = item.units.find(isOpen);
+    this.unit = (phase === "finished" && firstOpen) || (item.successorOf(unit) ?? firstOpen ?? item.units[0]);
+    if (this.unit.id === unit.id) {
+      this.unit.time_ms = Math.max(this.unit.time_ms, unit.time_ms);
+      return phase === "finished" && !firstOpen ? this.#finish() : this.goTo(this.unit, remark);
+    }
+    // A key that was already on its way was meant for the old span.
+    const move = this.#leave();
+    await pause(REACTION_MS);
+    if (move === this.#moves) this.goTo(this.unit);
   }
 
   #finish() {
@@ -153,7 +222,7 @@ export class Session extends EventTarget {
       if (outcome === "ok") return body;
       this.#enter(outcome, outcome === "refused" ? body.detail : "");
       if (outcome === "refused") break;
-      await new Promise((resolve) => setTimeout(resolve, backoff(failures)));
+      await pause(backoff(failures));
     }
     return null;
   }

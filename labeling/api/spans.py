@@ -1,0 +1,50 @@
+"""Split and merge."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from labeling.api.rating import RaterView
+from labeling.models import Unit
+from labeling.segmentation import changes
+from labeling.serving import unit_row
+from scenarios import limits
+from scenarios.access import Access
+from scenarios.grants import Can
+from scenarios.shapes import WholeNumber, parse
+
+
+class Cut(BaseModel):
+    offset: WholeNumber
+
+
+class Parts(BaseModel):
+    units: Annotated[
+        list[Annotated[WholeNumber, Field(ge=1, le=2**63 - 1)]],
+        Field(min_length=1, max_length=limits.SPANS_PER_MERGE),
+    ]
+
+
+def _new_units(access: Access, units: Sequence[Unit]) -> Response:
+    rules = access.scenario.task.view_rules()
+    # A span's id comes from the import, which raters do not get to see.
+    rows = [
+        unit_row(unit, None, rules) | ({"span_id": unit.span_id} if access.is_manager else {})
+        for unit in units
+    ]
+    return Response({"units": rows})
+
+
+class Split(RaterView):
+    def post(self, request: Request, scenario_id: int, unit_id: int) -> Response:
+        access = self.authorise(Can.VIEW)
+        return _new_units(access, changes.split(access, unit_id, parse(Cut, request.data).offset))
+
+
+class Merge(RaterView):
+    def post(self, request: Request, scenario_id: int) -> Response:
+        access = self.authorise(Can.VIEW)
+        return _new_units(access, changes.merge(access, parse(Parts, request.data).units))

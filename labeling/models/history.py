@@ -1,0 +1,79 @@
+from django.conf import settings
+from django.db import models
+
+from labeling.models.items import Item
+from labeling.models.raters import Rater
+from scenarios import limits
+from scenarios.models import Scenario
+
+
+class Revision(models.Model):
+    """A vote after each change, what was sent and refused, or a vote as it went with its unit."""
+
+    class Event(models.TextChoices):
+        SAVED = "saved"
+        REFUSED = "refused"
+        DROPPED = "dropped"
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="revisions", db_index=False)
+    # The key of a Unit or of a RetiredUnit: the history outlives the unit.
+    unit_key = models.BigIntegerField()
+    event = models.CharField(max_length=10, choices=Event, default=Event.SAVED)
+    # The code of the refusal, or why the unit went.
+    reason = models.CharField(max_length=20, blank=True)
+    value = models.JSONField(null=True, blank=True)
+    note = models.TextField(blank=True)
+    confidence = models.FloatField(null=True, blank=True)
+    time_ms = models.PositiveBigIntegerField(null=True, blank=True)
+    decided_at = models.DateTimeField()
+    received_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["rater", "unit_key"])]
+
+    def __str__(self) -> str:
+        return f"{self.rater} on unit {self.unit_key} at {self.decided_at}"
+
+
+class SpanChange(models.Model):
+    """One split or merge. The spans that it ended are its `retired_units`."""
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="span_changes")
+    item = models.ForeignKey(Item, models.SET_NULL, null=True, blank=True, related_name="span_changes")
+    message_index = models.PositiveIntegerField()
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    user_name = models.CharField(max_length=limits.NAME_CHARACTERS)
+    # `{span_id, text}` of each span that it made.
+    spans = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Change by {self.user_name} at {self.created_at}"
+
+
+class RetiredUnit(models.Model):
+    """What the history needs of a unit that is gone. It has that unit's key, which is never used again."""
+
+    class Cause(models.TextChoices):
+        SPLIT = "split"
+        MERGE = "merge"
+        REPLACED = "replaced"
+        DELETED = "deleted"
+
+    id = models.BigIntegerField(primary_key=True)
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="retired_units")
+    change = models.ForeignKey(
+        SpanChange, models.CASCADE, null=True, blank=True, related_name="retired_units"
+    )
+    item_external_id = models.CharField(max_length=limits.NAME_CHARACTERS)
+    span_id = models.CharField(max_length=limits.SPAN_ID_CHARACTERS, blank=True)
+    start = models.PositiveIntegerField(null=True, blank=True)
+    text = models.TextField(blank=True)
+    cause = models.CharField(max_length=10, choices=Cause)
+    retired_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.span_id or self.item_external_id

@@ -1,0 +1,122 @@
+"""Carries out a split or a merge, in one transaction. No vote is carried over to a new span."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from labeling import reach
+from labeling.deciding import locked_units
+from labeling.models import Item, Message, RetiredUnit, SpanChange, Unit
+from labeling.raters import rater_of
+from labeling.retiring import retire_units, why_retired
+from labeling.segmentation.rules import Extent, check_cut, check_neighbours
+from labeling.segmentation.span_ids import Ancestor, id_of_merge, ids_of_halves, shared_ancestors
+from scenarios.access import Access
+from scenarios.errors import Conflict, Forbidden, InvalidInput
+from scenarios.grants import Can
+from scenarios.status import check_voting_is_open
+from scenarios.transactions import write_transaction
+
+
+class NewSpan(NamedTuple):
+    span_id: str
+    start: int
+    end: int
+    lineage: list[Ancestor]
+
+
+def may_change_spans(access: Access) -> bool:
+    task = access.scenario.task
+    return task.has_spans and (access.can(Can.EDIT) or (access.votes and task.raters_may_change_spans()))
+
+
+def split(access: Access, unit_id: int, offset: int) -> list[Unit]:
+    with write_transaction():
+        message, [unit] = _spans_to_change(access, [unit_id])
+        start, end = _extent(unit)
+        check_cut(message.content, (start, end), offset)
+        first, second = ids_of_halves(unit.span_id, _taken_ids(message))
+        lineage = [*_lineage(unit), Ancestor(unit.span_id, start, end)]
+        halves = [NewSpan(first, start, offset, lineage), NewSpan(second, offset, end, lineage)]
+        return _replace(access, message, [unit], halves, RetiredUnit.Cause.SPLIT)
+
+
+def merge(access: Access, unit_ids: Sequence[int]) -> list[Unit]:
+    with write_transaction():
+        message, units = _spans_to_change(access, unit_ids)
+        if len(units) < 2:
+            raise InvalidInput(_("A merge needs two or more different spans."), field="units")
+        extents = [_extent(unit) for unit in units]
+        check_neighbours(message.content, extents)
+        start, end = extents[0][0], extents[-1][1]
+        lineage = shared_ancestors([_lineage(unit) for unit in units])
+        if lineage and (lineage[-1].start, lineage[-1].end) == (start, end):
+            span_id = lineage.pop().span_id
+        else:
+            span_id = id_of_merge([unit.span_id for unit in units], _taken_ids(message))
+        return _replace(
+            access, message, units, [NewSpan(span_id, start, end, lineage)], RetiredUnit.Cause.MERGE
+        )
+
+
+def _spans_to_change(access: Access, unit_ids: Sequence[int]) -> tuple[Message, list[Unit]]:
+    """Locked and in reading order. The reach is checked first: other refusals tell of the text."""
+    scenario = access.scenario
+    if not access.can(Can.EDIT):
+        access.require(Can.VOTE)
+    check_voting_is_open(scenario)
+    if not scenario.task.has_spans:
+        raise InvalidInput(_("This type labels whole items, which cannot be split or merged."))
+    if not may_change_spans(access):
+        raise Forbidden(_("This scenario does not let raters split or merge spans. Flag the span instead."))
+    found = locked_units(scenario, unit_ids)
+    for unit_id in set(unit_ids) - found.keys():
+        raise Conflict(why_retired(scenario, unit_id) + " " + _("Nothing was changed."), code="unit_gone")
+    units = sorted(found.values(), key=_extent)
+    if not access.can(Can.EDIT) and (rater := rater_of(access)):
+        for unit in units:
+            reach.check_reached(reach.assignment_of(rater, unit.item_id), unit, scenario.task.view_rules())
+    message, *others = {unit.message for unit in units}
+    if message is None or others:
+        raise InvalidInput(_("The spans must lie in one message."), field="units")
+    return message, units
+
+
+def _taken_ids(message: Message) -> set[str]:
+    """Those in use, those that a merge may bring back, and those that another message has had."""
+    item = message.item
+    taken = {
+        id_ for unit in item.units.all() for id_ in (unit.span_id, *(old.span_id for old in _lineage(unit)))
+    }
+    elsewhere = RetiredUnit.objects.filter(change__item=item).exclude(change__message_index=message.index)
+    return taken.union(elsewhere.values_list("span_id", flat=True))
+
+
+def _replace(
+    access: Access, message: Message, old: Sequence[Unit], new: Sequence[NewSpan], cause: RetiredUnit.Cause
+) -> list[Unit]:
+    change = SpanChange.objects.create(
+        scenario=access.scenario,
+        item=message.item,
+        message_index=message.index,
+        user=access.user,
+        user_name=access.user.get_username(),
+        spans=[{"span_id": span.span_id, "text": message.content[span.start : span.end]} for span in new],
+    )
+    retire_units(message.item, old, cause, change)
+    Item.objects.filter(pk=message.item_id).update(
+        unit_count=F("unit_count") + len(new) - len(old), version=F("version") + 1
+    )
+    return Unit.objects.bulk_create(
+        Unit(item_id=message.item_id, message=message, **span._asdict()) for span in new
+    )
+
+
+def _extent(unit: Unit) -> Extent:
+    return unit.start or 0, unit.end or 0
+
+
+def _lineage(unit: Unit) -> list[Ancestor]:
+    return [Ancestor(*ancestor) for ancestor in unit.lineage or ()]

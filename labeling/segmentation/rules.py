@@ -1,0 +1,41 @@
+"""Which cuts and which merges leave sound spans."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import regex
+from django.utils.translation import gettext as _
+
+from scenarios.errors import InvalidInput
+
+Extent = tuple[int, int]
+
+
+def check_cut(content: str, span: Extent, offset: int) -> None:
+    start, end = span
+    if not start < offset < end:
+        cause = _("The cut must lie inside the span: after %(start)d and before %(end)d.") % {
+            "start": start,
+            "end": end,
+        }
+    elif content[start:offset].isspace() or content[offset:end].isspace():
+        cause = _("Each half needs more than white space.")
+    elif not _is_between_characters(content, offset):
+        cause = _("The cut lies inside what a reader sees as one character.")
+    else:
+        return
+    raise InvalidInput(cause, field="offset")
+
+
+def check_neighbours(content: str, spans: Sequence[Extent]) -> None:
+    """No span is only white space, so one that lies in between counts as words too."""
+    if any(content[before[1] : after[0]].strip() for before, after in pairwise(sorted(spans))):
+        raise InvalidInput(
+            _("The spans must follow each other, with nothing but white space between them."), field="units"
+        )
+
+
+def _is_between_characters(content: str, offset: int) -> bool:
+    """By Unicode's grapheme clusters, which keep an accent, a joined emoji or CRLF together."""
+    clusters = regex.finditer(r"\X", content, pos=content.rfind("\n", 0, offset) + 1)
+    return next(cluster.start() for cluster in clusters if cluster.end() > offset) == offset

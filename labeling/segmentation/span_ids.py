@@ -1,0 +1,57 @@
+"""The ids of new spans. People join tables on span ids, so they are derived and never renumbered."""
+
+import hashlib
+from collections.abc import Container, Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from scenarios import limits
+
+HALVES = ("+a", "+b")
+JOINER = "~"
+HASH_CHARACTERS = 10
+
+
+class Ancestor(NamedTuple):
+    """A span that was split, and that a merge of all its parts brings back."""
+
+    span_id: str
+    start: int
+    end: int
+
+
+def ids_of_halves(span_id: str, taken: Container[str]) -> list[str]:
+    stems = _candidates(span_id, limits.SPAN_ID_CHARACTERS - len(HALVES[0]))
+    pairs = ([stem + half for half in HALVES] for stem in stems)
+    return next(pair for pair in pairs if not any(half in taken for half in pair))
+
+
+def id_of_merge(span_ids: Sequence[str], taken: Container[str]) -> str:
+    # Halves are known by their names too, which covers a study imported from the document of another.
+    whole: list[str] = []
+    for span_id in span_ids:
+        whole.append(span_id)
+        while (
+            len(whole) > 1 and (stem := whole[-1][:-2]).strip() and whole[-2:] == [stem + h for h in HALVES]
+        ):
+            whole[-2:] = [stem]
+    candidates = _candidates(JOINER.join(whole), limits.SPAN_ID_CHARACTERS)
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def shared_ancestors(lineages: Sequence[Sequence[Ancestor]]) -> list[Ancestor]:
+    shared = []
+    for generation in zip(*lineages, strict=False):
+        if len(set(generation)) > 1:
+            break
+        shared.append(generation[0])
+    return shared
+
+
+def _candidates(name: str, length: int) -> Iterator[str]:
+    """The name if it fits, then its start with a hash of it, for when it is too long or taken."""
+    if len(name) <= length:
+        yield name
+    for attempt in count():
+        digest = hashlib.sha256(f"{attempt}:{name}".encode()).hexdigest()[:HASH_CHARACTERS]
+        yield f"{name[: length - HASH_CHARACTERS - 1]}#{digest}"

@@ -1,0 +1,79 @@
+"""The managers' pages on flags and changes."""
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from labeling.segmentation import review
+from labeling.segmentation.changes import may_change_spans
+from scenarios.access import authorise
+from scenarios.grants import Can
+from scenarios.status import why_voting_is_closed
+
+PER_PAGE = 25
+
+
+@login_required
+@require_safe
+@never_cache
+def flagged(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
+    scenario = access.scenario
+    page = Paginator(review.flagged_messages(scenario), PER_PAGE).get_page(request.GET.get("page"))
+    flags = review.flags_by_message(scenario, page)
+    closed = why_voting_is_closed(scenario)
+    context = {
+        "scenario": scenario,
+        "page": page,
+        "closed": closed,
+        "has_tools": access.can(Can.EDIT) and may_change_spans(access) and not closed,
+        "cards": [
+            {
+                "message": message,
+                "flags": [(flag, scenario.task.describe(flag.value)) for flag in flags[message.pk]],
+            }
+            for message in page
+        ],
+        "setup": {
+            "api": reverse("api-scenario", args=[scenario_id]),
+            "messages": {
+                message.pk: {
+                    "content": message.content,
+                    "units": [
+                        {"id": unit.pk, "message_index": message.index, "start": unit.start, "end": unit.end}
+                        for unit in message.units.all()
+                    ],
+                }
+                for message in page
+            },
+        },
+    }
+    return render(request, "labeling/flagged.html", context)
+
+
+@login_required
+@require_safe
+@never_cache
+def changes(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    scenario = authorise(request.user, scenario_id, Can.VIEW_RESULTS).scenario
+    newest_first = scenario.span_changes.filter(item__isnull=False).select_related("item").order_by("-pk")
+    page = Paginator(newest_first, PER_PAGE).get_page(request.GET.get("page"))
+    old_spans = review.old_spans_by_change(page)
+    cards = [
+        {
+            "change": change,
+            "old": [
+                {
+                    "unit": old.unit,
+                    "votes": [(vote, scenario.task.describe(vote.value)) for vote in old.votes],
+                }
+                for old in old_spans[change.pk]
+            ],
+        }
+        for change in page
+    ]
+    return render(request, "labeling/changes.html", {"scenario": scenario, "page": page, "cards": cards})

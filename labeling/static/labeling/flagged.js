@@ -1,0 +1,77 @@
+/** The managers' list of flagged spans: each message with its spans, which can be split and merged in place. */
+import { element, pageData } from "./dom.js";
+import { showMergeControl } from "./merge-control.js";
+import { requestMerge, requestSplit } from "./recut.js";
+import { tell } from "./save-state.js";
+import { pickCut } from "./split-picker.js";
+
+const setup = pageData("setup");
+
+/** @param {HTMLElement} card */
+function wire(card) {
+  const message = setup.messages[card.dataset.message];
+  const characters = Array.from(message.content);
+  const tools = card.querySelector(".span-tools");
+  const flags = [...card.querySelectorAll(".remarks [data-unit]")];
+  const flagged = new Set(flags.map((flag) => Number(flag.dataset.unit)));
+  const textOf = (from, to) => characters.slice(from, to).join("");
+  /** @type {import("./recut.js").Span[]} */
+  let units = message.units;
+  let marks = new Set();
+  const marked = () => units.filter(({ id }) => marks.has(id));
+
+  function piece(unit) {
+    const node = element("span", flagged.has(unit.id) ? "piece flagged" : "piece", textOf(unit.start, unit.end));
+    node.dataset.unit = unit.id;
+    if (!tools) return node;
+    node.setAttribute("role", "checkbox");
+    node.tabIndex = 0;
+    const toggle = () => {
+      if (!marks.delete(unit.id)) marks.add(unit.id);
+      showMarks();
+    };
+    node.addEventListener("click", toggle);
+    node.addEventListener("keydown", (event) => event.key === " " && (event.preventDefault(), toggle()));
+    return node;
+  }
+
+  function showMarks() {
+    for (const node of card.querySelectorAll(".piece")) {
+      node.classList.toggle("marked", marks.has(Number(node.dataset.unit)));
+      node.setAttribute("aria-checked", String(node.classList.contains("marked")));
+    }
+    tools.querySelector("[data-tool=split]").disabled = marks.size !== 1;
+    showMergeControl(tools, marked(), characters, gettext("Click one span to split it, or several to merge them."));
+  }
+
+  /** @param {number[]} ids To start with. */
+  function draw(ids) {
+    units.sort((a, b) => a.start - b.start);
+    const pieces = units.flatMap((unit, place) => [textOf(units[place - 1]?.end ?? 0, unit.start), piece(unit)]);
+    card.querySelector(".passage").replaceChildren(...pieces, textOf(units.at(-1).end));
+    for (const flag of flags) flag.classList.toggle("gone", !units.some(({ id }) => id === Number(flag.dataset.unit)));
+    marks = new Set(ids);
+    if (tools) showMarks();
+  }
+
+  async function apply(old, pending) {
+    card.inert = true;
+    const { units: made, problem } = await pending;
+    card.inert = false;
+    if (problem) return tell(problem);
+    units = [...units.filter((unit) => !old.includes(unit)), ...made];
+    draw([]);
+    tools.querySelector(".why").textContent = gettext("Done. What you changed is open again for everyone.");
+    card.querySelector(`.piece[data-unit="${made[0].id}"]`).focus();
+  }
+
+  tools?.querySelector("[data-tool=merge]").addEventListener("click", () => apply(marked(), requestMerge(setup.api, marked())));
+  tools?.querySelector("[data-tool=split]").addEventListener("click", async () => {
+    const [unit] = marked();
+    const cut = await pickCut(textOf(unit.start, unit.end));
+    if (cut !== null) apply([unit], requestSplit(setup.api, unit, unit.start + cut));
+  });
+  draw([...flagged].slice(0, 1));
+}
+
+document.querySelectorAll("[data-message]").forEach(wire);

@@ -1,0 +1,18 @@
+/** The Merge link with the line under it, which says why it is disabled, or what it will do. */
+import { fill } from "./dom.js";
+import { whyNotMergeable } from "./recut.js";
+
+/**
+ * @param {HTMLElement} tools @param {import("./recut.js").Span[]} marked In reading order.
+ * @param {string[]} characters @param {string} howToMark Said while nothing is marked.
+ */
+export function showMergeControl(tools, marked, characters, howToMark) {
+  const button = tools.querySelector("[data-tool=merge]");
+  const line = tools.querySelector(".why");
+  const why = whyNotMergeable(marked, characters);
+  const words = marked.length ? why || gettext("Everyone’s decisions on these spans will go, yours too.") : howToMark;
+  button.disabled = Boolean(why);
+  button.textContent = marked.length ? fill(gettext("Merge (%(count)s)"), { count: marked.length }) : gettext("Merge");
+  if (line.textContent !== words) line.textContent = words;
+  line.classList.toggle("warns", !why);
+}
