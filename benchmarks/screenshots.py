@@ -21,7 +21,7 @@ def main() -> None:
             page.get_by_role("link", name="Start labeling").click()
             for key in "63122134":
                 expect(page.locator("body")).to_have_attribute("data-phase", "on-unit")
-                page.keyboard.press(key)
+                page.keyboard.press(key, delay=100)
             expect(page.locator("#save-state")).to_have_text("Saved")
             page.screenshot(path=PICTURE, animations="disabled")
         finally:

@@ -14,6 +14,10 @@ from evaluation.selection import Selection
 from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.tasktypes.base import Dimension
+from scenarios.team import invited_assessors
+
+# A longer list of labels gets the full width, and leaves out those that nobody chose.
+SHORT_LIST = 12
 
 
 @login_required
@@ -27,6 +31,7 @@ def evaluation(request: HttpRequest, scenario_id: int) -> HttpResponse:
     context = {
         "access": access,
         "scenario": scenario,
+        "invited": invited_assessors(scenario),
         "progress": results["progress"],
         "dimensions": [_section(dimension, agreement) for dimension, agreement in sections],
     }
@@ -50,8 +55,10 @@ def _section(dimension: Dimension, agreement: dict[str, Any]) -> dict[str, Any]:
                 "width": f"{counts[category.id] / most:.2%}",
             }
             for category in dimension.categories
-            if votes and not category.is_flag
+            if votes and not category.is_flag and (counts[category.id] or len(counts) <= SHORT_LIST)
         ],
+        "unused": 0 if len(counts) <= SHORT_LIST else sum(not count for count in counts.values()),
+        "is_long": len(counts) > SHORT_LIST,
     }
 
 

@@ -14,11 +14,11 @@ from labeling.raters import rater_of
 from labeling.retiring import why_retired
 from labeling.votes import Changes, Decision, keep_refused, write_votes
 from scenarios import limits
-from scenarios.access import Access
-from scenarios.errors import Conflict, Forbidden, NotFound
+from scenarios.access import Access, User
+from scenarios.errors import Conflict, Forbidden, InvalidInput, NotFound
 from scenarios.grants import Can
 from scenarios.models import Scenario
-from scenarios.shapes import Moment, WholeNumber
+from scenarios.shapes import Moment, Number, WholeNumber, parse
 from scenarios.status import check_voting_is_open
 from scenarios.transactions import write_transaction
 
@@ -31,12 +31,17 @@ class Ballot(BaseModel):
 
     value: Any = None
     note: Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)] | None = None
-    confidence: Annotated[float, Field(ge=0, le=100)] | None = None
+    confidence: Annotated[Number, Field(ge=0, le=100)] | None = None
     time_ms: Annotated[WholeNumber, Field(ge=0, le=A_YEAR_IN_MS)] | None = None
     decided_at: Moment | None = None
+    # The index of the last message that the page had shown when the decision was made.
+    shown: WholeNumber | None = None
 
     def changes(self) -> Changes:
-        changes = {field: getattr(self, field) for field in self.model_fields_set - {"decided_at", "time_ms"}}
+        changes = {
+            field: getattr(self, field)
+            for field in self.model_fields_set - {"decided_at", "time_ms", "shown"}
+        }
         if "note" in changes:
             changes["note"] = self.note or ""
         if self.time_ms is not None:
@@ -49,20 +54,34 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     rater = rater_of(access)
     if rater is None:
         raise Forbidden(_("You are not an assessor in this scenario."))
-    changes = ballot.changes()
-    if changes.get("value") is not None:
-        changes["value"] = access.scenario.task.check_answer(changes["value"])
     with write_transaction():
         unit = locked_units(access.scenario, [unit_id]).get(unit_id)
-        # Read under the lock, so that of two decisions without a time the later one is the newer.
-        now = timezone.now()
-        decision = Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now))
+        # Under the lock, so that of two decisions without a time the later one is the newer.
+        decision = _decision_of(ballot, unit_id, access.scenario)
         try:
-            return _vote_on(unit, access, rater, decision)
+            return _vote_on(unit, access, rater, decision, ballot.shown)
         except (Conflict, Forbidden) as refusal:
             keep_refused(rater, decision, refusal.code)
             refused = refusal
     raise refused
+
+
+def keep_from_former_member(user: User, scenario_id: int, unit_id: int, data: Any) -> None:
+    """Someone who was removed while decisions waited in their browser."""
+    rater = Rater.objects.filter(scenario=scenario_id, user=user).first()
+    if rater and rater.scenario:
+        with write_transaction():
+            locked_units(rater.scenario, [unit_id])
+            keep_refused(rater, _decision_of(parse(Ballot, data), unit_id, rater.scenario), "not_a_member")
+
+
+def _decision_of(ballot: Ballot, unit_id: int, scenario: Scenario) -> Decision:
+    changes, now = ballot.changes(), timezone.now()
+    if not changes:
+        raise InvalidInput(_("A vote needs a value, a note, a confidence or a time."), field="value")
+    if changes.get("value") is not None:
+        changes["value"] = scenario.task.check_answer(changes["value"])
+    return Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now), made_here=True)
 
 
 def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
@@ -76,7 +95,7 @@ def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]
     return found
 
 
-def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision) -> Vote:
+def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision, shown: int | None) -> Vote:
     access.require(Can.VOTE)
     check_voting_is_open(access.scenario)
     if unit is None:
@@ -87,7 +106,8 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
     decision = replace(
         decision,
         blind=bool(access.membership and access.membership.is_blind) and not access.user.is_superuser,
-        after_reveal=reach.had_seen_a_later_message(assignment, unit, decision.decided_at),
+        after_reveal=unit.message is not None
+        and reach.last_message_seen(assignment, shown) > unit.message.index,
     )
     [vote] = write_votes(rater, [decision])
     if "value" in decision.changes and vote.is_done and unit.message is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Count, Sum
 
@@ -41,7 +41,7 @@ def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
     items = dict(_items_by_scenario(scenarios).annotate(Count("pk")))
     overall = {scenario.pk: Progress(items=items.get(scenario.pk, 0)) for scenario in scenarios}
     for one in progress_by_rater(scenarios):
-        progress = overall[one.rater.scenario_id]
+        progress = overall[cast(int, one.rater.scenario_id)]
         progress.raters += 1
         progress.done += one.done
         progress.total += one.total

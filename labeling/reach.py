@@ -1,10 +1,7 @@
 """Turn by turn: a rater reaches the next labelable message by deciding every span before it."""
 
-from datetime import datetime
-
 from django.db import connection
 from django.db.models import Exists, Max, Min, OuterRef, QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from labeling.models import Assignment, Item, Rater, Unit, Vote
@@ -35,11 +32,10 @@ def advance(assignment: Assignment, rules: ViewRules) -> None:
         assignment.save(update_fields=["reached"])
 
 
-def note_as_seen(assignment: Assignment) -> None:
-    if assignment.reached > assignment.seen:
-        assignment.seen_before, assignment.seen = assignment.seen, assignment.reached
-        assignment.seen_at = timezone.now()
-        assignment.save(update_fields=["seen_before", "seen", "seen_at"])
+def note_as_sent(assignment: Assignment) -> None:
+    if assignment.reached > assignment.sent:
+        assignment.sent = assignment.reached
+        assignment.save(update_fields=["sent"])
 
 
 def check_reached(assignment: Assignment, unit: Unit, rules: ViewRules) -> None:
@@ -49,11 +45,14 @@ def check_reached(assignment: Assignment, unit: Unit, rules: ViewRules) -> None:
             raise Conflict(_("Decide every span before this message first."), code="not_reached")
 
 
-def had_seen_a_later_message(assignment: Assignment, unit: Unit, moment: datetime) -> bool:
-    if unit.message is None or assignment.seen_at is None:
-        return False
-    seen = assignment.seen if moment >= assignment.seen_at else assignment.seen_before
-    return seen > unit.message.index
+def last_message_seen(assignment: Assignment, shown: int | None) -> int:
+    """The page says how far it had shown the conversation. Any other client has seen what it was sent."""
+    if shown is None:
+        return assignment.sent
+    if min(shown, assignment.sent) > assignment.shown:
+        assignment.shown = min(shown, assignment.sent)
+        assignment.save(update_fields=["shown"])
+    return assignment.shown
 
 
 def _earned(assignment: Assignment, rules: ViewRules) -> int:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from labeling import reach
 from labeling.models import Item, Message, Rater, Unit, Vote
 from labeling.queue import Queue, title_of
@@ -45,7 +47,9 @@ def serve_messages(access: Access, rater: Rater | None, item: Item, after: int |
         "id": item.pk,
         "total": total,
         "version": version,
-        "closed": why_voting_is_closed(access.scenario),
+        "closed": why_voting_is_closed(access.scenario)
+        if access.votes
+        else _("You can read this scenario, but not vote in it."),
         "messages": [_message_row(message) for message in messages.values()],
         "units": [unit_row(unit, votes.get(unit.pk), rules) for unit in in_order],
     }
@@ -75,7 +79,7 @@ def _reveal(rater: Rater, item: Item, rules: ViewRules, after: int | None) -> in
     assignment = reach.assignment_of(rater, item.pk)
     if after is None or assignment.reached <= after:
         reach.advance(assignment, rules)
-    reach.note_as_seen(assignment)
+    reach.note_as_sent(assignment)
     return assignment.reached
 
 

@@ -11,8 +11,9 @@ def runs_as_formula(text: str) -> bool:
 
 
 def guard_cell(text: str) -> str:
-    return f"'{text}" if runs_as_formula(text) else text
+    # Also one that looks guarded already, or reading it back would take off its own mark.
+    return f"'{text}" if runs_as_formula(text.lstrip("'")) else text
 
 
 def unguard_cell(text: str) -> str:
-    return text[1:] if text.startswith("'") and runs_as_formula(text[1:]) else text
+    return text[1:] if text.startswith("'") and runs_as_formula(text.lstrip("'")) else text

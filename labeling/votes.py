@@ -30,6 +30,7 @@ class Decision:
     unit_id: int
     changes: Changes
     decided_at: datetime
+    made_here: bool = False
     blind: bool | None = None
     after_reveal: bool = False
 
@@ -106,6 +107,7 @@ def _apply(decision: Decision, vote: Vote) -> bool:
         _set_value(vote, value, decision)
     vote.confidence, vote.note = confidence, note
     if answer_changed or note_changed:
+        vote.made_here |= decision.made_here
         vote.updated_at = timezone.now()
         vote.created_at = vote.created_at or vote.updated_at
     return answer_changed or note_changed

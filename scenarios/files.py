@@ -38,15 +38,30 @@ def read_file(path: Path) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, warnings: set[str]) -> str:
     # In a fixed order, after any BOM. A detector that guesses takes some short UTF-8 for Windows-1252.
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    if (
+        (data
+        and not (decoded.original_encoding or "").startswith("utf"))
+        or decoded.contains_replacement_characters
+    ):
+        warnings.add(_("The file is not UTF-8, and was read as Windows-1252. Check its accented letters."))
+    return decoded.unicode_markup or ""
 
 
 def parse_json(text: str | bytes) -> Any:
     try:
         data = json.loads(text, object_pairs_hook=_object_without_repeats)
+    except UnicodeDecodeError as error:
+        # Read as anything else, one stray byte would shift every offset.
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InvalidInput(
+            _("JSON must be UTF-8, and line %(line)d is not. Save the file as UTF-8.") % {"line": line}
+        ) from error
     except json.JSONDecodeError as error:
+        if not error.doc.lstrip().startswith(("{", "[")):
+            raise InvalidInput(_("This is not JSON, which starts with { or [.")) from error
         raise InvalidInput(
             _("This is not valid JSON (line %(line)d, column %(column)d: %(cause)s).")
             % {"line": error.lineno, "column": error.colno, "cause": error.msg}
@@ -60,7 +75,7 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def read_json(path: Path) -> Any:
-    return parse_json(decode(read_file(path)))
+    return parse_json(read_file(path))
 
 
 def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

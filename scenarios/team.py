@@ -50,6 +50,11 @@ def find_user(username: str, field: str = "username") -> User:
         ) from None
 
 
+def invited_assessors(scenario: Scenario) -> list[str]:
+    assessors = scenario.memberships.filter(evaluation_role=EvaluationRole.ASSESSOR).select_related("user")
+    return [membership.user.get_username() for membership in assessors if membership.is_pending]
+
+
 def save_membership(membership: Membership) -> Membership:
     """The one way to store a membership, so that grants and raters always follow it."""
     with write_transaction():

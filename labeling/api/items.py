@@ -17,7 +17,7 @@ from scenarios.access import Access
 from scenarios.api.base import ApiView, JsonParser
 from scenarios.document import members_of, settings_of
 from scenarios.errors import InvalidInput, NotFound
-from scenarios.files import decode, parse_json
+from scenarios.files import parse_json
 from scenarios.grants import Can
 from scenarios.shapes import Warnings
 
@@ -48,7 +48,7 @@ class ItemList(ApiView):
             file = request.FILES.get("file")
             if not isinstance(file, UploadedFile):
                 raise InvalidInput(_("The upload has no part named “file”."), field="file")
-            data = parse_json(decode(file.read()))
+            data = parse_json(file.read())
         warnings: Warnings = set()
         counts = import_items(scenario, items_in(data), warnings).counts()
         return Response({**counts, "warnings": sorted(warnings)}, status=201 if counts["created"] else 200)

@@ -1,5 +1,6 @@
 """What a rater receives and sends."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 import django_filters
@@ -10,13 +11,14 @@ from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling.deciding import Ballot, cast_vote
+from labeling.deciding import Ballot, cast_vote, keep_from_former_member
 from labeling.models import Item, Preference
 from labeling.outbox import outbox_owner
 from labeling.queue import Queue, QueuedItem, State
 from labeling.serving import serve_item, serve_messages, vote_row
 from scenarios.access import User
 from scenarios.api.base import ApiView
+from scenarios.errors import Forbidden, NotFound, Refusal
 from scenarios.grants import Can
 from scenarios.shapes import parse
 from scenarios.transactions import write_transaction
@@ -80,7 +82,13 @@ class QueueItemVersion(RaterView):
 
 class UnitVote(RaterView):
     def put(self, request: Request, scenario_id: int, unit_id: int) -> Response:
-        access, after = self.authorise(Can.VIEW), _after(request)
+        try:
+            access = self.authorise(Can.VIEW)
+        except (Forbidden, NotFound):
+            with suppress(Refusal):  # They learn nothing but that they are out.
+                keep_from_former_member(request.user, scenario_id, unit_id, request.data)
+            raise
+        after = _after(request)
         vote = cast_vote(access, unit_id, parse(Ballot, request.data))
         reply = {"unit": unit_id, "vote": vote_row(vote), "decided_at": vote.decided_at}
         reply["item"] = _version_row(vote.unit.item)

@@ -1,6 +1,7 @@
 """Reads the items of an import, and finds every fault in them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,8 @@ def read_items(raw_items: Any, task_type: type[TaskType], warnings: Warnings) ->
             item = ItemShape.model_validate(raw, context=warnings)
         except ValidationError as error:
             faults += [fault.message for fault in faults_of(error, where=partial(_place_of, raw, number))]
+            if task_type.has_spans:
+                faults += _faults_of_messages(_raw_item_named(raw, number), _readable_messages(raw))
             continue
         if not task_type.has_spans:
             _drop_spans(item, warnings)
@@ -63,8 +66,26 @@ def _faults_of_content(item: ItemShape, task_type: type[TaskType]) -> Iterator[s
         yield f"{name}: " + _("the conversation has no span, so there is nothing to label.")
     elif not item.content.messages and not item.content.text.strip():
         yield f"{name}: " + _("the content is empty.")
+    yield from _faults_of_messages(name, enumerate(item.content.messages))
+
+
+def _readable_messages(raw: Any) -> Iterator[tuple[int, MessageShape]]:
+    """What can still be checked of an item that could not be read as a whole."""
+    content = raw.get("content") if isinstance(raw, dict) else None
+    messages = content.get("messages") if isinstance(content, dict) else content
+    for index, message in enumerate(messages if isinstance(messages, list) else ()):
+        if isinstance(message, dict) and isinstance(message.get("spans"), list):
+            spans = []
+            for span in message["spans"]:
+                with suppress(ValidationError):
+                    spans.append(SpanShape.model_validate(span))
+            with suppress(ValidationError):
+                yield index, MessageShape.model_validate(message | {"role": "any", "spans": spans})
+
+
+def _faults_of_messages(name: str, messages: Iterable[tuple[int, MessageShape]]) -> Iterator[str]:
     span_ids: set[str] = set()
-    for index, message in enumerate(item.content.messages):
+    for index, message in messages:
         for span, cause in _faults_of_spans(message, span_ids):
             yield f"{name}, {_message_named(message.message_id, index)}, {_span_named(span.span_id)}: {cause}"
 
@@ -113,8 +134,7 @@ def _fault_of_offsets(span: SpanShape, content: str) -> str | None:
 
 def _place_of(raw: Any, number: int, location: Location) -> str:
     """Names an item that could not be read, by whatever ids it does have."""
-    has_id = isinstance(raw, dict) and type(raw.get("id")) in (str, int)
-    parts = [_item_named(str(raw["id"])) if has_id else _("Item no. %(number)d") % {"number": number}]
+    parts = [_raw_item_named(raw, number)]
     match location:
         case ("content", "messages", int(index), *rest):
             messages = raw["content"] if isinstance(raw["content"], list) else raw["content"]["messages"]
@@ -124,6 +144,11 @@ def _place_of(raw: Any, number: int, location: Location) -> str:
             )
             location = rest
     return f"{', '.join(parts)}: {dotted(location)}" if location else ", ".join(parts)
+
+
+def _raw_item_named(raw: Any, number: int) -> str:
+    has_id = isinstance(raw, dict) and type(raw.get("id")) in (str, int)
+    return _item_named(str(raw["id"])) if has_id else _("Item no. %(number)d") % {"number": number}
 
 
 def _item_named(item_id: str) -> str:

@@ -102,7 +102,7 @@ def _replace(item: Item, shape: ItemShape, batch: ImportBatch) -> None:
     """The item keeps its key and its place, and takes over the staged messages and units."""
     retire_units(item, list(item.units.select_related("message")), RetiredUnit.Cause.REPLACED)
     item.messages.all().delete()
-    item.assignments.update(reached=-1, seen=-1, seen_before=-1, seen_at=None)
+    item.assignments.update(reached=-1, sent=-1, shown=-1)
     replacement = batch.items.get(external_id=shape.id)
     replacement.messages.update(item=item)
     replacement.units.update(item=item)

@@ -1,10 +1,12 @@
-"""Writes items where no scenario sees them, in short transactions, so that raters keep saving."""
+"""Writes items and raters where no scenario sees them, in short transactions, so that raters keep saving."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+from django.db import connection
 from django.utils import timezone
 
 from labeling.importing.item_shapes import ItemShape
@@ -12,24 +14,34 @@ from labeling.models import ImportBatch, Item, Message, Unit
 from scenarios.transactions import write_transaction
 
 ROWS_PER_TRANSACTION = 2_000
+PAUSE_SECONDS = 0.03
 ITEMS_PER_SWEEP = 100
 ABANDONED_AFTER = timedelta(hours=1)
 
 
 @contextmanager
-def staged(items: Sequence[ItemShape]) -> Iterator[ImportBatch]:
+def staged(items: Sequence[ItemShape] = ()) -> Iterator[ImportBatch]:
     """Whatever the block does not publish is removed."""
     sweep_abandoned_imports()
     with write_transaction():
         batch = ImportBatch.objects.create()
     try:
         for chunk in _chunks(items):
-            with write_transaction():
+            with one_step(batch):
                 _write(batch, chunk)
-                batch.save(force_update=True)
         yield batch
     finally:
         _discard(batch)
+
+
+@contextmanager
+def one_step(batch: ImportBatch) -> Iterator[None]:
+    with write_transaction():
+        yield
+        batch.save(force_update=True)
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        # A writer in another process polls for the lock, and has to find it free.
+        time.sleep(PAUSE_SECONDS)
 
 
 def sweep_abandoned_imports() -> None:
@@ -56,6 +68,9 @@ def _discard(batch: ImportBatch) -> None:
     while ids := list(batch.items.values_list("pk", flat=True)[:ITEMS_PER_SWEEP]):
         with write_transaction():
             batch.items.filter(pk__in=ids).delete()
+    for rater in batch.raters.all():
+        with write_transaction():
+            rater.delete()
     with write_transaction():
         batch.delete()
 

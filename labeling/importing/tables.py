@@ -41,6 +41,8 @@ class Layout:
     required: Sequence[str]
     optional: Sequence[str]
     mapping: Mapping[str, str]
+    # Columns that are left unread without a warning.
+    familiar: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         fields = [*self.required, *self.optional]
@@ -64,11 +66,11 @@ class Layout:
 def read_table(data: bytes, layout: Layout, warnings: Warnings) -> list[Row]:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InvalidInput(_("This is a workbook or an archive. Save the table as CSV."), field="file")
-    text = decode(data)
+    text = decode(data, warnings)
     if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         header, records = _json_records(text)
     else:
-        header, records = _csv_records(text, layout)
+        header, records = _csv_records(text, layout, warnings)
     fields = _fields_of(header, layout, warnings) if header else []
     rows, faults = [], []
     for number, cells in records:
@@ -105,26 +107,28 @@ def _fields_of(header: Sequence[str], layout: Layout, warnings: Warnings) -> lis
     for field, count in Counter(filter(None, fields)).items():
         if count > 1:
             raise InvalidInput(_("The table has the column %(name)s twice.") % {"name": field}, field="file")
-    if unread := [
-        column for column, field in zip(header, fields, strict=True) if column.strip() and not field
-    ]:
+    unread = [column for column, field in zip(header, fields, strict=True) if column.strip() and not field]
+    if unread := [column for column in unread if column not in layout.familiar]:
         warnings.add(_("These columns were not read: %(columns)s.") % {"columns": ", ".join(unread)})
     return fields
 
 
-def _csv_records(text: str, layout: Layout) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header is the row that names the most fields, under whichever separator makes it do so."""
-    known = layout.field_by_column()
+def _csv_records(
+    text: str, layout: Layout, warnings: Warnings
+) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The header is the first row with all the needed columns, under whichever separator gives them."""
     candidates = [
-        (sum(_plain(cell) in known for cell in cells), len(cells), -number, separator, cells)
+        (len(layout.missing_from(cells)), number, -len(cells), separator, cells)
         for separator in SEPARATORS
         for number, cells in enumerate(islice(_reader(text, separator), ROWS_ABOVE_THE_HEADER), start=1)
         if any(cell.strip() for cell in cells)
     ]
     if not candidates:
         raise InvalidInput(_("The file is empty."), field="file")
-    *_score, negated_number, separator, header = max(candidates)
-    return header, islice(_numbered(_reader(text, separator, strict=True)), -negated_number, None)
+    _missing, number, _width, separator, header = min(candidates)
+    if any(above[1] < number for above in candidates):
+        warnings.add(_("The header is in row %(row)d. What stands above it was not read.") % {"row": number})
+    return header, islice(_numbered(_reader(text, separator, strict=True)), number, None)
 
 
 def _reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -147,11 +151,22 @@ def _json_records(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]
     if text.lstrip().startswith("["):
         objects = parse_json(text)
     else:
-        objects = [parse_json(line) for line in text.split("\n") if line.strip()]
+        objects = [
+            _json_line(line, number) for number, line in enumerate(text.split("\n"), start=1) if line.strip()
+        ]
     if not all(isinstance(row, dict) for row in objects):
         raise InvalidInput(_("Expected a list of rows, each a JSON object."), field="file")
     header = list(dict.fromkeys(key for row in objects for key in row))
     return header, enumerate(([_as_text(row.get(key)) for key in header] for row in objects), start=1)
+
+
+def _json_line(line: str, number: int) -> Any:
+    try:
+        return parse_json(line)
+    except InvalidInput as refusal:
+        raise InvalidInput(
+            _("Row %(row)s: %(cause)s") % {"row": number, "cause": refusal}, field="file"
+        ) from refusal
 
 
 def _as_text(value: Any) -> str:

@@ -45,22 +45,27 @@ class VoteRowReader:
         for item_id, span_id, pk in units.values_list("item__external_id", "span_id", "pk"):
             self.units[item_id][span_id] = pk
         self.raters: dict[str, RaterRows] = {}
+        members = (
+            membership.user.get_username() for membership in scenario.memberships.select_related("user")
+        )
+        self.known_names = {*members, *scenario.raters.values_list("name", flat=True)}
+        self.spellings = {name.casefold(): name for name in self.known_names}
 
     def read(self, rows: Sequence[Row]) -> list[RaterRows]:
-        faults = []
+        faults: list[tuple[int, Fault]] = []
         for row in rows:
             try:
                 self._rater_of(row).by_unit[self._unit_of(row)].append(row)
             except InvalidInput as refusal:
-                faults.append(row_fault([row], str(refusal)))
+                faults.append((row.number, row_fault([row], str(refusal))))
         for rater in self.raters.values():
             for unit_id, unit_rows in rater.by_unit.items():
                 try:
                     rater.changes[unit_id] = self._changes_of(unit_rows)
                 except InvalidInput as refusal:
-                    faults.append(row_fault(unit_rows, str(refusal)))
+                    faults.append((unit_rows[0].number, row_fault(unit_rows, str(refusal))))
         if faults:
-            raise InvalidInput.of(faults)
+            raise InvalidInput.of([fault for _number, fault in sorted(faults)])
         return list(self.raters.values())
 
     def _rater_of(self, row: Row) -> RaterRows:
@@ -72,11 +77,13 @@ class VoteRowReader:
             )
         if kind not in Rater.Kind.values:
             raise InvalidInput(_("rater_kind must be human or llm, not “%(kind)s”.") % {"kind": kind})
-        rater = self.raters.setdefault(name.casefold(), RaterRows(name, kind))
-        if rater.name != name:
+        rater = self.raters.setdefault(name, RaterRows(name, kind))
+        # One person under two spellings would agree with themselves, and raise alpha.
+        spelling = self.spellings.setdefault(name.casefold(), name)
+        if spelling != name and name not in self.known_names:
             raise InvalidInput(
                 _("Are the raters “%(one)s” and “%(other)s” the same? Write them alike, or clearly apart.")
-                % {"one": rater.name, "other": name}
+                % {"one": spelling, "other": name}
             )
         if rater.kind != kind:
             raise InvalidInput(_("The rater “%(name)s” is both a person and a model.") % {"name": name})

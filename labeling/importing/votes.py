@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from labeling.importing.staging import one_step, staged
 from labeling.importing.tables import Layout, read_table
 from labeling.importing.vote_rows import RaterRows, VoteRowReader, row_fault
 from labeling.models import Rater, Vote
 from labeling.raters import new_rater_for
 from labeling.reach import lock_items
-from labeling.votes import Decision, stored_votes, write_votes
+from labeling.vote_columns import COLUMNS
+from labeling.votes import Changes, Decision, stored_votes, write_votes
 from scenarios.errors import Conflict, Fault
 from scenarios.models import Scenario
 from scenarios.shapes import Warnings
@@ -21,6 +22,7 @@ from scenarios.transactions import write_transaction
 
 REQUIRED = ("item_id", "rater", "value")
 OPTIONAL = ("span_id", "dimension", "candidate_id", "rater_kind", "note", "confidence", "time_ms")
+VOTES_PER_TRANSACTION = 500
 
 
 @dataclass
@@ -31,37 +33,35 @@ class VoteImport:
     unchanged: int = 0
 
 
+@dataclass(eq=False)
+class Plan:
+    """What is to be written for one rater, who may not be stored yet."""
+
+    rater: Rater
+    given: RaterRows
+    decisions: list[Decision]
+
+
 def import_votes(
     scenario: Scenario, data: bytes, mapping: Mapping[str, str], warnings: Warnings, *, dry_run: bool = False
 ) -> VoteImport:
     check_not_archived(scenario)
-    rows = read_table(data, Layout(REQUIRED, OPTIONAL, mapping), warnings)
+    familiar = [column for column in COLUMNS if column not in (*REQUIRED, *OPTIONAL)]
+    rows = read_table(data, Layout(REQUIRED, OPTIONAL, mapping, familiar), warnings)
     filled = [row for row in rows if row["value"].strip() or row["note"].strip()]
     if len(filled) < len(rows):
         warnings.add(
             _("Rows without a value count as no vote: %(count)d.") % {"count": len(rows) - len(filled)}
         )
     retired = scenario.retired_units.count()
-    by_rater = VoteRowReader(scenario).read(filled)
-    report = VoteImport(raters=len(by_rater))
-    faults: list[Fault] = []
-    with write_transaction():
-        lock_items(scenario.items.all())
-        if scenario.retired_units.count() != retired:
-            raise Conflict(
-                _("Spans or items changed while the file was read. Nothing was stored; try again.")
-            )
-        for given in by_rater:
-            rater = _rater_named(scenario, given, warnings)
-            stored = stored_votes(rater, list(given.changes))
-            faults += _conflicts(rater, given, stored)
-            _count(report, given, stored)
-            if not faults and not dry_run:
-                now = timezone.now()
-                write_votes(rater, [Decision(unit, changes, now) for unit, changes in given.changes.items()])
-        if faults:
-            raise Conflict.of(faults)
-        transaction.set_rollback(dry_run)
+    report = VoteImport()
+    plans = [
+        _plan(_rater_named(scenario, given, warnings), given, report)
+        for given in VoteRowReader(scenario).read(filled)
+    ]
+    _check_conflicts(plans)
+    if not dry_run:
+        _store(scenario, plans, retired)
     return report
 
 
@@ -72,40 +72,89 @@ def _rater_named(scenario: Scenario, given: RaterRows, warnings: Warnings) -> Ra
         users = (membership.user for membership in scenario.memberships.select_related("user"))
         user = next((user for user in users if user.get_username() == given.name), None)
         if user is None:
-            rater = Rater(scenario=scenario, name=given.name, kind=given.kind)
-        else:
-            rater = scenario.raters.filter(user=user).first() or new_rater_for(scenario, user)
-        rater.save()
+            return Rater(name=given.name, kind=given.kind)
+        rater = scenario.raters.filter(user=user).first() or new_rater_for(scenario, user)
     if rater.user_id:
         warnings.add(_("“%(name)s” is a member, so these votes count as their own.") % {"name": given.name})
     return rater
 
 
-def _differs(vote: Vote, given: RaterRows) -> bool:
-    changes = given.changes[vote.unit_id]
-    return any(getattr(vote, field) != value for field, value in changes.items() if field != "time_ms")
-
-
-def _conflicts(rater: Rater, given: RaterRows, stored: dict[int, Vote]) -> Iterator[Fault]:
-    if rater.kind != given.kind:
-        cause = _("The rater “%(name)s” is both a person and a model.") % {"name": given.name}
-        yield row_fault(next(iter(given.by_unit.values())), cause)
-    for unit_id, vote in stored.items():
-        # Only a decision made on this platform knows whether it was blind.
-        made_here = vote.blind is not None or (rater.user_id and vote.note)
-        if made_here and _differs(vote, given):
-            cause = _(
-                "“%(name)s” has decided otherwise on the labeling page, and an import does not overrule that."
-            )
-            yield row_fault(given.by_unit[unit_id], cause % {"name": given.name})
-
-
-def _count(report: VoteImport, given: RaterRows, stored: dict[int, Vote]) -> None:
-    for unit_id in given.changes:
+def _plan(rater: Rater, given: RaterRows, report: VoteImport) -> Plan:
+    """A vote that is stored already is not written again: its clock would outdate a waiting correction."""
+    stored = stored_votes(rater, list(given.changes)) if rater.pk else {}
+    decisions, now = [], timezone.now()
+    report.raters += 1
+    for unit_id, changes in given.changes.items():
         vote = stored.get(unit_id)
         if vote is None or vote.created_at is None:
             report.created += 1
-        elif _differs(vote, given):
+        elif _differs(vote, changes):
             report.changed += 1
         else:
             report.unchanged += 1
+            continue
+        decisions.append(Decision(unit_id, changes, now))
+    return Plan(rater, given, decisions)
+
+
+def _differs(vote: Vote, changes: Changes) -> bool:
+    if not vote.made_here and changes.get("time_ms", 0) > (vote.time_ms or 0):
+        return True
+    return any(getattr(vote, field) != value for field, value in changes.items() if field != "time_ms")
+
+
+def _check_conflicts(plans: list[Plan]) -> None:
+    if faults := [
+        fault for plan in plans if plan.rater.pk or plan.rater.user_id for fault in _conflicts(plan)
+    ]:
+        raise Conflict.of(faults)
+
+
+def _conflicts(plan: Plan) -> Iterator[Fault]:
+    name, rows = {"name": plan.given.name}, plan.given.by_unit
+    if plan.rater.kind != plan.given.kind:
+        yield row_fault(
+            next(iter(rows.values())), _("The rater “%(name)s” is both a person and a model.") % name
+        )
+    own = set(Vote.objects.filter(rater=plan.rater.pk, made_here=True).values_list("unit", flat=True))
+    cause = _("“%(name)s” has decided otherwise on the labeling page, and an import does not overrule that.")
+    yield from (
+        row_fault(rows[decision.unit_id], cause % name)
+        for decision in plan.decisions
+        if decision.unit_id in own
+    )
+
+
+def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:
+    """New raters are written in short steps, out of sight. Only the rest needs the last transaction."""
+    new = [plan for plan in plans if plan.rater.scenario_id is None]
+    known = [plan for plan in plans if plan.rater.scenario_id is not None]
+    changed_meanwhile = Conflict(
+        _("The study changed while the file was read. Nothing was stored; try again.")
+    )
+
+    def check_units() -> None:
+        lock_items(scenario.items.all())
+        if scenario.retired_units.count() != retired:
+            raise changed_meanwhile
+
+    with staged() as batch:
+        for plan in new:
+            plan.rater.batch = batch
+            for start in range(0, len(plan.decisions), VOTES_PER_TRANSACTION):
+                with one_step(batch):
+                    check_units()
+                    plan.rater.save()
+                    write_votes(plan.rater, plan.decisions[start : start + VOTES_PER_TRANSACTION])
+        with write_transaction():
+            check_units()
+            if scenario.raters.filter(
+                name__in=[plan.rater.name for plan in plans if plan in new or not plan.rater.pk]
+            ):
+                raise changed_meanwhile
+            _check_conflicts(known)
+            for plan in known:
+                if plan.rater.pk is None:
+                    plan.rater.save()
+                write_votes(plan.rater, plan.decisions)
+            batch.raters.update(scenario=scenario, batch=None)

@@ -6,7 +6,7 @@ from scenarios.models import Scenario
 
 
 class ImportBatch(models.Model):
-    """Holds the items of a running import. They belong to no scenario until it is published."""
+    """Holds the items or new raters of a running import. They have no scenario until it is published."""
 
     touched_at = models.DateTimeField(auto_now=True)
 

@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.db import models
 
-from labeling.models.items import Item
+from labeling.models.items import ImportBatch, Item
 from scenarios import limits
 from scenarios.models import Scenario
 
@@ -13,7 +13,8 @@ class Rater(models.Model):
         HUMAN = "human"
         LLM = "llm"
 
-    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="raters")
+    scenario = models.ForeignKey(Scenario, models.CASCADE, null=True, related_name="raters")
+    batch = models.ForeignKey(ImportBatch, models.CASCADE, null=True, blank=True, related_name="raters")
     name = models.CharField(max_length=limits.NAME_CHARACTERS)
     kind = models.CharField(max_length=5, choices=Kind, default=Kind.HUMAN)
     # The votes outlive the account.
@@ -45,11 +46,9 @@ class Assignment(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
     # The last message that they may be sent.
     reached = models.IntegerField(default=-1)
-    # The last message that they were sent, since when, and the one before that. A decision that
-    # waited in the browser is judged by what had been sent when it was made.
-    seen = models.IntegerField(default=-1)
-    seen_at = models.DateTimeField(null=True, blank=True)
-    seen_before = models.IntegerField(default=-1)
+    # The last that they were sent, and the last that the labeling page has shown them.
+    sent = models.IntegerField(default=-1)
+    shown = models.IntegerField(default=-1)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["rater", "item"], name="one_assignment_each")]

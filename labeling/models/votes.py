@@ -30,6 +30,8 @@ class Vote(models.Model):
     first_value = models.JSONField(null=True, blank=True)
     revisions = models.PositiveIntegerField(default=0)
     revised_after_reveal = models.BooleanField(default=False)
+    # A member has changed it themselves, so no import may.
+    made_here = models.BooleanField(default=False)
     # Unknown for an imported vote.
     blind = models.BooleanField(null=True, blank=True)
     created_at = models.DateTimeField(null=True, blank=True)

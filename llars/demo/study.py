@@ -28,7 +28,7 @@ def create_demo_once() -> None:
         user.save()
         built = [_item(conversation) for conversation in CONVERSATIONS]
         document = {
-            "name": "Demo: counselling conversations",
+            "name": "Demo: Counselling · Beratung",
             "description": DESCRIPTION,
             "instructions": INSTRUCTIONS,
             "type": "conversation_labeling",

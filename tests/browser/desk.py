@@ -34,6 +34,8 @@ class Desk:
     def press(self, *keys):
         for key in keys:
             self.wait_for_a_unit()
+            if key.isdigit() or key == "Enter":
+                time.sleep(0.1)  # Any faster, and the page would take a second press for a bounce.
             self.page.keyboard.press(key)
 
     def expect_focus(self, text):

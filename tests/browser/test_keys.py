@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.studies import conversation
@@ -111,3 +113,36 @@ def test_whole_items_follow_each_other_by_keyboard(make_desk):
     desk.press("1")
     expect(desk.cue).to_contain_text("You have decided everything")
     assert desk.saved("item_id", "value") == [("a", "R"), ("b", "Q"), ("c", "A")]
+
+
+def test_a_double_key_press_makes_one_vote(desk):
+    desk.page.evaluate("""() => {
+        const presses = [1, 2].map(() => new KeyboardEvent("keydown", {key: "1", bubbles: true}));
+        for (const press of presses) document.body.dispatchEvent(press);
+    }""")
+    expect(desk.cue).to_have_text("A double press counts once.")
+    desk.expect_focus("That sounds tiring.")
+    assert desk.saved() == ["Q"]
+
+
+def test_after_tab_and_a_digit_enter_still_means_next(desk):
+    desk.page.get_by_role("button", name="Question").focus()
+    desk.press("2", "Backspace", "Enter")
+    desk.expect_focus("That sounds tiring.")
+    assert desk.saved() == ["R"]
+
+
+def test_a_search_begun_while_the_next_message_is_on_its_way_is_kept(make_desk):
+    labels = [{"id": name} for name in ("Effort", "Reflection", *"0123456789")]
+    desk = make_desk(conversation("c", ["One."], ["Two."]), config={"labels": labels})
+    held = []
+    desk.page.route(re.compile("after="), lambda route: held.append(route), times=1)
+    desk.press("1")
+    desk.page.keyboard.press("r")
+    desk.until(lambda: held)
+    held[0].continue_()
+    desk.expect_focus("Two.")
+    desk.press(*"ef", "Enter")
+    assert desk.saved() == ["Effort", "Reflection"]
+    desk.page.keyboard.press("Backspace")
+    expect(desk.page.locator(".chosen")).to_have_text("Reflection")

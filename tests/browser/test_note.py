@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.studies import conversation
+
 
 def notes(desk):
     return [(row["span_id"], row["note"]) for row in desk.rows("history") if row["note"]]
@@ -41,7 +43,8 @@ def test_a_note_goes_800_ms_after_the_last_keystroke(frozen):
 
 def test_a_note_goes_at_once_when_its_span_is_left(frozen):
     frozen.note.fill("First")
-    frozen.page.get_by_text("Since when?").click()
+    # Without the blur that a real click brings, which would send the note too.
+    frozen.page.get_by_text("Since when?").dispatch_event("click")
     expect(frozen.indicator).to_have_text("Saved")
     assert notes(frozen) == [("m1/s1", "First")]
 
@@ -50,3 +53,26 @@ def test_a_note_goes_at_once_when_the_page_is_left(frozen):
     frozen.note.fill("Last words")
     frozen.page.goto("/healthz")
     frozen.until(lambda: notes(frozen) == [("m1/s1", "Last words")])
+
+
+def test_a_last_note_does_not_wait_behind_a_slow_save_when_the_page_is_left(frozen):
+    frozen.page.evaluate("""() => {
+        const real = fetch;
+        window.fetch = (url, options) =>
+            (options.body?.includes("value") ? new Promise(() => {}) : real(url, options));
+    }""")
+    frozen.press("1")
+    frozen.note.fill("Last words")
+    frozen.page.goto("/healthz")
+    frozen.until(lambda: notes(frozen) == [("m1/s2", "Last words")])
+
+
+def test_the_rest_of_a_note_goes_nowhere_when_its_span_is_taken_away(desk, site):
+    desk.press(",")
+    site.call("olga", "POST", f"/{desk.study}/items", [conversation("import-id-1", ["All new."])])
+    desk.press(*"about this")
+    desk.expect_focus("All new.")
+    desk.press(*" 1 more")
+    expect(desk.page.locator("#refusals")).to_contain_text("The note “about this” on “Welcome.”")
+    expect(desk.note).to_have_value("")
+    assert [row["event"] for row in desk.rows("history")] == ["refused"]

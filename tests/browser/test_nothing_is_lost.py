@@ -136,3 +136,11 @@ def test_with_a_full_storage_decisions_still_go_out(desk):
     desk.page.evaluate("() => { Storage.prototype.setItem = () => { throw new DOMException('full'); }; }")
     desk.press("1", "2")
     assert desk.saved() == ["Q", "R"]
+
+
+def test_a_rater_who_may_no_longer_vote_is_stopped_at_the_first_refusal(desk, site):
+    site.call("olga", "PATCH", f"/{desk.study}/members/ana", {"evaluation_role": "viewer"})
+    desk.press("1")
+    expect(desk.page.locator("#closed")).to_contain_text("not vote")
+    expect(desk.page.get_by_role("button", name="Advice")).to_be_disabled()
+    expect(desk.chips).to_have_count(0)

@@ -99,3 +99,9 @@ def test_the_page_shows_alpha_progress_and_distribution_in_both_languages(voted,
     assert all(words in english for words in ("0.463", "7 of 9", "Reflection", "46.7", "1 flag is left out"))
     german = olga.browser().get(url, headers={"Accept-Language": "de"}).text
     assert all(words in german for words in ("0,463", "7 von 9", "Spiegelung", 'cx="46.34%"'))
+
+
+def test_open_invitations_are_named(study, olga, sam, manage):
+    study.call(olga, "POST", "/members", {"username": "sam"})
+    assert "until they accept: sam" in manage("agreement", study.id)[0]
+    assert "until they accept: sam" in olga.browser().get(f"/scenarios/{study.id}/evaluation/").text

@@ -208,3 +208,10 @@ def test_only_an_owner_deletes_an_item_with_votes(study, olga, ana, sam):
         ("saved", None),
         ("dropped", "deleted"),
     ]
+
+
+def test_a_span_that_cannot_be_read_does_not_hide_the_faults_of_the_others(study):
+    item = broken(FAULTS["passes the end"])
+    item["content"]["messages"][1]["spans"][0]["start"] = "x"
+    first, second = upload(study, item).json()["items"]
+    assert ("must be a whole number" in first, "passes the end" in second) == (True, True)

@@ -2,8 +2,10 @@ import json
 
 import pytest
 from django.core.management import CommandError
+from django.utils import timezone
 
 from labeling.models import Rater, Revision, Vote
+from labeling.votes import write_votes
 
 HEADER = "item_id,span_id,rater,value"
 CLEAN = f"""{HEADER},note,time_ms,confidence
@@ -135,3 +137,52 @@ def test_a_new_member_does_not_get_the_votes_of_an_imported_namesake(study, sam,
     assert study.open(sam)["units"][0]["vote"] is None
     study.label(sam, "Q")
     assert [(row["rater"], row["value"]) for row in study.rows()] == [("sam", "R"), ("sam (2)", "Q")]
+
+
+def test_two_tables_pasted_together_are_refused_and_not_half_read(load):
+    with pytest.raises(CommandError, match="Row 3 has more cells"):
+        load(f"{HEADER}\nimport-id-1,m1/s1,x,Q\n{HEADER},note\nimport-id-1,m1/s1,y,Q,hm")
+
+
+def test_faults_come_in_the_order_of_their_rows_and_json_lines_are_counted(load):
+    with pytest.raises(CommandError, match=r"(?s)Row 2: The value.*Row 3: The scenario has no item"):
+        load(f"{HEADER}\nimport-id-1,m1/s1,x,Z\nnowhere,m1/s1,x,Q")
+    with pytest.raises(CommandError, match="Row 2: This is not valid JSON"):
+        load('{"item_id": "a"}\n{"item_id": }')
+
+
+@pytest.mark.parametrize("name", ["jörg", "ANA"])
+def test_another_spelling_of_a_known_rater_is_refused(load, name):
+    load(CLEAN)
+    with pytest.raises(CommandError, match=f"and “{name}” the same"):
+        load(f"{HEADER}\nimport-id-1,m1/s1,{name},Q")
+
+
+def test_importing_the_export_again_does_not_outdate_a_waiting_correction(study, ana, manage, load):
+    study.label(ana, "Q")
+    waiting_since = timezone.now().isoformat()
+    out, err = load(manage("export_results", study.id)[0])
+    assert ("1 unchanged" in out, "not read" in err) == (True, False)
+    assert study.put(ana, study.units()[0], value="R", decided_at=waiting_since).status_code == 200
+
+
+def test_what_was_imported_for_a_member_can_be_corrected_by_import(study, load):
+    load(f"{HEADER},note\nimport-id-1,m1/s1,ana,Q,hm")
+    load(f"{HEADER},note\nimport-id-1,m1/s1,ana,R,hm")
+    assert study.rows()[0]["value"] == "R"
+
+
+def test_votes_stay_hidden_until_the_end_and_a_split_meanwhile_leaves_nothing(study, olga, load, monkeypatch):
+    def write_and_split(rater, decisions):
+        write_votes(rater, decisions)
+        assert (Vote.objects.count(), study.rows(), study.get(olga, "/stats")["progress"]["done"]) == (
+            1,
+            [],
+            0,
+        )
+        study.call(olga, "POST", f"/units/{study.units(1)[2]}/split", {"offset": 2})
+
+    monkeypatch.setattr("labeling.importing.votes.write_votes", write_and_split)
+    with pytest.raises(CommandError, match="changed while the file was read"):
+        load(CLEAN)
+    assert (Vote.objects.count(), Rater.objects.count()) == (0, 2)

@@ -108,7 +108,9 @@ def test_no_later_message_and_no_secret_is_in_any_reply_to_a_rater(make_study, a
         ]
         replies = [ana.call("GET", ""), *(study.call(ana, "GET", path) for path in paths)]
         replies += [
-            study.put(ana, unit, **ballot) for unit in study.units() for ballot in ({}, {"value": "?"})
+            study.put(ana, unit, **ballot)
+            for unit in study.units()
+            for ballot in ({"time_ms": 1}, {"value": "?"})
         ]
         pages = ["label/", "label/continue/", f"label/{item_id}/", "evaluation/", "flags/", "changes/"]
         replies += [

@@ -106,15 +106,36 @@ def test_corrections_count_and_keep_the_first_value(study, put):
 
 
 def test_a_correction_is_after_the_reveal_only_once_a_later_message_was_sent(study, ana):
-    first, second, third = study.units()[:3]
+    first, second = study.units()[:2]
     study.open(ana)
     study.label(ana, "QQQ")
     study.put(ana, first, value="R")
-    made_while_offline = timezone.now().isoformat()
     study.open(ana)
-    study.put(ana, second, value="R", decided_at=made_while_offline)
-    study.put(ana, third, value="R")
-    assert [row["revised_after_reveal"] for row in study.rows()] == [False, False, True]
+    study.put(ana, second, value="R")
+    assert [row["revised_after_reveal"] for row in study.rows()] == [False, True, False]
+
+
+def test_for_the_page_it_counts_what_was_shown_on_any_visit(make_study, ana):
+    study = make_study(config={"no_future_messages": False})
+    first, second, _third, later, *_ = study.units()
+    study.open(ana)
+    for unit, value, shown in [
+        (first, "Q", 1),
+        (second, "Q", 1),
+        (first, "R", 1),
+        (later, "Q", 3),
+        (second, "R", 1),
+    ]:
+        study.put(ana, unit, value=value, shown=shown)
+    assert [row["revised_after_reveal"] for row in study.rows()] == [False, True, False]
+
+
+def test_a_removed_members_waiting_decision_is_kept_but_they_learn_nothing(study, olga, ana, sam, put):
+    study.call(olga, "DELETE", "/members/ana")
+    strangers = study.put(sam, study.units()[0], value="Q")
+    for response in (put(value="Q"), put(value="no such label"), study.put(ana, 10**9, value="Q")):
+        assert (response.status_code, response.json()) == (404, strangers.json())
+    assert history(study) == [("refused", "not_a_member", "Q")]
 
 
 def test_blindness_is_as_it_was_at_the_vote_and_never_returns(study, olga, ana):
@@ -146,6 +167,8 @@ def test_an_administrator_is_never_blind(study, root):
         {"time_ms": -1},
         {"time_ms": 10**30},
         {"confidence": "high"},
+        {"confidence": True},
+        {},
         {"decided_at": "yesterday"},
         {"decided_at": "0001-01-01T00:00:00+10:00"},
         {"label": "Q"},

@@ -10,13 +10,14 @@ from scenarios.files import decode, parse_json, read_file
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", ["id;note\r\n1;Jürgen grüßt – 5 €\r\n", "rater,x\nö,1\n", "a,b\n1,2"])
 def test_text_is_read_in_the_encodings_that_spreadsheets_write(text, encoding):
-    assert decode(text.encode(encoding)) == text
+    assert decode(text.encode(encoding), warnings := set()) == text
+    assert bool(warnings) == (encoding == "cp1252" and not text.isascii())
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\x00")))
 def test_utf8_is_never_taken_for_anything_else(text):
-    assert decode(f"id,text\n{text}".encode()) == f"id,text\n{text}"
+    assert decode(f"id,text\n{text}".encode(), set()) == f"id,text\n{text}"
 
 
 @pytest.mark.parametrize(
@@ -31,7 +32,8 @@ def test_utf8_is_never_taken_for_anything_else(text):
         ('{"a": "\\ud83d"}', "surrogate"),
         ('{"a": 1, "a": 2}', "twice"),
         ("9" * 5000, "not valid JSON"),
-        (b"\xff\xff\xff", "not valid JSON"),
+        ('["Grüße",\n"caf'.encode() + b'\xe9"]', "line 2 is not"),
+        ("id,text\n1,a", "not JSON, which starts"),
     ],
     ids=lambda value: str(value)[:20],
 )

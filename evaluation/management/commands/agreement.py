@@ -6,6 +6,7 @@ from typing import Any, get_args
 from evaluation.results import results_of
 from evaluation.selection import RaterKinds, Selection
 from scenarios.management import base
+from scenarios.team import invited_assessors
 
 
 class Command(base.Command):
@@ -24,6 +25,8 @@ class Command(base.Command):
             return
         progress = results["progress"]
         self.stdout.write(f"{scenario.name}: {progress['done']} of {progress['total']} decisions made")
+        if invited := invited_assessors(scenario):
+            self.stdout.write(f"Invited, and not counted until they accept: {', '.join(invited)}")
         unit = "span" if scenario.task.has_spans else "unit"
         for agreement in results["agreement"]:
             self.stdout.write("\n".join(_table(agreement, unit, options["raters"])))

@@ -22,6 +22,8 @@ export class Chat {
 
   /** @param {Item} item @param {Unit} unit @param {boolean} isFocused False once the rater has moved past it. */
   show(item, unit, isFocused) {
+    const isFreshCopy = item !== this.#item && item.id === this.#item?.id;
+    const scrollTop = isFreshCopy ? this.root.parentElement.scrollTop : 0;
     if (item !== this.#item) this.#start(item);
     if (!item.hasSpans) return this.root.lastElementChild.replaceChildren(...this.#chip(unit));
     const { first_message: first, last_message: last } = unit.view;
@@ -42,6 +44,7 @@ export class Chat {
       before = node;
     }
     this.#knownMessages = item.messages.length;
+    if (isFreshCopy) this.root.parentElement.scrollTop = scrollTop;
   }
 
   /** Shows as much of the current message as fits, and the span in any case. */

@@ -23,6 +23,8 @@ export function bindKeys(actions, offer) {
     if (event.repeat || !(offer(event) || runAction(event, target))) return;
     lastTaken = event.key;
     event.preventDefault();
+    // Whoever uses these keys means "next" by Enter, not the button that Tab left the focus on.
+    if (target.matches("a, button:not(.strip *)") && document.activeElement === target) target.blur();
   });
 
   /** @param {KeyboardEvent} event @param {HTMLElement} target */

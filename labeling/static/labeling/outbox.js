@@ -10,8 +10,8 @@ import { Shelf } from "./shelf.js";
  * @property {string} key
  * @property {number} at
  * @property {string} url
- * @property {number} unit
- * @property {{value?: any, note?: string, time_ms?: number, decided_at?: string}} body
+ * @property {number} [unit]
+ * @property {{value?: any, note?: string, time_ms?: number, shown?: number, decided_at?: string}} body
  * @property {string} about The decision in words, should it be refused. Empty for one that only holds time.
  */
 
@@ -63,11 +63,11 @@ class Outbox extends EventTarget {
     this.release();
   }
 
-  /** Stored at once, in place of the draft before it, and sent after a pause. */
+  /** Stored at once, in place of any waiting note on the unit, and sent after a pause. */
   postDraft(/** @type {Omit<Entry, "key" | "at">} */ content, /** @type {number} */ pauseMs) {
-    const before = this.#draft;
+    const outdated = this.entries().filter((entry) => entry.unit === content.unit && "note" in entry.body);
     this.#draft = this.#store(content);
-    if (before?.unit === content.unit) this.shelf.take(before.key);
+    for (const { key } of outdated) this.shelf.take(key);
     clearTimeout(this.#draftTimer);
     this.#draftTimer = setTimeout(() => this.release(), pauseMs);
     this.#announce("change");

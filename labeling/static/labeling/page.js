@@ -7,7 +7,6 @@ import { bindKeys } from "./keys.js";
 import { outbox } from "./outbox.js";
 import { Recorder } from "./recorder.js";
 import { tell } from "./save-state.js";
-import { request } from "./server.js";
 import { Session } from "./session.js";
 import { SpanTools } from "./span-tools.js";
 import { Strip } from "./strip.js";
@@ -17,7 +16,7 @@ const note = byId("note");
 const autoAdvance = byId("auto-advance");
 
 const { createAnswer } = await import(byId("answer").dataset.module);
-const answer = createAnswer(byId("answer"), (value) => session.choose(value));
+const answer = createAnswer(byId("answer"), (value, time) => session.choose(value, time));
 const recorder = new Recorder(setup.api, answer.describe);
 const session = new Session(setup, recorder);
 const chat = new Chat(byId("chat"), answer.describe);
@@ -25,6 +24,8 @@ const strip = new Strip(byId("strip"), answer.describe);
 const toolsRoot = document.querySelector(".span-tools");
 const tools = toolsRoot && new SpanTools(toolsRoot, session, answer.describe);
 let shownCue = "";
+
+const inDigits = new Intl.NumberFormat(document.documentElement.lang).format;
 
 function draw() {
   const { item, unit, phase, remark } = session;
@@ -43,19 +44,21 @@ function draw() {
   if (note.value !== text) note.value = text;
   byId("controls").disabled = !session.canVote || !isFocused;
   byId("closed").hidden = session.canVote;
-  byId("closed").textContent = setup.votes ? item.closed : gettext("You can read here, but not vote.");
+  byId("closed").textContent = item.closed;
   const [done, total] = item.hasSpans ? [item.done, item.total] : [item.doneElsewhere + item.done, item.queueTotal];
-  byId("count").textContent = setup.votes ? fill(gettext("%(done)s of %(total)s"), { done, total }) : "";
+  byId("count").textContent = setup.votes ? fill(gettext("%(done)s of %(total)s"), { done: inDigits(done), total: inDigits(total) }) : "";
 }
 
-function arrive() {
+/** @param {CustomEvent} event */
+function arrive({ detail }) {
   const { item, unit } = session;
   const address = `${setup.overview}${item.id}/`;
   if (location.pathname !== address) history.replaceState(null, "", address);
   document.title = `${item.title} · LLARS`;
   byId("title").textContent = item.title;
   byId("announcer").textContent = session.phase === "on-unit" ? item.textOf(unit) : "";
-  answer.reset();
+  // A search that was begun while the span was on its way is meant for it.
+  if (!detail.wasFetched) answer.reset();
   chat.scrollToFocus();
 }
 
@@ -99,11 +102,14 @@ note.addEventListener("input", () => {
   session.writeNote(text);
 });
 note.addEventListener("blur", () => outbox.release());
+// The rest of a note must go neither to the span that took this one's place, nor to the label keys.
+session.addEventListener("displaced", () => (note.readOnly = document.activeElement === note));
+for (const type of ["blur", "pointerdown"]) note.addEventListener(type, () => (note.readOnly = false));
 
 session.autoAdvance = autoAdvance.checked;
 autoAdvance.addEventListener("change", () => {
   session.autoAdvance = autoAdvance.checked;
-  request("PUT", setup.preferences, { auto_advance: autoAdvance.checked });
+  outbox.post({ url: setup.preferences, body: { auto_advance: autoAdvance.checked }, about: "" });
 });
 
 bindKeys(
@@ -116,7 +122,10 @@ bindKeys(
     "-": () => tools?.split(),
     "+": () => tools?.mergeMarked(),
     ".": () => session.nextOpen(),
-    ",": () => note.focus(),
+    ",": () => {
+      if (session.phase !== "on-unit") session.back();
+      note.focus();
+    },
     "?": () => byId("help").showModal(),
   },
   answer.takeKey,

@@ -14,6 +14,8 @@ export class Recorder {
   /** @type {Unit | null} */
   #unit = null;
   #reportedMs = 0;
+  /** The index of the last message that the rater has had before them, in this item. */
+  shown = -1;
 
   /** @param {string} api @param {import("./item.js").Describe} describe */
   constructor(api, describe) {
@@ -61,6 +63,6 @@ export class Recorder {
     this.#stopwatch.lap();
     const { id, time_ms } = this.#unit;
     this.#reportedMs = time_ms;
-    return { url: `${this.api}/units/${id}/vote`, unit: id, about, body: { ...changes, time_ms: Math.round(time_ms) } };
+    return { url: `${this.api}/units/${id}/vote`, unit: id, about, body: { ...changes, time_ms: Math.round(time_ms), shown: this.shown } };
   }
 }

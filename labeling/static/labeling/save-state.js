@@ -52,6 +52,10 @@ function showNotices() {
   if (wanted === shownNotices) return;
   shownNotices = wanted;
   notices.replaceChildren(...refusals.map(refusalNotice), ...[...told].map((words) => notice("fair", () => told.delete(words), words)));
+  if (refusals.length > 2) {
+    const count = fill(gettext("%(count)s decisions were not counted. Dismiss them all?"), { count: refusals.length });
+    notices.prepend(notice("poor", () => refusals.forEach(({ key }) => outbox.refusals.take(key)), count));
+  }
   if (mustSignIn) {
     const words = element("p", "", gettext("You are signed out. Your decisions wait here until you sign in again."));
     notices.prepend(element("div", "notice fair", words, signInLink()));

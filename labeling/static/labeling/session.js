@@ -11,6 +11,8 @@ import { backoff, request } from "./server.js";
  */
 
 const REACTION_MS = 600;
+// Sooner than a finger can press twice on purpose.
+const BOUNCE_MS = 90;
 const pause = (/** @type {number} */ ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Session extends EventTarget {
@@ -26,8 +28,9 @@ export class Session extends EventTarget {
   /** Grows with each move, which calls off the fetch of the move before. */
   #moves = 0;
   #isBehind = false;
+  #lastChoice = { value: null, time: 0 };
 
-  /** @param {{api: string, votes: boolean}} setup @param {import("./recorder.js").Recorder} recorder */
+  /** @param {{api: string}} setup @param {import("./recorder.js").Recorder} recorder */
   constructor(setup, recorder) {
     super();
     this.setup = setup;
@@ -35,7 +38,7 @@ export class Session extends EventTarget {
   }
 
   get canVote() {
-    return this.setup.votes && this.item !== null && !this.item.closed;
+    return this.item !== null && !this.item.closed;
   }
 
   get isAtRest() {
@@ -51,7 +54,8 @@ export class Session extends EventTarget {
     const reply = await this.#fetch(`${this.setup.api}/queue/${id}`, move);
     if (!reply) return;
     this.#adopt(reply, ownUnit !== undefined);
-    for (const entry of [...waiting, ...outbox.entries()]) this.item.apply(entry);
+    const refused = new Set(outbox.refusals.all().map(({ key }) => key));
+    for (const entry of [...waiting, ...outbox.entries()]) if (!refused.has(entry.key)) this.item.apply(entry);
     const { units, isWhollyReached } = this.item;
     this.goTo(this.item.unit(ownUnit) ?? units.find(isOpen) ?? (isWhollyReached ? units[0] : units.at(-1)));
   }
@@ -93,16 +97,22 @@ export class Session extends EventTarget {
 
   /** @param {Unit} unit @param {string} [remark] */
   goTo(unit, remark = "") {
+    const detail = { wasFetched: this.phase === "fetching" };
     this.#moves += 1;
     this.unit = unit;
     this.recorder.watch(this.canVote ? unit : null);
+    this.recorder.shown = Math.max(this.recorder.shown, unit.message_index ?? -1);
     this.#enter("on-unit", remark);
-    this.dispatchEvent(new Event("move"));
+    this.dispatchEvent(new CustomEvent("move", { detail }));
   }
 
-  /** The current answer again withdraws it. @param {any} value */
-  choose(value) {
+  /** The current answer again withdraws it. @param {any} value @param {number} time Of the key press or click. */
+  choose(value, time) {
     if (this.phase !== "on-unit" || !this.canVote) return;
+    if (value === this.#lastChoice.value && time - this.#lastChoice.time < BOUNCE_MS) {
+      return this.#enter("on-unit", gettext("A double press counts once."));
+    }
+    this.#lastChoice = { value, time };
     const withdraws = value === this.unit.value;
     this.recorder.decide(this.item, withdraws ? null : value);
     if (withdraws || !this.autoAdvance) this.#enter("on-unit");
@@ -176,6 +186,7 @@ export class Session extends EventTarget {
     const before = this.item;
     this.item = new Item(reply);
     this.#isBehind = false;
+    if (before?.id !== reply.id || this.item.messages.length < before.messages.length) this.recorder.shown = -1;
     const gone = before?.id === reply.id && !isOwnChange ? before.units.filter(({ id }) => !this.item.unit(id)) : [];
     const isTold = (/** @type {Unit} */ unit) => outbox.refusals.all().some((refusal) => refusal.unit === unit.id);
     if (gone.length && !gone.some(isTold)) {
@@ -194,8 +205,11 @@ export class Session extends EventTarget {
     this.unit = (phase === "finished" && firstOpen) || (item.successorOf(unit) ?? firstOpen ?? item.units[0]);
     if (this.unit.id === unit.id) {
       this.unit.time_ms = Math.max(this.unit.time_ms, unit.time_ms);
-      return phase === "finished" && !firstOpen ? this.#finish() : this.goTo(this.unit, remark);
+      if (phase === "on-unit") this.recorder.watch(this.canVote ? this.unit : null);
+      if (phase === "finished" && firstOpen) return this.goTo(this.unit);
+      return this.#enter(phase, remark);
     }
+    this.dispatchEvent(new Event("displaced"));
     // A key that was already on its way was meant for the old span.
     const move = this.#leave();
     await pause(REACTION_MS);
@@ -205,7 +219,7 @@ export class Session extends EventTarget {
   #finish() {
     this.#leave();
     this.#enter("finished");
-    this.dispatchEvent(new Event("move"));
+    this.dispatchEvent(new CustomEvent("move", { detail: {} }));
   }
 
   #leave() {

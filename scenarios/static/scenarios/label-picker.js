@@ -5,7 +5,7 @@ const DOUBLE_CLICK_MS = 300;
 /** @param {string} text */
 const plain = (text) => text.normalize("NFD").replace(/\p{Mark}/gu, "").toLowerCase().trim();
 
-/** @param {HTMLElement} root @param {(value: string) => void} choose */
+/** @param {HTMLElement} root @param {(value: string, time: number) => void} choose */
 export function createAnswer(root, choose) {
   const filter = root.querySelector("input");
   const labels = [...root.querySelectorAll("button")].map((button) => {
@@ -49,26 +49,26 @@ export function createAnswer(root, choose) {
     root.querySelector(".labels").scrollTop = 0;
   }
 
-  function pick(label) {
+  function pick(label, time) {
     reset();
-    if (label) choose(label.id);
+    if (label) choose(label.id, time);
     return true;
   }
 
-  /** @param {string} key */
-  function takeSearchKey(key) {
+  /** @param {string} key @param {number} time */
+  function takeSearchKey(key, time) {
     if (key === "Escape") return pick(null);
-    if (key === "Enter") return highlighted || !filter.value ? pick(highlighted) : true;
+    if (key === "Enter") return highlighted || !filter.value ? pick(highlighted, time) : true;
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
     if (step) highlight(matches[Math.max(0, Math.min(matches.length - 1, matches.indexOf(highlighted) + step))]);
     return Boolean(step);
   }
 
   /** @param {KeyboardEvent} event @returns {boolean} Whether the key was used up. */
-  function takeKey({ key, target }) {
-    if (/^[1-9]$/.test(key) && digitsChoose) return Number(key) > matches.length || pick(matches[Number(key) - 1]);
+  function takeKey({ key, target, timeStamp }) {
+    if (/^[1-9]$/.test(key) && digitsChoose) return Number(key) > matches.length || pick(matches[Number(key) - 1], timeStamp);
     if (!filter || filter.matches(":disabled")) return false;
-    if (target === filter) return takeSearchKey(key);
+    if (target === filter) return takeSearchKey(key, timeStamp);
     // A letter is not used up: with the focus moved, the browser types it into the search.
     if (key === "/" || key === "Dead" || /^\p{Letter}$/u.test(key)) filter.focus();
     return key === "/";
@@ -77,7 +77,7 @@ export function createAnswer(root, choose) {
   for (const label of labels) {
     label.button.addEventListener("click", ({ detail, timeStamp }) => {
       // The second half of a double click would label a span that nobody has read.
-      if (detail < 2 || timeStamp - lastClick > DOUBLE_CLICK_MS) pick(label);
+      if (detail < 2 || timeStamp - lastClick > DOUBLE_CLICK_MS) pick(label, timeStamp);
       lastClick = timeStamp;
     });
   }
@@ -89,6 +89,8 @@ export function createAnswer(root, choose) {
     /** @param {string | null} value */
     show(value) {
       for (const { id, button } of labels) button.setAttribute("aria-pressed", String(id === value));
+      // In a long list the chosen button may be far out of view.
+      if (filter) root.querySelector(".chosen").textContent = labels.find(({ id }) => id === value)?.name ?? "";
     },
     /** @param {string} value */
     describe: (value) => labels.find(({ id }) => id === value) ?? { name: value, color: "#8a8f98" },
