@@ -41,7 +41,7 @@ function wire(card) {
       node.setAttribute("aria-checked", String(node.classList.contains("marked")));
     }
     tools.querySelector("[data-tool=split]").disabled = marks.size !== 1;
-    showMergeControl(tools, marked(), characters, gettext("Click one span to split it, or several to merge them."));
+    showMergeControl(tools, marked(), characters, gettext("Click spans to mark them: one to split it, two or more to merge them."));
   }
 
   /** @param {number[]} ids To start with. */

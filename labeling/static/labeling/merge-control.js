@@ -4,13 +4,13 @@ import { whyNotMergeable } from "./recut.js";
 
 /**
  * @param {HTMLElement} tools @param {import("./recut.js").Span[]} marked In reading order.
- * @param {string[]} characters @param {string} howToMark Said while nothing is marked.
+ * @param {string[]} characters @param {string} howToMark Said until two spans are marked.
  */
 export function showMergeControl(tools, marked, characters, howToMark) {
   const button = tools.querySelector("[data-tool=merge]");
   const line = tools.querySelector(".why");
-  const why = whyNotMergeable(marked, characters);
-  const words = marked.length ? why || gettext("Everyone’s decisions on these spans will go, yours too.") : howToMark;
+  const why = marked.length < 2 ? howToMark : whyNotMergeable(marked, characters);
+  const words = why || gettext("Everyone’s decisions on these spans will go, yours too.");
   button.disabled = Boolean(why);
   button.textContent = marked.length ? fill(gettext("Merge (%(count)s)"), { count: marked.length }) : gettext("Merge");
   if (line.textContent !== words) line.textContent = words;

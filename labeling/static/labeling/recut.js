@@ -3,9 +3,8 @@ import { request } from "./server.js";
 
 /** @typedef {{id: number, message_index: number | null, start: number, end: number}} Span */
 
-/** @param {Span[]} spans In reading order. @param {string[]} characters Of the first one's message. */
+/** @param {Span[]} spans Two or more, in reading order. @param {string[]} characters Of the first one's message. */
 export function whyNotMergeable(spans, characters) {
-  if (spans.length < 2) return gettext("To merge, mark two or more spans.");
   if (spans.some((span) => span.message_index !== spans[0].message_index)) return gettext("The marked spans must lie in one message.");
   const hasWordsBefore = (/** @type {Span} */ span, /** @type {number} */ place) =>
     place > 0 && /\S/.test(characters.slice(spans[place - 1].end, span.start).join(""));

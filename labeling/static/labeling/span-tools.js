@@ -68,7 +68,7 @@ export class SpanTools {
     if (!item) return;
     const marked = this.#marked();
     const howToMark = this.#isMarking
-      ? gettext("Tap the spans that belong together.")
+      ? gettext("Tap two or more spans that belong together.")
       : gettext("To merge, mark two or more spans with Ctrl-click or ⌘-click.");
     showMergeControl(this.root, marked, item.messages[marked[0]?.message_index]?.characters, howToMark);
     this.root.classList.toggle("marking", this.#isMarking || marked.length > 0);
