@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, cast
 
+from django.db.models import BigIntegerField
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
@@ -81,17 +82,20 @@ def _decision_of(ballot: Ballot, unit_id: int, scenario: Scenario) -> Decision:
         raise InvalidInput(_("A vote needs a value, a note, a confidence or a time."), field="value")
     if changes.get("value") is not None:
         changes["value"] = scenario.task.check_answer(changes["value"])
-    return Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now), made_here=True)
+    return Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now), is_own=True)
 
 
 def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
     """The units by key, with their items locked. Those that have been retired are missing."""
+    no_such_unit = NotFound(_("This scenario has no such unit."))
+    if max(unit_ids) > BigIntegerField.MAX_BIGINT:
+        raise no_such_unit
     reach.lock_items(Item.objects.filter(units__in=unit_ids, scenario=scenario))
     units = Unit.objects.filter(pk__in=unit_ids, item__scenario=scenario).select_related("message", "item")
     found = {unit.pk: unit for unit in units}
     missing = set(unit_ids) - found.keys()
     if missing and scenario.retired_units.filter(pk__in=missing).count() < len(missing):
-        raise NotFound(_("This scenario has no such unit."))
+        raise no_such_unit
     return found
 
 

@@ -30,7 +30,8 @@ class Decision:
     unit_id: int
     changes: Changes
     decided_at: datetime
-    made_here: bool = False
+    # Sent by the rater, and not imported for them.
+    is_own: bool = False
     blind: bool | None = None
     after_reveal: bool = False
 
@@ -73,7 +74,7 @@ def keep_refused(rater: Rater, decision: Decision, code: str) -> None:
 
 def keep_dropped(votes: QuerySet[Vote], cause: str) -> None:
     """Puts the votes of units that are about to go into the history."""
-    revisions = [_revision_of(vote, vote.decided_at or vote.noted_at or timezone.now()) for vote in votes]
+    revisions = [_revision_of(vote, vote.decided_at or vote.updated_at or timezone.now()) for vote in votes]
     for revision in revisions:
         revision.event, revision.reason = Revision.Event.DROPPED, cause
     Revision.objects.bulk_create(revisions)
@@ -97,9 +98,9 @@ def _apply(decision: Decision, vote: Vote) -> bool:
     note_changed = note != vote.note
 
     # A repeat moves the clock too, or an older, different decision could still slip in after it.
-    if changes.keys() & {"value", "confidence"}:
+    if decision.is_own and changes.keys() & {"value", "confidence"}:
         vote.decided_at = _latest(vote.decided_at, decision.decided_at, answer_changed)
-    if "note" in changes:
+    if decision.is_own and "note" in changes:
         vote.noted_at = _latest(vote.noted_at, decision.decided_at, note_changed)
     if "time_ms" in changes:
         vote.time_ms = max(vote.time_ms or 0, changes["time_ms"])
@@ -107,7 +108,6 @@ def _apply(decision: Decision, vote: Vote) -> bool:
         _set_value(vote, value, decision)
     vote.confidence, vote.note = confidence, note
     if answer_changed or note_changed:
-        vote.made_here |= decision.made_here
         vote.updated_at = timezone.now()
         vote.created_at = vote.created_at or vote.updated_at
     return answer_changed or note_changed

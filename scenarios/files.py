@@ -42,10 +42,8 @@ def decode(data: bytes, warnings: set[str]) -> str:
     # In a fixed order, after any BOM. A detector that guesses takes some short UTF-8 for Windows-1252.
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     if (
-        (data
-        and not (decoded.original_encoding or "").startswith("utf"))
-        or decoded.contains_replacement_characters
-    ):
+        data and not (decoded.original_encoding or "").startswith("utf")
+    ) or decoded.contains_replacement_characters:
         warnings.add(_("The file is not UTF-8, and was read as Windows-1252. Check its accented letters."))
     return decoded.unicode_markup or ""
 

@@ -23,7 +23,7 @@ class Cut(BaseModel):
 
 class Parts(BaseModel):
     units: Annotated[
-        list[Annotated[WholeNumber, Field(ge=1, le=2**63 - 1)]],
+        list[Annotated[WholeNumber, Field(ge=1)]],
         Field(min_length=1, max_length=limits.SPANS_PER_MERGE),
     ]
 

@@ -43,6 +43,11 @@ def import_items(
     check_not_archived(scenario)
     items = read_items(raw_items, type(scenario.task), warnings)
     plan = _plan(scenario, items)
+    for item in scenario.items.filter(span_changes__isnull=False).distinct():
+        if item.pk in plan.changed:
+            warnings.add(
+                _("Replacing item “%(id)s” undoes the splits and merges in it.") % {"id": item.external_id}
+            )
     if dry_run or not (plan.new or plan.changed):
         return plan
     with staged([*plan.new, *plan.changed.values()]) as batch, write_transaction():

@@ -14,7 +14,7 @@ from labeling.models import ImportBatch, Item, Message, Unit
 from scenarios.transactions import write_transaction
 
 ROWS_PER_TRANSACTION = 2_000
-PAUSE_SECONDS = 0.03
+PAUSE_SHARE = 0.3
 ITEMS_PER_SWEEP = 100
 ABANDONED_AFTER = timedelta(hours=1)
 
@@ -36,12 +36,13 @@ def staged(items: Sequence[ItemShape] = ()) -> Iterator[ImportBatch]:
 
 @contextmanager
 def one_step(batch: ImportBatch) -> Iterator[None]:
+    start = time.monotonic()
     with write_transaction():
         yield
         batch.save(force_update=True)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         # A writer in another process polls for the lock, and has to find it free.
-        time.sleep(PAUSE_SECONDS)
+        time.sleep(PAUSE_SHARE * (time.monotonic() - start))
 
 
 def sweep_abandoned_imports() -> None:

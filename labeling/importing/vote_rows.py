@@ -41,9 +41,13 @@ class VoteRowReader:
         self.task = scenario.task
         self.dimensions = {dimension.id: dimension for dimension in self.task.dimensions()}
         self.units: dict[str, dict[str, int]] = defaultdict(dict)
+        self.extents: dict[int, list[str]] = {}
         units = Unit.objects.filter(item__scenario=scenario)
-        for item_id, span_id, pk in units.values_list("item__external_id", "span_id", "pk"):
+        for item_id, span_id, pk, *extent in units.values_list(
+            "item__external_id", "span_id", "pk", "start", "end"
+        ):
             self.units[item_id][span_id] = pk
+            self.extents[pk] = [str(offset) for offset in extent]
         self.raters: dict[str, RaterRows] = {}
         members = (
             membership.user.get_username() for membership in scenario.memberships.select_related("user")
@@ -99,6 +103,12 @@ class VoteRowReader:
             raise InvalidInput(_("The span_id is missing: this type is voted on span by span."))
         if unit_id is None:
             raise InvalidInput(_("Item “%(item)s” has no span “%(span)s”.") % ids)
+        # After a merge and a new cut, an id such as x+a names other words than it did.
+        given = [row[column].strip().removesuffix(".0") for column in ("span_start", "span_end")]
+        if all(offset.isdecimal() for offset in given) and given != self.extents[unit_id]:
+            raise InvalidInput(
+                _("The span “%(span)s” has other offsets now, so this vote was on other text.") % ids
+            )
         return unit_id
 
     def _changes_of(self, rows: Sequence[Row]) -> Changes:

@@ -21,7 +21,17 @@ from scenarios.status import check_not_archived
 from scenarios.transactions import write_transaction
 
 REQUIRED = ("item_id", "rater", "value")
-OPTIONAL = ("span_id", "dimension", "candidate_id", "rater_kind", "note", "confidence", "time_ms")
+OPTIONAL = (
+    "span_id",
+    "dimension",
+    "candidate_id",
+    "rater_kind",
+    "note",
+    "confidence",
+    "time_ms",
+    "span_start",
+    "span_end",
+)
 VOTES_PER_TRANSACTION = 500
 
 
@@ -80,7 +90,6 @@ def _rater_named(scenario: Scenario, given: RaterRows, warnings: Warnings) -> Ra
 
 
 def _plan(rater: Rater, given: RaterRows, report: VoteImport) -> Plan:
-    """A vote that is stored already is not written again: its clock would outdate a waiting correction."""
     stored = stored_votes(rater, list(given.changes)) if rater.pk else {}
     decisions, now = [], timezone.now()
     report.raters += 1
@@ -98,15 +107,13 @@ def _plan(rater: Rater, given: RaterRows, report: VoteImport) -> Plan:
 
 
 def _differs(vote: Vote, changes: Changes) -> bool:
-    if not vote.made_here and changes.get("time_ms", 0) > (vote.time_ms or 0):
+    if not (vote.decided_at or vote.noted_at) and changes.get("time_ms", 0) > (vote.time_ms or 0):
         return True
     return any(getattr(vote, field) != value for field, value in changes.items() if field != "time_ms")
 
 
 def _check_conflicts(plans: list[Plan]) -> None:
-    if faults := [
-        fault for plan in plans if plan.rater.pk or plan.rater.user_id for fault in _conflicts(plan)
-    ]:
+    if faults := [fault for plan in plans if plan.rater.scenario_id for fault in _conflicts(plan)]:
         raise Conflict.of(faults)
 
 
@@ -116,13 +123,16 @@ def _conflicts(plan: Plan) -> Iterator[Fault]:
         yield row_fault(
             next(iter(rows.values())), _("The rater “%(name)s” is both a person and a model.") % name
         )
-    own = set(Vote.objects.filter(rater=plan.rater.pk, made_here=True).values_list("unit", flat=True))
+    own = stored_votes(plan.rater, [decision.unit_id for decision in plan.decisions]) if plan.rater.pk else {}
     cause = _("“%(name)s” has decided otherwise on the labeling page, and an import does not overrule that.")
-    yield from (
-        row_fault(rows[decision.unit_id], cause % name)
-        for decision in plan.decisions
-        if decision.unit_id in own
-    )
+    for decision in plan.decisions:
+        if decision.unit_id in own and _overrules(own[decision.unit_id], decision.changes):
+            yield row_fault(rows[decision.unit_id], cause % name)
+
+
+def _overrules(vote: Vote, changes: Changes) -> bool:
+    clocks = {"value": vote.decided_at, "confidence": vote.decided_at, "note": vote.noted_at}
+    return any(clocks.get(field) and getattr(vote, field) != value for field, value in changes.items())
 
 
 def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:

@@ -25,13 +25,12 @@ class Vote(models.Model):
     confidence = models.FloatField(null=True, blank=True)
     time_ms = models.PositiveBigIntegerField(null=True, blank=True)
     # Value and note each have their clock, so that a note in one tab cannot outdate a label from another.
+    # Only the rater's own decisions set them: what has no time was imported, and gives way.
     decided_at = models.DateTimeField(null=True, blank=True)
     noted_at = models.DateTimeField(null=True, blank=True)
     first_value = models.JSONField(null=True, blank=True)
     revisions = models.PositiveIntegerField(default=0)
     revised_after_reveal = models.BooleanField(default=False)
-    # A member has changed it themselves, so no import may.
-    made_here = models.BooleanField(default=False)
     # Unknown for an imported vote.
     blind = models.BooleanField(null=True, blank=True)
     created_at = models.DateTimeField(null=True, blank=True)

@@ -97,12 +97,13 @@ def _taken_ids(message: Message) -> set[str]:
 def _replace(
     access: Access, message: Message, old: Sequence[Unit], new: Sequence[NewSpan], cause: RetiredUnit.Cause
 ) -> list[Unit]:
+    rater = rater_of(access)
     change = SpanChange.objects.create(
         scenario=access.scenario,
         item=message.item,
         message_index=message.index,
         user=access.user,
-        user_name=access.user.get_username(),
+        user_name=rater.name if rater else access.user.get_username(),
         spans=[{"span_id": span.span_id, "text": message.content[span.start : span.end]} for span in new],
     )
     retire_units(message.item, old, cause, change)

@@ -28,15 +28,20 @@ def ids_of_halves(span_id: str, taken: Container[str]) -> list[str]:
 
 def id_of_merge(span_ids: Sequence[str], taken: Container[str]) -> str:
     # Halves are known by their names too, which covers a study imported from the document of another.
+    pieces = _join_halves(JOINER.join(span_ids).split(JOINER))
+    name = pieces[0] if len(pieces) == 1 else JOINER.join(_join_halves(span_ids))
+    return next(
+        candidate for candidate in _candidates(name, limits.SPAN_ID_CHARACTERS) if candidate not in taken
+    )
+
+
+def _join_halves(span_ids: Sequence[str]) -> list[str]:
     whole: list[str] = []
     for span_id in span_ids:
         whole.append(span_id)
-        while (
-            len(whole) > 1 and (stem := whole[-1][:-2]).strip() and whole[-2:] == [stem + h for h in HALVES]
-        ):
+        while (stem := whole[-1][:-2]).strip() and whole[-2:] == [stem + half for half in HALVES]:
             whole[-2:] = [stem]
-    candidates = _candidates(JOINER.join(whole), limits.SPAN_ID_CHARACTERS)
-    return next(candidate for candidate in candidates if candidate not in taken)
+    return whole
 
 
 def shared_ancestors(lineages: Sequence[Sequence[Ancestor]]) -> list[Ancestor]:

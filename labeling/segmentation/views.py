@@ -2,26 +2,32 @@
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from labeling.segmentation import review
-from labeling.segmentation.changes import may_change_spans
-from scenarios.access import authorise
+from scenarios.access import Access, authorise
 from scenarios.grants import Can
 from scenarios.status import why_voting_is_closed
 
 PER_PAGE = 25
 
 
+def _authorise(request: HttpRequest, scenario_id: int) -> Access:
+    access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
+    if not access.scenario.task.has_spans:
+        raise Http404
+    return access
+
+
 @login_required
 @require_safe
 @never_cache
 def flagged(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
+    access = _authorise(request, scenario_id)
     scenario = access.scenario
     page = Paginator(review.flagged_messages(scenario), PER_PAGE).get_page(request.GET.get("page"))
     flags = review.flags_by_message(scenario, page)
@@ -30,7 +36,7 @@ def flagged(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "scenario": scenario,
         "page": page,
         "closed": closed,
-        "has_tools": access.can(Can.EDIT) and may_change_spans(access) and not closed,
+        "has_tools": access.can(Can.EDIT) and not closed,
         "cards": [
             {
                 "message": message,
@@ -59,7 +65,7 @@ def flagged(request: HttpRequest, scenario_id: int) -> HttpResponse:
 @require_safe
 @never_cache
 def changes(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    scenario = authorise(request.user, scenario_id, Can.VIEW_RESULTS).scenario
+    scenario = _authorise(request, scenario_id).scenario
     newest_first = scenario.span_changes.filter(item__isnull=False).select_related("item").order_by("-pk")
     page = Paginator(newest_first, PER_PAGE).get_page(request.GET.get("page"))
     old_spans = review.old_spans_by_change(page)

@@ -12,7 +12,7 @@ def test_the_conversation_unfolds_turn_by_turn(desk):
     desk.expect_focus("That sounds tiring.")
     expect(desk.cue).to_have_text("Decide this span to go on.")
     assert "March" not in desk.page.content()
-    desk.press("2", "Enter")
+    desk.press("2")
     desk.expect_focus("So the move set it off.")
     expect(desk.page.locator(".message.revealed")).to_have_text(
         [re.compile("March"), re.compile("the move set")]

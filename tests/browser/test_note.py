@@ -74,5 +74,5 @@ def test_the_rest_of_a_note_goes_nowhere_when_its_span_is_taken_away(desk, site)
     desk.expect_focus("All new.")
     desk.press(*" 1 more")
     expect(desk.page.locator("#refusals")).to_contain_text("The note “about this” on “Welcome.”")
-    expect(desk.note).to_have_value("")
+    expect(desk.page.get_by_placeholder("The span has changed")).to_have_value("")
     assert [row["event"] for row in desk.rows("history")] == ["refused"]

@@ -107,7 +107,10 @@ def test_marks_by_keyboard(desk):
 
 def test_marks_by_touch(make_desk):
     desk = make_desk(browser_options=PHONE)
-    desk.page.get_by_role("button", name="Mark").tap()
+    merge_link(desk.page).tap(force=True)
+    expect(desk.page.get_by_text("Tap two or more spans")).to_be_visible()
+    for _off_and_on in range(2):
+        desk.page.get_by_role("button", name="Mark").tap()
     desk.page.get_by_text("That sounds tiring.").tap()
     desk.page.get_by_text("Since when?").tap()
     expect(desk.page.get_by_text(WARNING).first).to_be_visible()
@@ -199,7 +202,7 @@ def test_of_two_changes_to_one_span_the_second_is_refused(desk, sit_down):
 def test_offline_nothing_is_split_then_or_later(desk):
     desk.page.context.set_offline(True)
     desk.press("-", "Enter")
-    expect(desk.page.locator("#refusals")).to_contain_text("need a connection")
+    expect(desk.page.locator("#refusals")).to_contain_text(re.compile("need a connection|is not sent again"))
     desk.page.context.set_offline(False)
     desk.press("1")
     assert desk.saved("span_id") == [("m1/s1",)]
@@ -225,3 +228,49 @@ def test_a_manager_splits_and_merges_from_the_list_of_flags(desk, site, new_page
     expect(page.locator("article")).to_have_text(
         [re.compile("merged by olga"), re.compile("split by olga.*Two things", re.DOTALL)]
     )
+
+
+def test_a_rater_who_moves_on_during_a_slow_split_stays_there(desk):
+    held = []
+    desk.page.route("**/split", lambda route: held.append(route))
+    desk.press("-", "Enter")
+    desk.until(lambda: held)
+    desk.page.locator("#chat").get_by_text("Since when?").click()
+    held[0].continue_()
+    expect(desk.page.locator("#count")).to_have_text("0 of 7")
+    desk.press("2")
+    expect(desk.page.locator("#refusals")).to_be_empty()
+    assert desk.saved("span_id") == [("m1/s3",)]
+
+
+def test_the_last_conversation_leads_back_to_one_that_has_reopened(make_desk, site):
+    desk = make_desk(conversation("a", ["One two."]), conversation("b", ["Three."]))
+    first = desk.current.get_attribute("data-unit")
+    desk.press("1")
+    desk.page.get_by_role("button", name="Next conversation").click()
+    desk.expect_focus("Three.")
+    site.call("olga", "POST", f"/{desk.study}/units/{first}/split", {"offset": 4})
+    desk.press("2")
+    desk.page.get_by_role("button", name="Next conversation").click()
+    desk.expect_focus("One")
+
+
+def test_an_offer_names_a_pair_that_is_out_of_view_and_a_finished_conversation_takes_marks(make_desk):
+    desk = make_desk(conversation("c", ["One.", "Two."], ["Three.", "Four."]), config={"context_window": 0})
+    desk.press("1", "1")
+    desk.expect_focus("Three.")
+    expect(desk.page.locator("#offer")).to_contain_text("“One.” and “Two.” are both “Question”")
+    desk.press("2", "3")
+    for text in ("Three.", "Four."):
+        desk.page.locator("#chat").get_by_text(text).click(modifiers=["ControlOrMeta"])
+    expect(desk.page.get_by_role("button", name="Merge (2)")).to_be_enabled()
+
+
+def test_after_the_new_spans_auto_advance_goes_on_with_what_is_open(desk):
+    desk.press(*"123")
+    desk.expect_focus("So the move set it off.")
+    desk.page.locator("#strip button").first.click()
+    desk.press("-", "Enter")
+    desk.expect_focus("Welc")
+    desk.press("1", "2")
+    desk.expect_focus("So the move set it off.")

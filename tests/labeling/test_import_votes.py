@@ -186,3 +186,46 @@ def test_votes_stay_hidden_until_the_end_and_a_split_meanwhile_leaves_nothing(st
     with pytest.raises(CommandError, match="changed while the file was read"):
         load(CLEAN)
     assert (Vote.objects.count(), Rater.objects.count()) == (0, 2)
+
+
+def test_a_vote_on_an_id_that_now_names_other_text_is_refused(study, olga, ana, manage, load):
+    def cut(offset):
+        study.call(olga, "POST", f"/units/{study.units()[0]}/split", {"offset": offset})
+
+    cut(3)
+    study.label(ana, "Q")
+    export = manage("export_results", study.id)[0]
+    study.call(olga, "POST", "/units/merge", {"units": study.units()[:2]})
+    cut(5)
+    with pytest.raises(CommandError, match="other offsets now"):
+        load(export)
+
+
+def test_a_members_own_decision_beats_an_imported_one_and_their_note_blocks_none(study, ana, load):
+    waiting_since = timezone.now().isoformat()
+    study.put(ana, study.units()[0], note="Mine.")
+    load(f"{HEADER}\nimport-id-1,m1/s1,ana,Q")
+    reply = study.put(ana, study.units()[0], value="R", decided_at=waiting_since)
+    assert reply.json()["vote"] == {"value": "R", "note": "Mine."}
+
+
+MEANWHILE = {
+    "has decided otherwise": lambda study, ana: study.label(ana, "A"),
+    "changed while": lambda study, ana: study.call(
+        ana, "POST", f"/units/{study.units()[0]}/split", {"offset": 2}
+    ),
+    "Nothing was stored; try again": lambda study, ana: Rater.objects.create(scenario_id=study.id, name="x"),
+}
+
+
+@pytest.mark.parametrize("cause", MEANWHILE)
+def test_the_last_step_checks_again(study, ana, load, monkeypatch, cause):
+    def write_and_interfere(rater, decisions):
+        write_votes(rater, decisions)
+        if rater.name == "x":
+            MEANWHILE[cause](study, ana)
+
+    monkeypatch.setattr("labeling.importing.votes.write_votes", write_and_interfere)
+    with pytest.raises(CommandError, match=cause):
+        load(f"{HEADER}\nimport-id-1,m1/s1,ana,Q\nimport-id-1,m1/s2,x,Q")
+    assert not Vote.objects.filter(value="Q").exists()

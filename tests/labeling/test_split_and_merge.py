@@ -155,7 +155,7 @@ def test_a_merge_swallows_no_word_that_is_in_no_span(make_study):
     assert (merge(study, "a", "b").status_code, merge(study, "b", "c").status_code) == (400, 200)
 
 
-@pytest.mark.parametrize("units", [[], "1,2", [1.5, 2], [True, False], [10**30, 1], None])
+@pytest.mark.parametrize("units", [[], "1,2", [1.5, 2], [True, False], [-1, 1], None])
 def test_a_merge_of_what_are_no_ids_is_refused(study, olga, units):
     assert "units" in study.call(olga, "POST", "/units/merge", {"units": units}).json()
 
@@ -281,3 +281,34 @@ def test_managers_get_the_flagged_spans_with_their_notes(make_study, olga, ana, 
     )
     assert not any(words in page for words in ("Three.", "Not a flag."))
     assert "Split span" not in sam.browser().get(url).text
+
+
+def test_imported_parts_come_back_to_their_stem_in_steps_too(make_study):
+    study = make_study(one_message("a b c", **{"x+a": (0, 2), "x+b+a": (2, 4), "x+b+b": (4, 5)}))
+    for _step in range(2):
+        merge(study, *ids(study)[:2])
+    assert ids(study) == ["x"]
+
+
+def test_an_id_that_another_message_has_had_is_not_used_again(make_study):
+    first, second = one_message("a b", x=(0, 1), y=(2, 3)), one_message("c d", **{"x~y": (0, 1), "z": (2, 3)})
+    study = make_study({"id": "c", "content": first["content"] + second["content"]})
+    merge(study, "x~y", "z")
+    merge(study, "x", "y")
+    assert ids(study)[0].startswith("x~y#")
+
+
+def test_an_id_past_the_databases_range_is_unknown(study, ana):
+    huge = 2**63
+    assert study.put(ana, huge, value="Q").status_code == 404
+    assert study.call(ana, "POST", f"/units/{huge}/split", {"offset": 1}).status_code == 404
+    assert study.call(ana, "POST", "/units/merge", {"units": [huge, study.units()[0]]}).status_code == 404
+
+
+def test_replacing_an_item_says_that_its_splits_go(study, olga):
+    split(study, "m1/s1", 3)
+    reply = study.call(olga, "POST", "/items", [conversation("import-id-1", ["Other."])]).json()
+    assert (reply["replaced"], reply["warnings"]) == (
+        1,
+        ["Replacing item “import-id-1” undoes the splits and merges in it."],
+    )

@@ -58,7 +58,7 @@ function wire(card) {
     card.inert = true;
     const { units: made, problem } = await pending;
     card.inert = false;
-    if (problem) return tell(problem);
+    if (problem) return tell([problem, gettext("Reload the page to see the spans as they are now.")].join(" "));
     units = [...units.filter((unit) => !old.includes(unit)), ...made];
     draw([]);
     tools.querySelector(".why").textContent = gettext("Done. What you changed is open again for everyone.");
@@ -71,7 +71,7 @@ function wire(card) {
     const cut = await pickCut(textOf(unit.start, unit.end));
     if (cut !== null) apply([unit], requestSplit(setup.api, unit, unit.start + cut));
   });
-  draw([...flagged].slice(0, 1));
+  draw(flagged.size === 1 ? [...flagged] : []);
 }
 
 document.querySelectorAll("[data-message]").forEach(wire);

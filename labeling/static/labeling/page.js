@@ -30,8 +30,9 @@ const inDigits = new Intl.NumberFormat(document.documentElement.lang).format;
 function draw() {
   const { item, unit, phase, remark } = session;
   document.body.dataset.phase = phase;
-  if (shownCue !== phase + remark) byId("cue").replaceChildren(...cueFor(session, setup.overview));
-  shownCue = phase + remark;
+  const cue = JSON.stringify([phase, remark, item && followingItem(session)]);
+  if (cue !== shownCue) byId("cue").replaceChildren(...cueFor(session, setup.overview));
+  shownCue = cue;
   if (!item || !item.units.includes(unit)) return;
 
   // While a fetch is merely under way, the last span keeps its look, so that nothing flickers.
@@ -103,8 +104,13 @@ note.addEventListener("input", () => {
 });
 note.addEventListener("blur", () => outbox.release());
 // The rest of a note must go neither to the span that took this one's place, nor to the label keys.
-session.addEventListener("displaced", () => (note.readOnly = document.activeElement === note));
-for (const type of ["blur", "pointerdown"]) note.addEventListener(type, () => (note.readOnly = false));
+const notePlaceholder = note.placeholder;
+function lockNote(/** @type {boolean} */ isLocked) {
+  note.readOnly = isLocked;
+  note.placeholder = isLocked ? gettext("The span has changed. Click here for a new note.") : notePlaceholder;
+}
+session.addEventListener("displaced", () => lockNote(document.activeElement === note));
+for (const type of ["blur", "pointerdown"]) note.addEventListener(type, () => lockNote(false));
 
 session.autoAdvance = autoAdvance.checked;
 autoAdvance.addEventListener("change", () => {

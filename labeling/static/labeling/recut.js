@@ -36,7 +36,6 @@ async function change(url, data) {
   const { outcome, body } = await request("POST", url, data);
   if (outcome === "ok") return { units: body.units };
   if (outcome === "refused") return { problem: body.detail };
-  return { problem: outcome === "signed-out" ? gettext("Sign in again first.") : noAnswer() };
+  if (outcome === "signed-out") return { problem: gettext("Sign in again first.") };
+  return { problem: gettext("The server did not answer, so the change may not have been made. It is not sent again.") };
 }
-
-export const noAnswer = () => gettext("The server does not answer. Splitting and merging need a connection.");

@@ -2,7 +2,6 @@
 import { fill } from "./dom.js";
 import { isOpen, Item } from "./item.js";
 import { outbox } from "./outbox.js";
-import { noAnswer } from "./recut.js";
 import { backoff, request } from "./server.js";
 
 /**
@@ -28,6 +27,7 @@ export class Session extends EventTarget {
   /** Grows with each move, which calls off the fetch of the move before. */
   #moves = 0;
   #isBehind = false;
+  #changedByRater = new Set();
   #lastChoice = { value: null, time: 0 };
 
   /** @param {{api: string}} setup @param {import("./recorder.js").Recorder} recorder */
@@ -53,7 +53,7 @@ export class Session extends EventTarget {
     const waiting = outbox.entries();
     const reply = await this.#fetch(`${this.setup.api}/queue/${id}`, move);
     if (!reply) return;
-    this.#adopt(reply, ownUnit !== undefined);
+    this.#adopt(reply);
     const refused = new Set(outbox.refusals.all().map(({ key }) => key));
     for (const entry of [...waiting, ...outbox.entries()]) if (!refused.has(entry.key)) this.item.apply(entry);
     const { units, isWhollyReached } = this.item;
@@ -81,15 +81,17 @@ export class Session extends EventTarget {
     }
   }
 
-  /** Splits or merges. @param {() => Promise<{units?: {id: number}[], problem?: string}>} send */
-  async recut(send) {
+  /** Splits or merges. @param {Unit[]} old @param {() => Promise<{units?: {id: number}[], problem?: string}>} send */
+  async recut(old, send) {
     if (!this.isAtRest || !this.canVote) return;
     const { item, unit } = this;
     const move = this.#leave();
     // The rater's own decisions go first, so that the history has them.
     await outbox.settled({ orStalled: true });
-    const { units, problem } = outbox.trouble ? { problem: noAnswer() } : await send();
-    if (units && item === this.item) return this.open(item.id, units[0].id);
+    const { units, problem } = outbox.trouble ? { problem: gettext("Splitting and merging need a connection.") } : await send();
+    if (units) this.#changedByRater = new Set(old.map(({ id }) => id));
+    // A rater who has moved on meanwhile stays where they are.
+    if (units && move === this.#moves) return this.open(item.id, units[0].id);
     if (problem) this.dispatchEvent(new CustomEvent("notice", { detail: problem }));
     if (move === this.#moves) this.goTo(unit);
     this.catchUp();
@@ -113,10 +115,12 @@ export class Session extends EventTarget {
       return this.#enter("on-unit", gettext("A double press counts once."));
     }
     this.#lastChoice = { value, time };
-    const withdraws = value === this.unit.value;
+    const [withdraws, corrects] = [value === this.unit.value, !isOpen(this.unit)];
     this.recorder.decide(this.item, withdraws ? null : value);
-    if (withdraws || !this.autoAdvance) this.#enter("on-unit");
-    else if (this.item.hasSpans) this.next();
+    if (withdraws || !this.autoAdvance) return this.#enter("on-unit");
+    // Who fills a gap wants the next one: on a decided span, their next key would change its label.
+    const following = this.item.units[this.item.units.indexOf(this.unit) + 1];
+    if (this.item.hasSpans && (corrects || !following || isOpen(following))) this.next();
     else this.nextOpen();
   }
 
@@ -181,13 +185,13 @@ export class Session extends EventTarget {
     if (reply.version > item.version) this.catchUp();
   }
 
-  /** @param {any} reply @param {boolean} [isOwnChange] */
-  #adopt(reply, isOwnChange = false) {
+  /** @param {any} reply */
+  #adopt(reply) {
     const before = this.item;
     this.item = new Item(reply);
     this.#isBehind = false;
     if (before?.id !== reply.id || this.item.messages.length < before.messages.length) this.recorder.shown = -1;
-    const gone = before?.id === reply.id && !isOwnChange ? before.units.filter(({ id }) => !this.item.unit(id)) : [];
+    const gone = before?.id === reply.id ? before.units.filter(({ id }) => !this.item.unit(id) && !this.#changedByRater.has(id)) : [];
     const isTold = (/** @type {Unit} */ unit) => outbox.refusals.all().some((refusal) => refusal.unit === unit.id);
     if (gone.length && !gone.some(isTold)) {
       const words = gettext("The spans at “%(text)s” have been changed. The new ones are open for you.");
@@ -201,7 +205,7 @@ export class Session extends EventTarget {
     this.recorder.watch(null);
     this.#adopt(reply);
     const { item } = this;
-    const firstOpen = item.units.find(isOpen);
+    const firstOpen = this.canVote ? item.units.find(isOpen) : undefined;
     this.unit = (phase === "finished" && firstOpen) || (item.successorOf(unit) ?? firstOpen ?? item.units[0]);
     if (this.unit.id === unit.id) {
       this.unit.time_ms = Math.max(this.unit.time_ms, unit.time_ms);
@@ -220,6 +224,8 @@ export class Session extends EventTarget {
     this.#leave();
     this.#enter("finished");
     this.dispatchEvent(new CustomEvent("move", { detail: {} }));
+    // A split may have reopened another conversation since this one was read.
+    if (this.canVote) this.catchUp();
   }
 
   #leave() {

@@ -21,13 +21,19 @@ export class SpanTools {
     this.#tool("split").addEventListener("click", () => this.split());
     this.#tool("merge").addEventListener("click", () => this.mergeMarked());
     this.#tool("mark").addEventListener("click", () => this.#toggleMarking());
+    // A tap on the disabled link falls through to its row, and shows what is missing.
+    root.firstElementChild.addEventListener("click", ({ target, currentTarget }) => {
+      if (target === currentTarget && this.#isUsable && !this.#isMarking) this.#toggleMarking();
+    });
     this.offer.querySelector("button").addEventListener("click", ({ detail }) => detail < 2 && this.#merge(this.#offered()));
     session.addEventListener("move", () => this.dropMarks());
   }
 
   /** @param {import("./item.js").Unit} unit @param {MouseEvent} event @returns {boolean} Whether the click marked. */
   takeClick(unit, { ctrlKey, metaKey }) {
-    if (!this.#isUsable || !(ctrlKey || metaKey || this.#isMarking)) return false;
+    if (!(ctrlKey || metaKey || this.#isMarking)) return false;
+    if (this.session.phase === "finished") this.session.back();
+    if (!this.#isUsable) return false;
     if (!this.#marks.delete(unit.id)) this.#marks.add(unit.id);
     this.show();
     return true;
@@ -39,7 +45,7 @@ export class SpanTools {
     const { item, unit } = this.session;
     const focus = item.units.indexOf(unit);
     const head = item.units[focus + this.#stretch + direction];
-    if (head && byId("chat").querySelector(`[data-unit="${head.id}"]`)) this.#stretch += direction;
+    if (head && this.#isShown(head)) this.#stretch += direction;
     const [from, to] = [focus, focus + this.#stretch].sort((a, b) => a - b);
     this.#marks = new Set(item.units.slice(from, to + 1).map(({ id }) => id));
     this.show();
@@ -56,7 +62,7 @@ export class SpanTools {
     if (!this.#isUsable) return;
     const { item, unit, setup } = this.session;
     const cut = await pickCut(item.textOf(unit));
-    if (cut !== null) this.session.recut(() => requestSplit(setup.api, unit, unit.start + cut));
+    if (cut !== null) this.session.recut([unit], () => requestSplit(setup.api, unit, unit.start + cut));
   }
 
   mergeMarked() {
@@ -77,8 +83,11 @@ export class SpanTools {
     const pair = marked.length || this.#isMarking ? undefined : this.#offered();
     this.offer.hidden = !pair;
     if (pair) {
-      const words = gettext("Two spans in a row are “%(label)s”. If you merge them, everyone’s decisions on both will go.");
-      this.offer.firstElementChild.textContent = fill(words, { label: this.describe(pair[0].value).name });
+      const words = pair.every((unit) => this.#isShown(unit))
+        ? gettext("Two spans in a row are “%(label)s”. If you merge them, everyone’s decisions on both will go.")
+        : gettext("“%(first)s” and “%(second)s” are both “%(label)s”. If you merge them, everyone’s decisions on both will go.");
+      const [first, second] = pair.map((unit) => item.excerptOf(unit));
+      this.offer.firstElementChild.textContent = fill(words, { first, second, label: this.describe(pair[0].value).name });
     }
     this.#outline("marked", marked, ":is(.span, .strip button)");
     this.#outline("offered", pair ?? [], ".span");
@@ -86,6 +95,11 @@ export class SpanTools {
 
   get #isUsable() {
     return this.session.canVote && this.session.phase === "on-unit";
+  }
+
+  /** @param {{id: number}} unit */
+  #isShown({ id }) {
+    return byId("chat").querySelector(`[data-unit="${id}"]`) !== null;
   }
 
   #marked() {
@@ -99,7 +113,7 @@ export class SpanTools {
 
   /** @param {import("./item.js").Unit[] | undefined} units */
   #merge(units) {
-    if (units) this.session.recut(() => requestMerge(this.session.setup.api, units));
+    if (units) this.session.recut(units, () => requestMerge(this.session.setup.api, units));
   }
 
   #toggleMarking() {
