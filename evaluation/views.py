@@ -2,17 +2,15 @@
 
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.translation import gettext as _
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
 
+from evaluation.freshness import stamp_of
 from evaluation.results import results_of
 from evaluation.selection import Selection
 from scenarios.access import authorise
 from scenarios.grants import Can
+from scenarios.pages import read_only_page, render_tab
 from scenarios.tasktypes.base import Dimension
 from scenarios.team import invited_assessors
 
@@ -20,22 +18,23 @@ from scenarios.team import invited_assessors
 SHORT_LIST = 12
 
 
-@login_required
-@require_safe
-@never_cache
+@read_only_page
 def evaluation(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
     scenario = access.scenario
+    # Taken first: a vote that lands while the figures are computed then counts as news.
+    stamp = stamp_of(scenario)
+    if request.headers.get("X-Stamp") == stamp:
+        return HttpResponse(status=204)
     results = results_of(scenario, Selection(raters="human"))
     sections = zip(scenario.task.dimensions(), results["agreement"], strict=True)
     context = {
-        "access": access,
-        "scenario": scenario,
+        "stamp": stamp,
         "invited": invited_assessors(scenario),
         "progress": results["progress"],
         "dimensions": [_section(dimension, agreement) for dimension, agreement in sections],
     }
-    return render(request, "evaluation/page.html", context)
+    return render_tab(request, access, "evaluation/page.html", context)
 
 
 def _section(dimension: Dimension, agreement: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,13 @@ class LabelingConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from labeling import lifecycle
         from labeling.progress import overall_progress
         from labeling.raters import follow_membership
         from scenarios import hooks
 
         hooks.membership_changed.append(follow_membership)
+        hooks.settings_changed.append(lifecycle.follow_settings)
+        hooks.scenario_ending.append(lifecycle.set_aside)
         hooks.progress.append(overall_progress)
+        hooks.contents.append(lifecycle.contents_of)

@@ -10,14 +10,16 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
 from labeling import reach
+from labeling.distribution.assignments import claim
 from labeling.models import Item, Rater, Unit, Vote
 from labeling.raters import rater_of
 from labeling.retiring import why_retired
 from labeling.votes import Changes, Decision, keep_refused, write_votes
 from scenarios import limits
-from scenarios.access import Access, User
+from scenarios.access import Access, User, refresh_scenario
 from scenarios.errors import Conflict, Forbidden, InvalidInput, NotFound
 from scenarios.grants import Can
+from scenarios.lifecycle import was_once_an_answer
 from scenarios.models import Scenario
 from scenarios.shapes import Moment, Number, WholeNumber, parse
 from scenarios.status import check_voting_is_open
@@ -57,9 +59,12 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
         raise Forbidden(_("You are not an assessor in this scenario."))
     with write_transaction():
         unit = locked_units(access.scenario, [unit_id]).get(unit_id)
-        # Under the lock, so that of two decisions without a time the later one is the newer.
-        decision = _decision_of(ballot, unit_id, access.scenario)
+        # Under the lock: no vote lands on a label that is just being removed, and of two decisions
+        # without a time the later one is the newer.
+        refresh_scenario(access.scenario)
+        decision = _decision_of(ballot, unit_id)
         try:
+            decision = _checked(decision, access.scenario)
             return _vote_on(unit, access, rater, decision, ballot.shown)
         except (Conflict, Forbidden) as refusal:
             keep_refused(rater, decision, refusal.code)
@@ -73,16 +78,28 @@ def keep_from_former_member(user: User, scenario_id: int, unit_id: int, data: An
     if rater and rater.scenario:
         with write_transaction():
             locked_units(rater.scenario, [unit_id])
-            keep_refused(rater, _decision_of(parse(Ballot, data), unit_id, rater.scenario), "not_a_member")
+            decision = _checked(_decision_of(parse(Ballot, data), unit_id), rater.scenario)
+            keep_refused(rater, decision, "not_a_member")
 
 
-def _decision_of(ballot: Ballot, unit_id: int, scenario: Scenario) -> Decision:
+def _decision_of(ballot: Ballot, unit_id: int) -> Decision:
     changes, now = ballot.changes(), timezone.now()
     if not changes:
         raise InvalidInput(_("A vote needs a value, a note, a confidence or a time."), field="value")
-    if changes.get("value") is not None:
-        changes["value"] = scenario.task.check_answer(changes["value"])
     return Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now), is_own=True)
+
+
+def _checked(decision: Decision, scenario: Scenario) -> Decision:
+    value = decision.changes.get("value")
+    if value is None:
+        return decision
+    try:
+        return replace(decision, changes={**decision.changes, "value": scenario.task.check_answer(value)})
+    except InvalidInput:
+        if was_once_an_answer(scenario, value):
+            cause = _("This answer has been removed from the scenario. Reload the page.")
+            raise Conflict(cause, code="answer_gone", field="value") from None
+        raise
 
 
 def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
@@ -105,11 +122,11 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
     if unit is None:
         raise Conflict(why_retired(access.scenario, decision.unit_id), code="unit_gone")
     rules = access.scenario.task.view_rules()
-    assignment = reach.assignment_of(rater, unit.item_id)
+    assignment = claim(rater, unit.item_id)
     reach.check_reached(assignment, unit, rules)
     decision = replace(
         decision,
-        blind=bool(access.membership and access.membership.is_blind) and not access.user.is_superuser,
+        blind=bool(access.membership and access.membership.rates_blind),
         after_reveal=unit.message is not None
         and reach.last_message_seen(assignment, shown) > unit.message.index,
     )

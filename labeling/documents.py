@@ -1,9 +1,21 @@
-"""Gives items back in the form in which they are imported."""
+"""Gives a scenario and its items back in the form in which they are imported."""
 
 from collections import defaultdict
 from typing import Any
 
 from labeling.models import Item, Message
+from scenarios.document import members_of, settings_of
+from scenarios.models import Scenario
+
+
+def scenario_document(
+    scenario: Scenario, *, with_items: bool = True, with_team: bool = True
+) -> dict[str, Any]:
+    items = scenario.items.prefetch_related("messages", "units").iterator(chunk_size=500)
+    return settings_of(scenario) | {
+        "members": members_of(scenario) if with_team else [],
+        "items": [*map(item_document, items)] if with_items else [],
+    }
 
 
 def item_document(item: Item) -> dict[str, Any]:

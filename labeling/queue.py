@@ -1,11 +1,12 @@
 """One person's items, in their order, with how far they are."""
 
+import random
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import models
 from django.db.models import Case, Count, F, OuterRef, QuerySet, Subquery, Sum, Value, When
-from django.db.models.functions import MD5, Cast, Coalesce, Concat
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -15,9 +16,12 @@ from scenarios.access import Access
 from scenarios.errors import NotFound
 from scenarios.models import Order
 from scenarios.shapes import in_language
+from scenarios.status import why_voting_is_closed
 
 # An Item with the annotations of a queue.
 QueuedItem = Any
+# A prime that leaves 2 when divided by 3, so that no two numbers below it have the same cube.
+SHUFFLE_PRIME = 2_147_483_579
 
 
 class State(models.TextChoices):
@@ -37,10 +41,10 @@ class Place:
 
 
 class Queue:
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, rater: Rater | None = None) -> None:
         self.access = access
         self.scenario = access.scenario
-        self.rater: Rater | None = rater_of(access)
+        self.rater = rater or rater_of(access)
 
     def items(self) -> QuerySet[QueuedItem]:
         """Each with `rank`, `done` and `state`."""
@@ -60,7 +64,7 @@ class Queue:
         return item
 
     def progress(self) -> dict[str, int]:
-        total = self.scenario.items.aggregate(total=Sum("unit_count", default=0))["total"]
+        total = self._own().aggregate(total=Sum("unit_count", default=0))["total"]
         return {"done": self._done_votes().count(), "total": total}
 
     def first_open(self) -> int | None:
@@ -77,18 +81,50 @@ class Queue:
             or _first_id(self._open().filter(rank__lt=rank)),
         )
 
+    def why_closed(self) -> str | None:
+        if self.access.votes:
+            return why_voting_is_closed(self.scenario)
+        return _("You can read this scenario, but not vote in it.")
+
+    def _own(self) -> QuerySet[Item]:
+        """An evaluation viewer has them all."""
+        if self.scenario.shares_out_items and self.access.votes:
+            return self.scenario.items.filter(assignments__rater=self.rater)
+        return self.scenario.items.all()
+
     def _ranked(self) -> QuerySet[QueuedItem]:
-        rank: models.Expression | F = F("position")
-        if self.scenario.order == Order.RANDOM:
-            # A hash gives each person an order of their own, which new items do not disturb.
-            rank = MD5(Concat(Value(f"{self.access.user.pk}:"), Cast("pk", models.CharField())))
-        return self.scenario.items.annotate(rank=rank).order_by("rank")
+        return self._own().annotate(rank=self._rank()).order_by("rank")
+
+    def _rank(self) -> Any:
+        if self.scenario.order == Order.FIXED:
+            return F("position")
+        # Computed from the item's key alone, so that new items do not disturb a person's order.
+        own = random.Random(f"{self.scenario.pk}:{self.access.user.pk}")
+        factor, offset = (1 + int(own.random() * (SHUFFLE_PRIME - 1)) for _number in range(2))
+        base = (F("pk") * factor + offset) % SHUFFLE_PRIME
+        return base * base % SHUFFLE_PRIME * base % SHUFFLE_PRIME
 
     def _open(self) -> QuerySet[QueuedItem]:
         return self.items().filter(done__lt=F("unit_count"))
 
     def _done_votes(self) -> QuerySet[Vote]:
         return Vote.objects.done().filter(rater=self.rater)
+
+
+class Preview(Queue):
+    """Every item as raters see it, for a manager. Looking serves nothing, and shows nobody's votes."""
+
+    def __init__(self, access: Access) -> None:
+        self.access, self.scenario, self.rater = access, access.scenario, None
+
+    def why_closed(self) -> str:
+        return _("This is a preview of what raters see. Nothing is saved.")
+
+    def _own(self) -> QuerySet[Item]:
+        return self.scenario.items.all()
+
+    def _rank(self) -> Any:
+        return F("position")
 
 
 def title_of(item: Item, number: int) -> str:

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from labeling.distribution.assignments import redistribute
 from labeling.models import Rater
 from scenarios.access import Access, User
 from scenarios.models import Membership, Scenario
@@ -23,6 +24,8 @@ def follow_membership(membership: Membership) -> None:
     rater = Rater.objects.filter(scenario=membership.scenario, user=membership.user).first()
     if rater is None and membership.is_assessor:
         rater = new_rater_for(membership.scenario, membership.user)
-    if rater is not None:
+    if rater is not None and rater.is_assessor != membership.is_assessor:
         rater.is_assessor = membership.is_assessor
         rater.save()
+        rater.assignments.filter(is_given_up=True).update(is_given_up=not rater.is_assessor)
+        redistribute(membership.scenario)

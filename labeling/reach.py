@@ -4,7 +4,7 @@ from django.db import connection
 from django.db.models import Exists, Max, Min, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from labeling.models import Assignment, Item, Rater, Unit, Vote
+from labeling.models import Assignment, Item, Unit, Vote
 from scenarios.errors import Conflict
 from scenarios.tasktypes.base import ViewRules
 
@@ -18,10 +18,6 @@ def lock_items(items: QuerySet[Item]) -> None:
 
 def lock_item(item_id: int) -> None:
     lock_items(Item.objects.filter(pk=item_id))
-
-
-def assignment_of(rater: Rater, item_id: int) -> Assignment:
-    return Assignment.objects.get_or_create(rater=rater, item_id=item_id)[0]
 
 
 def advance(assignment: Assignment, rules: ViewRules) -> None:

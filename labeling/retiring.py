@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from labeling.distribution.assignments import redistribute
 from labeling.models import Item, RetiredUnit, SpanChange, Unit, Vote
-from labeling.reach import lock_item
+from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH, keep_dropped
-from scenarios.access import Access
+from scenarios.access import Access, lock_scenario
+from scenarios.errors import Forbidden
 from scenarios.grants import Can
 from scenarios.models import Scenario
 from scenarios.transactions import write_transaction
@@ -45,19 +48,27 @@ def why_retired(scenario: Scenario, unit_id: int) -> str:
     return reasons[scenario.retired_units.get(pk=unit_id).cause]
 
 
-def has_votes(item: Item) -> bool:
-    return Vote.objects.holding_work().filter(unit__item=item).exists()
+def votes_on(items: QuerySet[Item] | list[Item]) -> QuerySet[Vote]:
+    return Vote.objects.holding_work().filter(unit__item__in=items)
 
 
-def delete_item(access: Access, item: Item) -> None:
+def delete_items(access: Access, items: QuerySet[Item]) -> None:
+    access.require(Can.EDIT)
     with write_transaction():
-        lock_item(item.pk)
-        if has_votes(item):
-            access.require(Can.DELETE)
-        retire_units(item, list(item.units.select_related("message")), RetiredUnit.Cause.DELETED)
-        # The item's texts go with it, from the history too.
-        access.scenario.retired_units.filter(item_external_id=item.external_id).update(text="")
-        for change in item.span_changes.all():
-            change.spans = [span | {"text": ""} for span in change.spans]
-            change.save()
-        item.delete()
+        scenario = lock_scenario(access.scenario)
+        lock_items(items)
+        if votes_on(items).exists() and not access.can(Can.DELETE):
+            raise Forbidden(_("Only an owner deletes items that have votes."))
+        for item in items:
+            _delete(item, scenario)
+        redistribute(scenario)
+
+
+def _delete(item: Item, scenario: Scenario) -> None:
+    retire_units(item, list(item.units.select_related("message")), RetiredUnit.Cause.DELETED)
+    # The item's texts go with it, from the history too.
+    scenario.retired_units.filter(item_external_id=item.external_id).update(text="")
+    for change in item.span_changes.all():
+        change.spans = [span | {"text": ""} for span in change.spans]
+        change.save()
+    item.delete()

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from django.utils.translation import gettext as _
-
 from labeling import reach
+from labeling.distribution.assignments import claim
 from labeling.models import Item, Message, Rater, Unit, Vote
 from labeling.queue import Queue, title_of
 from labeling.visibility import view_at
 from labeling.votes import stored_votes
-from scenarios.access import Access
 from scenarios.shapes import in_language
-from scenarios.status import why_voting_is_closed
 from scenarios.tasktypes.base import ViewRules
 from scenarios.transactions import write_transaction
 
@@ -19,11 +16,12 @@ from scenarios.transactions import write_transaction
 def serve_item(queue: Queue, item_id: int, after: int | None = None) -> dict[str, Any]:
     """With `after`, only the messages past that index, and their units."""
     item = queue.item(item_id)
-    reply = serve_messages(queue.access, queue.rater, item, after)
+    reply = serve_messages(queue, item, after)
     return reply if after is not None else reply | _frame(queue, item)
 
 
-def serve_messages(access: Access, rater: Rater | None, item: Item, after: int | None) -> dict[str, Any]:
+def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any]:
+    access, rater = queue.access, queue.rater
     rules = access.scenario.task.view_rules()
     indexes = {"index__gt": -1 if after is None else after}
     with write_transaction():
@@ -47,9 +45,7 @@ def serve_messages(access: Access, rater: Rater | None, item: Item, after: int |
         "id": item.pk,
         "total": total,
         "version": version,
-        "closed": why_voting_is_closed(access.scenario)
-        if access.votes
-        else _("You can read this scenario, but not vote in it."),
+        "closed": queue.why_closed(),
         "messages": [_message_row(message) for message in messages.values()],
         "units": [unit_row(unit, votes.get(unit.pk), rules) for unit in in_order],
     }
@@ -76,7 +72,7 @@ def unit_row(unit: Unit, vote: Vote | None, rules: ViewRules) -> dict[str, Any]:
 
 def _reveal(rater: Rater, item: Item, rules: ViewRules, after: int | None) -> int:
     """The index of the last message to send."""
-    assignment = reach.assignment_of(rater, item.pk)
+    assignment = claim(rater, item.pk)
     if after is None or assignment.reached <= after:
         reach.advance(assignment, rules)
     reach.note_as_sent(assignment)

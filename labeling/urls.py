@@ -1,7 +1,7 @@
 from django.urls import path
 from django.views.i18n import JavaScriptCatalog
 
-from labeling import views
+from labeling import data_tab, views
 from labeling.segmentation import views as spans
 
 app_name = "labeling"
@@ -9,6 +9,9 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/label/", views.overview, name="overview"),
     path("scenarios/<int:scenario_id>/label/continue/", views.continue_labeling, name="continue"),
     path("scenarios/<int:scenario_id>/label/<int:item_id>/", views.item_page, name="item"),
+    path("scenarios/<int:scenario_id>/data/", data_tab.data_tab, name="data"),
+    path("scenarios/<int:scenario_id>/data/delete/", data_tab.delete_chosen, name="delete-items"),
+    path("scenarios/<int:scenario_id>/data/<int:item_id>/", views.preview_page, name="preview"),
     path("scenarios/<int:scenario_id>/flags/", spans.flagged, name="flagged"),
     path("scenarios/<int:scenario_id>/changes/", spans.changes, name="changes"),
     path(

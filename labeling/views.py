@@ -1,27 +1,23 @@
-"""The rater's pages."""
+"""The rater's pages, and the managers' preview of them."""
 
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
 
 from labeling.models import Preference
-from labeling.queue import Queue, State, title_of
+from labeling.queue import Preview, Queue, State, title_of
 from labeling.segmentation.changes import may_change_spans
 from scenarios import limits
-from scenarios.access import authorise
+from scenarios.access import Access, authorise
 from scenarios.grants import Can
+from scenarios.pages import read_only_page
 from scenarios.status import why_voting_is_closed
 
 ITEMS_PER_PAGE = 100
 
 
-@login_required
-@require_safe
-@never_cache
+@read_only_page
 def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.READ_QUEUE)
     queue = Queue(access)
@@ -41,9 +37,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return render(request, "labeling/overview.html", context)
 
 
-@login_required
-@require_safe
-@never_cache
+@read_only_page
 def continue_labeling(request: HttpRequest, scenario_id: int) -> HttpResponse:
     item_id = Queue(authorise(request.user, scenario_id, Can.READ_QUEUE)).first_open()
     if item_id is None:
@@ -51,27 +45,40 @@ def continue_labeling(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return redirect("labeling:item", scenario_id, item_id)
 
 
-@login_required
-@require_safe
-@never_cache
+@read_only_page
 def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpResponse:
-    """Only the frame. The script fetches the item, once the decisions that were waiting have gone out."""
     access = authorise(request.user, scenario_id, Can.READ_QUEUE)
     Queue(access).item(item_id)
+    addresses = {"queue": "queue", "overview": reverse("labeling:overview", args=[scenario_id])}
+    return _labeling_page(request, access, item_id, addresses, votes=access.votes)
+
+
+@read_only_page
+def preview_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
+    Preview(access).item(item_id)
+    addresses = {"queue": "preview", "overview": reverse("labeling:data", args=[scenario_id])}
+    return _labeling_page(request, access, item_id, addresses, votes=False)
+
+
+def _labeling_page(
+    request: HttpRequest, access: Access, item_id: int, addresses: dict[str, str], *, votes: bool
+) -> HttpResponse:
+    """Only the frame. The script fetches the item, once the decisions that were waiting have gone out."""
     preference = Preference.objects.filter(user=access.user).first() or Preference()
     context = {
         "access": access,
         "scenario": access.scenario,
         "task": access.scenario.task,
-        "has_span_tools": access.votes and may_change_spans(access),
+        "has_span_tools": votes and may_change_spans(access),
         "auto_advance": preference.auto_advance,
         "note_limit": limits.NOTE_CHARACTERS,
         "setup": {
             "item": item_id,
-            "api": reverse("api-scenario", args=[scenario_id]),
+            "api": reverse("api-scenario", args=[access.scenario.pk]),
             "preferences": reverse("api-preferences"),
-            "overview": reverse("labeling:overview", args=[scenario_id]),
-            "votes": access.votes,
+            "votes": votes,
+            **addresses,
         },
     }
     return render(request, "labeling/item.html", context)

@@ -1,4 +1,7 @@
+from urllib.parse import urlsplit
+
 from django.conf import settings
+from django.http import HttpRequest
 
 from llars.data_folder import last_address
 
@@ -6,3 +9,12 @@ from llars.data_folder import last_address
 def link_to(path: str) -> str:
     """An absolute link, for a terminal, where there is no request to take the host from."""
     return (settings.BASE_URL or last_address(settings.DATA_DIR)) + path
+
+
+def link_for_others(request: HttpRequest, path: str) -> str:
+    return settings.BASE_URL + path if settings.BASE_URL else request.build_absolute_uri(path)
+
+
+def is_local_only(request: HttpRequest) -> bool:
+    """Whether such a link works on this computer only."""
+    return urlsplit(link_for_others(request, "/")).hostname in ("localhost", "127.0.0.1", "::1")

@@ -1,6 +1,6 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path, re_path
-from django.views.i18n import set_language
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from llars import views
 from llars.demo.sign_in import demo_sign_in
@@ -11,6 +11,8 @@ api: list[URLPattern | URLResolver] = [
     path("", include("scenarios.api.urls")),
     path("", include("labeling.api.urls")),
     path("", include("evaluation.api.urls")),
+    path("schema", SpectacularAPIView.as_view(), name="schema"),
+    path("docs", SpectacularSwaggerSplitView.as_view(title="LLARS API"), name="api-docs"),
 ]
 
 urlpatterns = [
@@ -19,7 +21,6 @@ urlpatterns = [
     path("", include("labeling.urls")),
     path("", include("evaluation.urls")),
     path("demo/<str:token>/", demo_sign_in, name="demo"),
-    path("language/", set_language, name="set_language"),
     path("admin/", admin.site.urls),
     path("healthz", views.healthz),
     # reverse() takes the last of two routes with one name, so pages call the versioned one.

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from scenarios.errors import Forbidden, NotFound
 from scenarios.grants import ADMINISTRATOR_GRANTS, Can
-from scenarios.models import InvitationStatus, Membership, MembershipStatus, Scenario, ScenarioUserPermission
+from scenarios.models import (
+    InvitationStatus,
+    Membership,
+    MembershipStatus,
+    Scenario,
+    ScenarioUserPermission,
+    Visibility,
+)
 
 # The apps run with any AUTH_USER_MODEL.
 User = Any
@@ -46,6 +53,22 @@ class Access:
         return self.can(Can.VIEW_RESULTS)
 
     @property
+    def edits(self) -> bool:
+        return self.can(Can.EDIT)
+
+    @property
+    def owns(self) -> bool:
+        return self.can(Can.DELETE)
+
+    @property
+    def duplicates(self) -> bool:
+        return self.edits and is_researcher(self.user)
+
+    @property
+    def knows_it(self) -> bool:
+        return self.can(Can.VIEW) or self.is_invited
+
+    @property
     def has_queue(self) -> bool:
         return self.can(Can.READ_QUEUE)
 
@@ -65,9 +88,25 @@ def scenarios_of(user: User) -> QuerySet[Scenario]:
     )
 
 
+def scenarios_granting(user: User, permission: Can) -> QuerySet[Scenario]:
+    if user.is_superuser and permission in ADMINISTRATOR_GRANTS:
+        return Scenario.objects.all()
+    grants = ScenarioUserPermission.objects.filter(user=user, permission__codename=permission.value)
+    return Scenario.objects.filter(pk__in=grants.values("content_object"))
+
+
+def scenarios_named_to(user: User) -> QuerySet[Scenario]:
+    """Their own and, for a researcher, the listed ones."""
+    if not is_researcher(user):
+        return scenarios_of(user)
+    return Scenario.objects.filter(Q(pk__in=scenarios_of(user)) | Q(visibility=Visibility.LISTED))
+
+
 def access_to(user: User, scenarios: Sequence[Scenario]) -> list[Access]:
-    own = Membership.objects.filter(user=user, scenario__in=scenarios)
+    own = Membership.objects.filter(user=user, scenario__in=scenarios).select_related("invited_by")
     memberships = {membership.scenario_id: membership for membership in own}
+    for membership in memberships.values():
+        membership.user = user
     granted: dict[int, set[str]] = defaultdict(lambda: set(ADMINISTRATOR_GRANTS if user.is_superuser else ()))
     # Read directly: guardian's checker says yes to a superuser for everything, voting included.
     grants = ScenarioUserPermission.objects.filter(user=user, content_object__in=scenarios)
@@ -82,13 +121,37 @@ def access_to(user: User, scenarios: Sequence[Scenario]) -> list[Access]:
 def authorise(user: User, scenario_id: int, permission: Can | None) -> Access:
     """With no permission asked for, an open invitation is enough."""
     found = access_to(user, list(Scenario.objects.filter(pk=scenario_id)))
-    if not found or not (found[0].can(Can.VIEW) or found[0].is_invited):
-        raise NotFound(_("There is no such scenario, or you are not a member of it."))
+    if not found or not found[0].knows_it:
+        raise _no_such_scenario()
     if permission:
         found[0].require(permission)
     return found[0]
 
 
+def lock_scenario(scenario: Scenario) -> Scenario:
+    """The scenario as it is now. Changes to its team, settings and items take turns on its row."""
+    locked = Scenario.objects.select_for_update(no_key=True).filter(pk=scenario.pk).first()
+    if locked is None:
+        raise _no_such_scenario()
+    return locked
+
+
+def refresh_scenario(scenario: Scenario) -> None:
+    """For a write that holds its lock now, and must go by the settings as they are now."""
+    try:
+        scenario.refresh_from_db()
+    except Scenario.DoesNotExist:
+        raise _no_such_scenario() from None
+
+
+def _no_such_scenario() -> NotFound:
+    return NotFound(_("There is no such scenario, or you are not a member of it."))
+
+
+def is_researcher(user: User) -> bool:
+    return user.has_perm(RESEARCHER_PERMISSION)
+
+
 def check_is_researcher(user: User) -> None:
-    if not user.has_perm(RESEARCHER_PERMISSION):
+    if not is_researcher(user):
         raise Forbidden(_("Only researchers create scenarios, and %(name)s is not one.") % {"name": user})

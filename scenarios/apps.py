@@ -6,3 +6,9 @@ class ScenariosConfig(AppConfig):
     name = "scenarios"
     verbose_name = _("Scenarios")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from scenarios import hooks
+        from scenarios.links import withdraw_links_beyond
+
+        hooks.membership_changed.append(withdraw_links_beyond)

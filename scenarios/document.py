@@ -2,15 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.utils.translation import gettext as _
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from scenarios import limits
 from scenarios.access import User
 from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.models import Order, Scenario, Status, Visibility
-from scenarios.shapes import Moment, Name, Shape, Unsupported, Warnings, Wording, parse
+from scenarios.shapes import Moment, Name, Shape, Unsupported, Warnings, WholeNumber, Wording, parse
 from scenarios.tasktypes import TASK_TYPES, TaskType
 from scenarios.team import Member, find_user, found_team
 
@@ -18,7 +19,17 @@ from scenarios.team import Member, find_user, found_team
 class Distribution(Shape):
     place = "distribution"
 
-    mode: Literal["all"] = "all"
+    mode: Literal["all", "overlap"] = "all"
+    raters_per_item: Annotated[WholeNumber, Field(ge=1, le=limits.RATERS_PER_ITEM)] | None = None
+    common_items: Annotated[WholeNumber, Field(ge=0, le=limits.UNITS_PER_SCENARIO)] | None = None
+
+    @model_validator(mode="after")
+    def _suits_the_mode(self) -> "Distribution":
+        if self.mode == "overlap" and self.raters_per_item is None:
+            raise ValueError(_('needs raters_per_item with the mode "overlap"'))
+        if self.mode == "all" and (self.raters_per_item or self.common_items):
+            raise ValueError(_('takes raters_per_item and common_items only with the mode "overlap"'))
+        return self
 
 
 class ScenarioDocument(Shape):
@@ -90,6 +101,8 @@ def read_draft(data: Any, warnings: Warnings) -> Draft:
         description=document.description or "",
         instructions=document.instructions or "",
         fixed_status=document.status or "",
+        raters_per_item=document.distribution.raters_per_item,
+        common_items=document.distribution.common_items or 0,
         **document.model_dump(include={"name", "type", "order", "visibility", "starts_at", "ends_at"}),
     )
     return Draft(scenario, document.members)
@@ -107,9 +120,14 @@ def settings_of(scenario: Scenario) -> dict[str, Any]:
         "starts_at",
         "ends_at",
     )
-    return {field: getattr(scenario, field) for field in fields} | {
-        "distribution": Distribution().model_dump()
-    }
+    distribution = distribution_of(scenario.raters_per_item, scenario.common_items)
+    return {field: getattr(scenario, field) for field in fields} | {"distribution": distribution}
+
+
+def distribution_of(raters_per_item: int | None, common_items: int | None) -> dict[str, Any]:
+    if raters_per_item is None:
+        return {"mode": "all"}
+    return {"mode": "overlap", "raters_per_item": raters_per_item, "common_items": common_items or 0}
 
 
 def members_of(scenario: Scenario) -> list[dict[str, str]]:
@@ -120,7 +138,7 @@ def members_of(scenario: Scenario) -> list[dict[str, str]]:
             "evaluation_role": membership.evaluation_role,
         }
         for membership in scenario.memberships.select_related("user")
-        if membership.is_in_force or membership.is_pending
+        if membership.is_current
     ]
 
 

@@ -72,3 +72,8 @@ class Conflict(Refusal):
 class TooLarge(Refusal):
     status = 413
     code = "too_large"
+
+
+class TooFast(Refusal):
+    status = 429
+    code = "too_fast"

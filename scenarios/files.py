@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bs4 import UnicodeDammit
+from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
 from scenarios import limits
@@ -74,6 +75,11 @@ def parse_json(text: str | bytes) -> Any:
 
 def read_json(path: Path) -> Any:
     return parse_json(read_file(path))
+
+
+def read_upload(file: UploadedFile) -> Any:
+    check_size(file.size or 0)
+    return parse_json(file.read())
 
 
 def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,13 +9,27 @@ from scenarios.models import Membership, Scenario
 @dataclass
 class Progress:
     items: int = 0
-    raters: int = 0
+    people: int = 0
+    models: int = 0
     done: int = 0
     total: int = 0
+
+    @property
+    def raters(self) -> int:
+        return self.people + self.models
 
 
 # Called in the transaction that saves the membership.
 membership_changed: list[Callable[[Membership], None]] = []
 
+# Called with the scenario as it was and as it is, in the transaction that saves it. A refusal undoes it.
+settings_changed: list[Callable[[Scenario, Scenario], None]] = []
+
+# Called in the transaction that deletes the scenario. Each returns the work that can wait until after it.
+scenario_ending: list[Callable[[Scenario], Callable[[], None]]] = []
+
 # Each returns the progress by scenario id.
 progress: list[Callable[[Sequence[Scenario]], dict[int, Progress]]] = []
+
+# Each says in words what of its own would go with the scenario.
+contents: list[Callable[[Scenario], list[str]]] = []

@@ -15,6 +15,7 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails, PydanticKnownError
 
 from scenarios import limits
@@ -78,7 +79,7 @@ def _not_given(value: Any) -> Any:
 
 
 # For a key that must not be ignored: the result would pass for what was asked.
-Unsupported = Annotated[Any, AfterValidator(_not_given)]
+Unsupported = Annotated[Any, AfterValidator(_not_given), SkipJsonSchema()]
 number_as_text = BeforeValidator(_whole_number_as_text)
 Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), number_as_text, AfterValidator(_not_blank)]
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict
 
 from scenarios import hooks
-from scenarios.access import Access, User
+from scenarios.access import Access, User, lock_scenario
 from scenarios.errors import Conflict, InvalidInput, NotFound
 from scenarios.grants import Can, derive_grants
 from scenarios.models import (
@@ -18,6 +18,7 @@ from scenarios.models import (
     MembershipStatus,
     Scenario,
 )
+from scenarios.models.roles import WithRoles
 from scenarios.shapes import Name
 from scenarios.transactions import write_transaction
 
@@ -40,6 +41,10 @@ class InvitationAnswer(BaseModel):
     response: InvitationResponse
 
 
+def roles_of(holder: WithRoles) -> Roles:
+    return Roles.model_validate(holder, from_attributes=True)
+
+
 def find_user(username: str, field: str = "username") -> User:
     model = get_user_model()
     try:
@@ -48,6 +53,16 @@ def find_user(username: str, field: str = "username") -> User:
         raise InvalidInput(
             _("There is no account named “%(name)s”.") % {"name": username}, field=field
         ) from None
+
+
+def member_named(scenario: Scenario, username: str) -> Membership:
+    """Call it in a transaction, which then has the team to itself."""
+    model = get_user_model()
+    user = model._default_manager.filter(**{model.USERNAME_FIELD: username}).first()
+    membership = _locked(scenario, user) if user else None
+    if membership is None:
+        raise NotFound(_("%(name)s is not a member of this scenario.") % {"name": username})
+    return membership
 
 
 def invited_assessors(scenario: Scenario) -> list[str]:
@@ -88,13 +103,20 @@ def found_team(scenario: Scenario, owner: User, members: list[Member]) -> None:
             _invite(Membership(scenario=scenario, user=user), member, owner)
 
 
+def may_grant(access: Access, manager_role: str) -> bool:
+    return access.can(_right_to_grant(manager_role))
+
+
+def check_may_grant(access: Access, manager_role: str) -> None:
+    access.require(_right_to_grant(manager_role))
+
+
 def add_member(access: Access, member: Member) -> Membership:
+    check_may_grant(access, member.manager_role)
     user = find_user(member.username)
-    if member.manager_role == ManagerRole.OWNER:
-        access.require(Can.MANAGE_OWNERS)
     with write_transaction():
         membership = _locked(access.scenario, user) or Membership(scenario=access.scenario, user=user)
-        if membership.pk and (membership.is_in_force or membership.is_pending):
+        if membership.pk and membership.is_current:
             raise Conflict(
                 _("%(name)s is already a member or invited. Change their roles instead.") % {"name": user},
                 field="username",
@@ -103,29 +125,54 @@ def add_member(access: Access, member: Member) -> Membership:
 
 
 def change_roles(access: Access, username: str, roles: Roles) -> Membership:
+    access.require(Can.EDIT)
     with write_transaction():
-        membership = _member_named(access.scenario, username)
-        was_owner = membership.manager_role == ManagerRole.OWNER
+        membership = member_named(access.scenario, username)
+        before = membership.manager_role
         for axis in roles.model_fields_set:
             setattr(membership, axis, getattr(roles, axis))
-        if was_owner or membership.manager_role == ManagerRole.OWNER:
-            access.require(Can.MANAGE_OWNERS)
+        if membership.manager_role != before:
+            check_may_grant(access, before)
+            check_may_grant(access, membership.manager_role)
         return _save_keeping_an_owner(membership)
+
+
+def become_assessor(access: Access) -> Membership:
+    """For those who could give themselves the role anyway, an administrator from outside too."""
+    access.require(Can.EDIT)
+    with write_transaction():
+        membership = _locked(access.scenario, access.user) or Membership(
+            scenario=access.scenario, user=access.user
+        )
+        if not membership.is_current:
+            membership.manager_role = ManagerRole.NONE
+        membership.evaluation_role = EvaluationRole.ASSESSOR
+        membership.invitation_status = InvitationStatus.ACCEPTED
+        membership.membership_status = MembershipStatus.ACTIVE
+        return save_membership(membership)
 
 
 def remove_member(access: Access, username: str) -> Membership:
     with write_transaction():
-        membership = _member_named(access.scenario, username)
-        if membership.manager_role == ManagerRole.OWNER:
-            access.require(Can.MANAGE_OWNERS)
+        membership = member_named(access.scenario, username)
+        check_may_grant(access, membership.manager_role)
         membership.membership_status = MembershipStatus.ARCHIVED
         return _save_keeping_an_owner(membership)
+
+
+def leave_every_scenario(user: User) -> None:
+    """Before an account is deleted: its items go to others, and no scenario is left without an owner."""
+    with write_transaction():
+        for membership in Membership.objects.filter(user=user).order_by("scenario_id"):
+            lock_scenario(membership.scenario)
+            membership.membership_status = MembershipStatus.ARCHIVED
+            _save_keeping_an_owner(membership)
 
 
 def answer_invitation(access: Access, response: InvitationResponse) -> Membership:
     with write_transaction():
         membership = _locked(access.scenario, access.user)
-        if membership is None or not (membership.is_pending or membership.is_in_force):
+        if membership is None or not membership.is_current:
             raise NotFound(_("You have no invitation to this scenario."))
         if response == "accept":
             membership.invitation_status = InvitationStatus.ACCEPTED
@@ -144,22 +191,18 @@ def _invite(membership: Membership, roles: Roles, inviter: User) -> Membership:
     membership.invitation_status = InvitationStatus.PENDING
     membership.membership_status = MembershipStatus.ACTIVE
     membership.invited_by = inviter
+    membership.link = None
     return save_membership(membership)
 
 
+def _right_to_grant(manager_role: str) -> Can:
+    return Can.MANAGE_OWNERS if manager_role == ManagerRole.OWNER else Can.EDIT
+
+
 def _locked(scenario: Scenario, user: User) -> Membership | None:
-    # Team changes take turns on the scenario's row, or the last two owners could both leave.
-    Scenario.objects.select_for_update(no_key=True).get(pk=scenario.pk)
+    # Or the last two owners could both leave.
+    lock_scenario(scenario)
     return Membership.objects.filter(scenario=scenario, user=user).first()
-
-
-def _member_named(scenario: Scenario, username: str) -> Membership:
-    model = get_user_model()
-    user = model._default_manager.filter(**{model.USERNAME_FIELD: username}).first()
-    membership = _locked(scenario, user) if user else None
-    if membership is None:
-        raise NotFound(_("%(name)s is not a member of this scenario.") % {"name": username})
-    return membership
 
 
 def _save_keeping_an_owner(membership: Membership) -> Membership:
@@ -171,5 +214,6 @@ def _save_keeping_an_owner(membership: Membership) -> Membership:
     had_an_owner = owners.exists()
     save_membership(membership)
     if had_an_owner and not owners.exists():
-        raise Conflict(_("A scenario needs an owner. Make someone else an owner first."), code="last_owner")
+        cause = _("“%(name)s” needs an owner. Make someone else an owner first.")
+        raise Conflict(cause % {"name": membership.scenario}, code="last_owner")
     return membership

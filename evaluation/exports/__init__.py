@@ -23,9 +23,10 @@ class Export(Selection):
     def content_type(self) -> str:
         return FORMATS[self.format].content_type
 
-    def file_name(self, scenario: Scenario) -> str:
-        return f"scenario-{scenario.pk}-{self.table}.{self.format}"
+    def file_name(self, scenario: Scenario, *others: Scenario) -> str:
+        return f"{'scenarios' if others else f'scenario-{scenario.pk}'}-{self.table}.{self.format}"
 
-    def write(self, scenario: Scenario) -> Iterator[str]:
+    def write(self, *scenarios: Scenario) -> Iterator[str]:
         columns, rows_of = TABLES[self.table]
-        return FORMATS[self.format].write(columns, rows_of(scenario, list(self.raters_in(scenario))))
+        rows = (row for scenario in scenarios for row in rows_of(scenario, list(self.raters_in(scenario))))
+        return FORMATS[self.format].write(columns, rows)

@@ -9,17 +9,22 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling.documents import item_document
+from labeling.api import replies
+from labeling.documents import item_document, scenario_document
 from labeling.importing.items import import_items, items_in
+from labeling.item_search import item_of, matching
+from labeling.lifecycle import Copy, duplicate_scenario
 from labeling.models import Item
-from labeling.retiring import delete_item
-from scenarios.access import Access
+from labeling.retiring import delete_items
+from scenarios.access import access_to
 from scenarios.api.base import ApiView, JsonParser
-from scenarios.document import members_of, settings_of
-from scenarios.errors import InvalidInput, NotFound
-from scenarios.files import parse_json
+from scenarios.api.replies import ScenarioRow
+from scenarios.api.scenarios import scenario_reply
+from scenarios.api.schema import page_of, route
+from scenarios.errors import InvalidInput
+from scenarios.files import read_upload
 from scenarios.grants import Can
-from scenarios.shapes import Warnings
+from scenarios.shapes import Warnings, parse
 
 
 def item_row(item: Item) -> dict[str, Any]:
@@ -28,6 +33,7 @@ def item_row(item: Item) -> dict[str, Any]:
 
 class ItemFilter(django_filters.FilterSet):
     item_id = django_filters.CharFilter("external_id", strip=False)
+    search = django_filters.CharFilter(method=lambda items, _name, words: matching(items, words))
 
 
 class ItemList(ApiView):
@@ -35,47 +41,61 @@ class ItemList(ApiView):
     filterset_class = ItemFilter
     takes_files = True
 
+    @route("list_items", "Items", {200: page_of(replies.ItemRow)}, filters=ItemFilter)
     def get(self, request: Request, scenario_id: int) -> Response:
+        """In import order. `search` looks in ids, titles and texts."""
         items = self.authorise(Can.VIEW_RESULTS).scenario.items.only(
             "external_id", "label", "unit_count", "scenario"
         )
         return self.page_of(items, lambda page: map(item_row, page))
 
+    @route(
+        "import_items",
+        "Items",
+        {201: replies.ImportReport, 200: replies.ImportReport},
+        body={"application/json": replies.Items, "multipart/form-data": replies.UPLOAD},
+    )
     def post(self, request: Request, scenario_id: int) -> Response:
+        """All of them or none. 200 if no item is new."""
         scenario = self.authorise(Can.EDIT).scenario
         data = request.data
         if request.content_type.startswith("multipart/"):
             file = request.FILES.get("file")
             if not isinstance(file, UploadedFile):
                 raise InvalidInput(_("The upload has no part named “file”."), field="file")
-            data = parse_json(file.read())
+            data = read_upload(file)
         warnings: Warnings = set()
         counts = import_items(scenario, items_in(data), warnings).counts()
         return Response({**counts, "warnings": sorted(warnings)}, status=201 if counts["created"] else 200)
 
 
 class ItemDetail(ApiView):
+    @route("read_item", "Items", {200: replies.WholeItem})
     def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
-        item = self._item(self.authorise(Can.VIEW_RESULTS))
+        item = item_of(self.authorise(Can.VIEW_RESULTS).scenario, item_id)
         units = [{"id": unit.pk, "span_id": unit.span_id or None} for unit in item.units.in_reading_order()]
         return Response(item_document(item) | item_row(item) | {"units": units})
 
+    @route("delete_item", "Items", {204: None})
     def delete(self, request: Request, scenario_id: int, item_id: int) -> Response:
+        """Only an owner deletes one that has votes."""
         access = self.authorise(Can.EDIT)
-        delete_item(access, self._item(access))
+        delete_items(access, Item.objects.filter(pk=item_of(access.scenario, item_id).pk))
         return Response(status=204)
-
-    def _item(self, access: Access) -> Item:
-        item = access.scenario.items.filter(pk=self.kwargs["item_id"]).first()
-        if item is None:
-            raise NotFound(_("This scenario has no such item."))
-        return item
 
 
 class Document(ApiView):
+    @route("read_document", "Scenarios", {200: replies.WholeScenario})
     def get(self, request: Request, scenario_id: int) -> Response:
-        scenario = self.authorise(Can.VIEW_RESULTS).scenario
-        items = scenario.items.prefetch_related("messages", "units").iterator(chunk_size=500)
-        return Response(
-            settings_of(scenario) | {"members": members_of(scenario), "items": [*map(item_document, items)]}
-        )
+        """With today's spans, and without votes."""
+        return Response(scenario_document(self.authorise(Can.VIEW_RESULTS).scenario))
+
+
+class Duplicate(ApiView):
+    @route("duplicate_scenario", "Scenarios", {201: ScenarioRow}, body=Copy)
+    def post(self, request: Request, scenario_id: int) -> Response:
+        """For a researcher who is an owner or editor. They own the copy, and its team is invited anew."""
+        access = self.authorise(Can.EDIT)
+        warnings: Warnings = set()
+        copy = duplicate_scenario(access, parse(Copy, request.data or {}, warnings=warnings), warnings)
+        return scenario_reply(access_to(request.user, [copy])[0], warnings, status=201)

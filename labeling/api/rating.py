@@ -11,13 +11,15 @@ from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from labeling.api import replies
 from labeling.deciding import Ballot, cast_vote, keep_from_former_member
 from labeling.models import Item, Preference
 from labeling.outbox import outbox_owner
-from labeling.queue import Queue, QueuedItem, State
+from labeling.queue import Preview, Queue, QueuedItem, State
 from labeling.serving import serve_item, serve_messages, vote_row
 from scenarios.access import User
 from scenarios.api.base import ApiView
+from scenarios.api.schema import page_of, route
 from scenarios.errors import Forbidden, NotFound, Refusal
 from scenarios.grants import Can
 from scenarios.shapes import parse
@@ -48,7 +50,14 @@ class QueueFilter(django_filters.FilterSet):
 class QueueList(RaterView):
     filterset_class = QueueFilter
 
+    @route(
+        "list_own_items",
+        "Rating",
+        {200: page_of(replies.QueueRow, progress=(replies.OwnProgress, ...))},
+        filters=QueueFilter,
+    )
     def get(self, request: Request, scenario_id: int) -> Response:
+        """In the caller's order. `done` and `total` count units."""
         queue = Queue(self.authorise(Can.READ_QUEUE))
         response = self.page_of(queue.items(), lambda page: map(_queue_row, page))
         response.data["progress"] = queue.progress()
@@ -64,9 +73,17 @@ def _after(request: Request) -> int | None:
 
 
 class QueueItem(RaterView):
+    @route("read_own_item", "Rating", {200: replies.ServedItem}, query=Continuation)
     def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
-        queue = Queue(self.authorise(Can.READ_QUEUE))
-        return Response(serve_item(queue, item_id, _after(request)))
+        """The messages and units that the caller has reached. With `after`, those past that message."""
+        return Response(serve_item(Queue(self.authorise(Can.READ_QUEUE)), item_id, _after(request)))
+
+
+class PreviewItem(RaterView):
+    @route("preview_item", "Items", {200: replies.ServedItem})
+    def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
+        """What a rater is sent who has reached the end of the item. For managers."""
+        return Response(serve_item(Preview(self.authorise(Can.VIEW_RESULTS)), item_id))
 
 
 def _version_row(item: Item) -> dict[str, int]:
@@ -74,14 +91,16 @@ def _version_row(item: Item) -> dict[str, int]:
 
 
 class QueueItemVersion(RaterView):
-    """For a page that is open and idle. Unlike the item itself, this reveals nothing."""
-
+    @route("read_item_version", "Rating", {200: replies.ItemVersion})
     def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
+        """Goes up when the item's units change. Unlike the item itself, this reveals nothing."""
         return Response(_version_row(Queue(self.authorise(Can.READ_QUEUE)).item(item_id)))
 
 
 class UnitVote(RaterView):
+    @route("vote", "Rating", {200: replies.SavedVote}, body=Ballot, query=Continuation)
     def put(self, request: Request, scenario_id: int, unit_id: int) -> Response:
+        """`value: null` withdraws, and a field that is left out stays. A repeat changes nothing."""
         try:
             access = self.authorise(Can.VIEW)
         except (Forbidden, NotFound):
@@ -93,7 +112,7 @@ class UnitVote(RaterView):
         reply = {"unit": unit_id, "vote": vote_row(vote), "decided_at": vote.decided_at}
         reply["item"] = _version_row(vote.unit.item)
         if after is not None:
-            reply["next"] = serve_messages(access, vote.rater, vote.unit.item, after)
+            reply["next"] = serve_messages(Queue(access, vote.rater), vote.unit.item, after)
         return Response(reply)
 
 
@@ -102,6 +121,7 @@ class PreferenceChange(BaseModel):
 
 
 class Preferences(RaterView):
+    @route("set_preferences", "Rating", {200: PreferenceChange}, body=PreferenceChange)
     def put(self, request: Request) -> Response:
         change = parse(PreferenceChange, request.data).model_dump()
         user: User = request.user

@@ -8,11 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.api.rating import RaterView
+from labeling.api.replies import NewUnits
 from labeling.models import Unit
 from labeling.segmentation import changes
 from labeling.serving import unit_row
 from scenarios import limits
 from scenarios.access import Access
+from scenarios.api.schema import route
 from scenarios.grants import Can
 from scenarios.shapes import WholeNumber, parse
 
@@ -39,12 +41,16 @@ def _new_units(access: Access, units: Sequence[Unit]) -> Response:
 
 
 class Split(RaterView):
+    @route("split_span", "Rating", {200: NewUnits}, body=Cut)
     def post(self, request: Request, scenario_id: int, unit_id: int) -> Response:
+        """`offset` counts code points in the message. Everyone's votes on the span go."""
         access = self.authorise(Can.VIEW)
         return _new_units(access, changes.split(access, unit_id, parse(Cut, request.data).offset))
 
 
 class Merge(RaterView):
+    @route("merge_spans", "Rating", {200: NewUnits}, body=Parts)
     def post(self, request: Request, scenario_id: int) -> Response:
+        """Neighbours in one message. Everyone's votes on them go."""
         access = self.authorise(Can.VIEW)
         return _new_units(access, changes.merge(access, parse(Parts, request.data).units))

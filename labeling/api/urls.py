@@ -4,6 +4,8 @@ from labeling.api import items, rating, spans
 
 urlpatterns = [
     path("scenarios/<int:scenario_id>/document", items.Document.as_view()),
+    path("scenarios/<int:scenario_id>/duplicate", items.Duplicate.as_view()),
+    path("scenarios/<int:scenario_id>/preview/<int:item_id>", rating.PreviewItem.as_view()),
     path("scenarios/<int:scenario_id>/items", items.ItemList.as_view()),
     path("scenarios/<int:scenario_id>/items/<int:item_id>", items.ItemDetail.as_view()),
     path("scenarios/<int:scenario_id>/queue", rating.QueueList.as_view()),

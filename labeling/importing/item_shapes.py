@@ -57,6 +57,10 @@ class ContentShape(Shape):
     messages: list[MessageShape] = []
 
 
+class Conversation(Shape):
+    messages: list[MessageShape]
+
+
 def _as_content(content: Any) -> Any:
     if isinstance(content, list):
         return {"form": Item.Form.LIST, "messages": content}
@@ -86,7 +90,10 @@ class ItemShape(Shape):
 
     id: Name
     label: Wording | None = None
-    content: Annotated[ContentShape, BeforeValidator(_as_content)]
+    content: Annotated[
+        ContentShape,
+        BeforeValidator(_as_content, json_schema_input_type=str | list[MessageShape] | Conversation),
+    ]
     reference: ReferenceShape | None = None
     source: SourceShape | None = None
     ground_truth: Any = None

@@ -7,13 +7,15 @@ from typing import Any
 from django.db.models import F, Max, Sum
 from django.utils.translation import gettext as _
 
+from labeling.distribution.assignments import redistribute
 from labeling.documents import item_document
 from labeling.importing.item_checks import check_unit_count, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.staging import fields_of, staged
 from labeling.models import ImportBatch, Item, RetiredUnit
 from labeling.reach import lock_item
-from labeling.retiring import has_votes, retire_units
+from labeling.retiring import retire_units, votes_on
+from scenarios.access import lock_scenario
 from scenarios.errors import Conflict, Fault
 from scenarios.models import Scenario
 from scenarios.shapes import Warnings
@@ -51,7 +53,7 @@ def import_items(
     if dry_run or not (plan.new or plan.changed):
         return plan
     with staged([*plan.new, *plan.changed.values()]) as batch, write_transaction():
-        Scenario.objects.select_for_update(no_key=True).get(pk=scenario.pk)
+        check_not_archived(lock_scenario(scenario))
         for item_id in sorted(plan.changed):
             lock_item(item_id)
         # Votes and other imports went on while these items were staged.
@@ -67,6 +69,7 @@ def import_items(
 def publish(batch: ImportBatch, scenario: Scenario) -> None:
     first_position = scenario.items.aggregate(last=Max("position", default=-1))["last"] + 1
     batch.items.update(scenario=scenario, batch=None, position=F("position") + first_position)
+    redistribute(scenario)
 
 
 def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
@@ -92,7 +95,7 @@ def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
         ):
             plan.unchanged += 1  # As it is today, after splits and merges.
             continue
-        if has_votes(item):
+        if votes_on([item]).exists():
             cause = _("Item “%(id)s” differs from the stored one, which has votes. Give it a new id.")
             faults.append(Fault("items", cause % {"id": shape.id}))
         plan.changed[pk] = shape

@@ -31,7 +31,7 @@ def staged(items: Sequence[ItemShape] = ()) -> Iterator[ImportBatch]:
                 _write(batch, chunk)
         yield batch
     finally:
-        _discard(batch)
+        discard(batch)
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def one_step(batch: ImportBatch) -> Iterator[None]:
 
 def sweep_abandoned_imports() -> None:
     for batch in ImportBatch.objects.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER):
-        _discard(batch)
+        discard(batch)
 
 
 def fields_of(item: ItemShape) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def fields_of(item: ItemShape) -> dict[str, Any]:
     }
 
 
-def _discard(batch: ImportBatch) -> None:
+def discard(batch: ImportBatch) -> None:
     while ids := list(batch.items.values_list("pk", flat=True)[:ITEMS_PER_SWEEP]):
         with write_transaction():
             batch.items.filter(pk__in=ids).delete()

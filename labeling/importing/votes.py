@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from labeling.distribution.assignments import claim_voted_items, redistribute
 from labeling.importing.staging import one_step, staged
 from labeling.importing.tables import Layout, read_table
 from labeling.importing.vote_rows import RaterRows, VoteRowReader, row_fault
@@ -14,6 +15,7 @@ from labeling.raters import new_rater_for
 from labeling.reach import lock_items
 from labeling.vote_columns import COLUMNS
 from labeling.votes import Changes, Decision, stored_votes, write_votes
+from scenarios.access import lock_scenario
 from scenarios.errors import Conflict, Fault
 from scenarios.models import Scenario
 from scenarios.shapes import Warnings
@@ -144,8 +146,9 @@ def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:
     )
 
     def check_units() -> None:
+        config = lock_scenario(scenario).config
         lock_items(scenario.items.all())
-        if scenario.retired_units.count() != retired:
+        if scenario.retired_units.count() != retired or config != scenario.config:
             raise changed_meanwhile
 
     with staged() as batch:
@@ -167,4 +170,8 @@ def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:
                 if plan.rater.pk is None:
                     plan.rater.save()
                 write_votes(plan.rater, plan.decisions)
+                if plan.rater.user_id:
+                    claim_voted_items(plan.rater)
             batch.raters.update(scenario=scenario, batch=None)
+            if known:
+                redistribute(scenario)

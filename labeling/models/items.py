@@ -1,12 +1,13 @@
 from django.db import models
 from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
 
 from scenarios import limits
 from scenarios.models import Scenario
 
 
 class ImportBatch(models.Model):
-    """Holds the items or new raters of a running import. They have no scenario until it is published."""
+    """Holds items and raters without a scenario: those of a running import, or of a deleted scenario."""
 
     touched_at = models.DateTimeField(auto_now=True)
 
@@ -22,11 +23,13 @@ class Item(models.Model):
         LIST = "list"
         OBJECT = "object"
 
-    scenario = models.ForeignKey(Scenario, models.CASCADE, null=True, related_name="items", db_index=False)
+    scenario = models.ForeignKey(
+        Scenario, models.CASCADE, null=True, related_name="items", db_index=False, verbose_name=_("scenario")
+    )
     batch = models.ForeignKey(ImportBatch, models.CASCADE, null=True, blank=True, related_name="items")
     position = models.PositiveIntegerField()
-    external_id = models.CharField(max_length=limits.NAME_CHARACTERS)
-    label = models.JSONField(null=True, blank=True)
+    external_id = models.CharField(_("id in the import"), max_length=limits.NAME_CHARACTERS)
+    label = models.JSONField(_("title"), null=True, blank=True)
     form = models.CharField(max_length=6, choices=Form)
     text = models.TextField(blank=True)
     reference = models.JSONField(null=True, blank=True)
@@ -35,11 +38,13 @@ class Item(models.Model):
     metadata = models.JSONField(null=True, blank=True)
     # Of the item as it was imported.
     fingerprint = models.CharField(max_length=64)
-    unit_count = models.PositiveIntegerField()
+    unit_count = models.PositiveIntegerField(_("units"))
     # Goes up whenever its units change, so that an open page can tell.
     version = models.PositiveIntegerField(default=0)
 
     class Meta:
+        verbose_name = _("item")
+        verbose_name_plural = _("items")
         ordering = ["position"]
         indexes = [models.Index(fields=["scenario", "position"])]
         constraints = [

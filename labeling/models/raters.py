@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from labeling.models.items import ImportBatch, Item
 from scenarios import limits
@@ -10,21 +11,25 @@ class Rater(models.Model):
     """Whoever votes: a member, or a person or model whose votes were imported."""
 
     class Kind(models.TextChoices):
-        HUMAN = "human"
-        LLM = "llm"
+        HUMAN = "human", _("Person")
+        LLM = "llm", _("Model")
 
-    scenario = models.ForeignKey(Scenario, models.CASCADE, null=True, related_name="raters")
+    scenario = models.ForeignKey(
+        Scenario, models.CASCADE, null=True, related_name="raters", verbose_name=_("scenario")
+    )
     batch = models.ForeignKey(ImportBatch, models.CASCADE, null=True, blank=True, related_name="raters")
-    name = models.CharField(max_length=limits.NAME_CHARACTERS)
-    kind = models.CharField(max_length=5, choices=Kind, default=Kind.HUMAN)
+    name = models.CharField(_("name"), max_length=limits.NAME_CHARACTERS)
+    kind = models.CharField(_("kind"), max_length=5, choices=Kind, default=Kind.HUMAN)
     # The votes outlive the account.
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
     # An assessor at present. Any other rater counts as assigned to the units that they voted on.
-    is_assessor = models.BooleanField(default=False)
+    is_assessor = models.BooleanField(_("assessor"), default=False)
 
     class Meta:
+        verbose_name = _("rater")
+        verbose_name_plural = _("raters")
         ordering = ["name"]
         constraints = [
             models.UniqueConstraint(fields=["scenario", "name"], name="rater_name_once_in_a_scenario"),
@@ -40,11 +45,18 @@ class Rater(models.Model):
 
 
 class Assignment(models.Model):
-    """How far one rater has come in one item. The numbers are message indexes, and never go down."""
+    """That an item is one rater's, and how far they have come in it.
+
+    Where everyone rates everything, it is made when the item is first served.
+    """
 
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
-    # The last message that they may be sent.
+    # Until then, the item may still move to another rater.
+    is_served = models.BooleanField(default=True)
+    # The rater left it unfinished, and a manager has asked for another in their place.
+    is_given_up = models.BooleanField(default=False)
+    # Message indexes, which never go down. The last message that they may be sent.
     reached = models.IntegerField(default=-1)
     # The last that they were sent, and the last that the labeling page has shown them.
     sent = models.IntegerField(default=-1)

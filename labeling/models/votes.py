@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
 from labeling.models.items import Unit
 from labeling.models.raters import Rater
@@ -18,10 +19,12 @@ class Vote(models.Model):
     """Where one rater stands on one unit. Only `labeling.votes.write_votes` writes it."""
 
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="votes", db_index=False)
-    rater = models.ForeignKey(Rater, models.CASCADE, related_name="votes", db_index=False)
-    value = models.JSONField(null=True, blank=True)
-    is_done = models.BooleanField(default=False)
-    note = models.TextField(blank=True)
+    rater = models.ForeignKey(
+        Rater, models.CASCADE, related_name="votes", db_index=False, verbose_name=_("rater")
+    )
+    value = models.JSONField(_("value"), null=True, blank=True)
+    is_done = models.BooleanField(_("decided"), default=False)
+    note = models.TextField(_("note"), blank=True)
     confidence = models.FloatField(null=True, blank=True)
     time_ms = models.PositiveBigIntegerField(null=True, blank=True)
     # Value and note each have their clock, so that a note in one tab cannot outdate a label from another.
@@ -34,11 +37,13 @@ class Vote(models.Model):
     # Unknown for an imported vote.
     blind = models.BooleanField(null=True, blank=True)
     created_at = models.DateTimeField(null=True, blank=True)
-    updated_at = models.DateTimeField(null=True, blank=True)
+    updated_at = models.DateTimeField(_("changed"), null=True, blank=True)
 
     objects = VoteQuerySet.as_manager()
 
     class Meta:
+        verbose_name = _("vote")
+        verbose_name_plural = _("votes")
         indexes = [models.Index(fields=["rater", "is_done"])]
         constraints = [
             models.UniqueConstraint(fields=["unit", "rater"], name="one_vote_per_unit_and_rater"),

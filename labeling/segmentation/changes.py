@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from labeling import reach
 from labeling.deciding import locked_units
+from labeling.distribution.assignments import claim
 from labeling.models import Item, Message, RetiredUnit, SpanChange, Unit
 from labeling.raters import rater_of
 from labeling.retiring import retire_units, why_retired
@@ -77,7 +78,7 @@ def _spans_to_change(access: Access, unit_ids: Sequence[int]) -> tuple[Message, 
     units = sorted(found.values(), key=_extent)
     if not access.can(Can.EDIT) and (rater := rater_of(access)):
         for unit in units:
-            reach.check_reached(reach.assignment_of(rater, unit.item_id), unit, scenario.task.view_rules())
+            reach.check_reached(claim(rater, unit.item_id), unit, scenario.task.view_rules())
     message, *others = {unit.message for unit in units}
     if message is None or others:
         raise InvalidInput(_("The spans must lie in one message."), field="units")

@@ -1,16 +1,13 @@
 """The managers' pages on flags and changes."""
 
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
 
 from labeling.segmentation import review
 from scenarios.access import Access, authorise
 from scenarios.grants import Can
+from scenarios.pages import read_only_page, render_tab
 from scenarios.status import why_voting_is_closed
 
 PER_PAGE = 25
@@ -23,9 +20,7 @@ def _authorise(request: HttpRequest, scenario_id: int) -> Access:
     return access
 
 
-@login_required
-@require_safe
-@never_cache
+@read_only_page
 def flagged(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = _authorise(request, scenario_id)
     scenario = access.scenario
@@ -33,7 +28,6 @@ def flagged(request: HttpRequest, scenario_id: int) -> HttpResponse:
     flags = review.flags_by_message(scenario, page)
     closed = why_voting_is_closed(scenario)
     context = {
-        "scenario": scenario,
         "page": page,
         "closed": closed,
         "has_tools": access.can(Can.EDIT) and not closed,
@@ -58,14 +52,13 @@ def flagged(request: HttpRequest, scenario_id: int) -> HttpResponse:
             },
         },
     }
-    return render(request, "labeling/flagged.html", context)
+    return render_tab(request, access, "labeling/flagged.html", context)
 
 
-@login_required
-@require_safe
-@never_cache
+@read_only_page
 def changes(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    scenario = _authorise(request, scenario_id).scenario
+    access = _authorise(request, scenario_id)
+    scenario = access.scenario
     newest_first = scenario.span_changes.filter(item__isnull=False).select_related("item").order_by("-pk")
     page = Paginator(newest_first, PER_PAGE).get_page(request.GET.get("page"))
     old_spans = review.old_spans_by_change(page)
@@ -82,4 +75,4 @@ def changes(request: HttpRequest, scenario_id: int) -> HttpResponse:
         }
         for change in page
     ]
-    return render(request, "labeling/changes.html", {"scenario": scenario, "page": page, "cards": cards})
+    return render_tab(request, access, "labeling/changes.html", {"page": page, "cards": cards})

@@ -1,7 +1,9 @@
+from django.contrib.auth import login
 from django.contrib.auth.models import Permission
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext as _
@@ -11,28 +13,57 @@ from scenarios.access import RESEARCHER_PERMISSION
 from scenarios.errors import InvalidInput
 from scenarios.transactions import write_transaction
 
+PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+
 
 def create_account(
     name: str, *, password: str | None = None, email: str = "", researcher: bool = False, admin: bool = False
 ) -> User:
-    user = User(username=name, email=email, is_staff=admin, is_superuser=admin)
-    user.set_password(password)
-    if User.objects.filter(username__iexact=name).exists():
-        raise InvalidInput(_("An account named “%(name)s” exists already.") % {"name": name})
+    user = new_account(name, password, email)
+    user.is_staff = user.is_superuser = admin
+    with write_transaction():
+        store_account(user)
+        if researcher:
+            user.user_permissions.add(researcher_permission())
+    return user
+
+
+def new_account(name: str, password: str | None, email: str) -> User:
+    """Checked and with its password hashed, but not stored."""
+    user = User(username=User.normalize_username(name), email=email)
+    _check_name_is_free(user)
     try:
-        user.full_clean()
+        user.full_clean(exclude=["password"], validate_unique=False)
+    except ValidationError as error:
+        raise InvalidInput(" ".join(error.messages), field="username") from error
+    try:
         if password is not None:
             validate_password(password, user)
     except ValidationError as error:
-        raise InvalidInput(" ".join(error.messages)) from error
-    with write_transaction():
-        user.save()
-        if researcher:
-            app_label, codename = RESEARCHER_PERMISSION.split(".")
-            user.user_permissions.add(
-                Permission.objects.get(content_type__app_label=app_label, codename=codename)
-            )
+        raise InvalidInput(" ".join(error.messages), field="password") from error
+    user.set_password(password)
     return user
+
+
+def store_account(user: User) -> User:
+    _check_name_is_free(user)
+    user.save()
+    return user
+
+
+def _check_name_is_free(user: User) -> None:
+    if User.objects.filter(username__iexact=user.username).exists():
+        cause = _("An account named “%(name)s” exists already.")
+        raise InvalidInput(cause % {"name": user.username}, field="username")
+
+
+def researcher_permission() -> Permission:
+    app_label, codename = RESEARCHER_PERMISSION.split(".")
+    return Permission.objects.get(content_type__app_label=app_label, codename=codename)
+
+
+def sign_in_as(request: HttpRequest, user: User) -> None:
+    login(request, user, backend=PASSWORD_BACKEND)
 
 
 def set_password_path(user: User) -> str:

@@ -1,15 +1,16 @@
-from django.contrib.auth import views
-from django.urls import path, reverse_lazy
+from django.contrib.auth.views import LogoutView
+from django.urls import path
 
-set_password = views.PasswordResetConfirmView.as_view(
-    template_name="registration/set_password.html",
-    post_reset_login=True,
-    post_reset_login_backend="django.contrib.auth.backends.ModelBackend",
-    success_url=reverse_lazy("home"),
-)
+from llars.accounts import signing_in, views
 
 urlpatterns = [
-    path("accounts/login/", views.LoginView.as_view(), name="sign-in"),
-    path("accounts/logout/", views.LogoutView.as_view(), name="sign-out"),
-    path("accounts/set-password/<uidb64>/<token>/", set_password, name="set-password"),
+    path("accounts/login/", signing_in.SignIn.as_view(), name="sign-in"),
+    path("accounts/logout/", LogoutView.as_view(), name="sign-out"),
+    path("accounts/forgot-password/", signing_in.forgot_password, name="forgot-password"),
+    path("accounts/set-password/<uidb64>/<token>/", signing_in.SetPassword.as_view(), name="set-password"),
+    path("accounts/me/", views.account, name="account"),
+    path("accounts/me/password/", views.change_password, name="change-password"),
+    path("accounts/me/keys/", views.create_key, name="create-key"),
+    path("accounts/me/keys/revoke/", views.revoke_key, name="revoke-key"),
+    path("language/", views.set_language, name="set_language"),
 ]

@@ -3,13 +3,13 @@
 import secrets
 
 from django.contrib import messages
-from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from llars.accounts.creating import sign_in_as
 from llars.accounts.models import User
 
 _tokens: list[str] = []
@@ -24,7 +24,7 @@ def open_demo_link() -> str:
 def demo_sign_in(request: HttpRequest, token: str) -> HttpResponse:
     user = User.objects.filter(is_demo=True, is_active=True).first()
     if user and any(constant_time_compare(token, valid) for valid in _tokens):
-        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+        sign_in_as(request, user)
     elif not request.user.is_authenticated:
         messages.error(request, _("This demo link has ended. Use the one that the running server printed."))
     return redirect("home")

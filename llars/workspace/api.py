@@ -1,9 +1,12 @@
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from labeling.api.replies import WholeScenario
 from labeling.importing.scenario import create_scenario
 from scenarios.access import access_to, check_is_researcher
-from scenarios.api.scenarios import ScenarioList, scenario_rows
+from scenarios.api.replies import ScenarioRow
+from scenarios.api.scenarios import ScenarioList, scenario_reply
+from scenarios.api.schema import route
 from scenarios.shapes import Warnings
 
 
@@ -12,9 +15,10 @@ class Scenarios(ScenarioList):
 
     takes_files = True
 
+    @route("create_scenario", "Scenarios", {201: ScenarioRow}, body=WholeScenario)
     def post(self, request: Request) -> Response:
+        """A whole study, or nothing. For researchers."""
         check_is_researcher(request.user)  # Before a large body is parsed.
         warnings: Warnings = set()
         scenario = create_scenario(request.data, request.user, warnings)
-        [row] = scenario_rows(access_to(request.user, [scenario]))
-        return Response(row | {"warnings": sorted(warnings)}, status=201)
+        return scenario_reply(access_to(request.user, [scenario])[0], warnings, status=201)

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.openapi import AutoSchema
 from rest_framework import exceptions, views
 from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -73,6 +74,7 @@ class ApiView(GenericAPIView):
     pagination_class = Paging
     filter_backends = [DjangoFilterBackend]
     metadata_class = None
+    schema = AutoSchema()
     takes_files = False
 
     def get_exception_handler(self) -> Callable[..., Response | None]:

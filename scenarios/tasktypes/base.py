@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from django import forms
 from pydantic import TypeAdapter, ValidationError
 
 from scenarios.errors import InvalidInput
@@ -76,6 +77,10 @@ class TaskType(ABC):
     def answer_from(self, cells: Sequence[Cell]) -> Any:
         """The inverse of `cells`, for votes that come as a table."""
 
+    @abstractmethod
+    def config_fields(self) -> dict[str, forms.Field]:
+        """A form field for each key of the config, starting at its present value."""
+
     def view_rules(self) -> ViewRules:
         return ViewRules()
 
@@ -86,9 +91,13 @@ class TaskType(ABC):
         """The answers that report a problem instead of deciding."""
         return []
 
+    def categories(self) -> dict[tuple[str, Any], Category]:
+        """By dimension and value."""
+        return {(d.id, category.id): category for d in self.dimensions() for category in d.categories}
+
     def describe(self, answer: Any) -> str:
         """An answer in the words that the rater saw."""
-        names = {(d.id, category.id): category.name for d in self.dimensions() for category in d.categories}
+        names = {key: category.name for key, category in self.categories().items()}
         cells = [] if answer is None else self.cells(answer)
         return ", ".join(names.get((cell.dimension, cell.value), str(cell.value)) for cell in cells)
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from django import forms
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
@@ -27,6 +28,32 @@ class ConversationLabeling(Labeling):
     config_model = ConversationLabelingConfig
     icon = "messages-square"
     has_spans = True
+
+    def config_fields(self) -> dict[str, forms.Field]:
+        return super().config_fields() | {
+            "context_window": forms.IntegerField(
+                label=_("Earlier messages shown"),
+                help_text=_("Leave it empty to show them all."),
+                min_value=0,
+                required=False,
+                initial=self.config.context_window,
+            ),
+            "future_spans": forms.ChoiceField(
+                label=_("The rest of the current message"),
+                choices=[("dimmed", _("Dimmed")), ("hidden", _("Hidden")), ("visible", _("Visible"))],
+                initial=self.config.future_spans,
+            ),
+            "no_future_messages": forms.BooleanField(
+                label=_("Turn by turn: a message appears once every span before it is decided"),
+                required=False,
+                initial=self.config.no_future_messages,
+            ),
+            "allow_split_merge": forms.BooleanField(
+                label=_("Assessors may split and merge spans"),
+                required=False,
+                initial=self.config.allow_split_merge,
+            ),
+        }
 
     def raters_may_change_spans(self) -> bool:
         return self.config.allow_split_merge

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal
 
+from django import forms
 from django.utils.translation import gettext, gettext_lazy
 from pydantic import TypeAdapter
 
 from scenarios.errors import InvalidInput
 from scenarios.shapes import Shape, number_as_text
 from scenarios.tasktypes.base import Cell, Dimension, TaskType
+from scenarios.tasktypes.label_editor import LabelsField
 from scenarios.tasktypes.labels import Labels, categories_of
 
 
@@ -38,6 +40,9 @@ class Labeling(TaskType):
 
     def dimensions(self) -> list[Dimension]:
         return [Dimension("label", "nominal", categories_of(self.config.labels))]
+
+    def config_fields(self) -> dict[str, forms.Field]:
+        return {"labels": LabelsField(self.config.model_dump()["labels"])}
 
     def flag_answers(self) -> list[str]:
         return [label.id for label in self.config.labels if label.flag]

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import cycle
 from typing import Annotated
 
 from django.utils.translation import gettext as _
@@ -48,14 +47,18 @@ def _check_labels(labels: list[Label]) -> list[Label]:
 Labels = Annotated[list[Label], Field(min_length=1, max_length=limits.LABELS), AfterValidator(_check_labels)]
 
 
+def default_color(position: int, is_flag: bool) -> str:
+    return FLAG_COLOR if is_flag else PALETTE[position % len(PALETTE)]
+
+
 def categories_of(labels: list[Label]) -> list[Category]:
     return [
         Category(
             id=label.id,
             name=in_language(label.label) or label.id,
             description=in_language(label.description or ""),
-            color=label.color or (FLAG_COLOR if label.flag else color),
+            color=label.color or default_color(position, label.flag),
             is_flag=label.flag,
         )
-        for label, color in zip(labels, cycle(PALETTE))
+        for position, label in enumerate(labels)
     ]

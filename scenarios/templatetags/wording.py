@@ -16,3 +16,8 @@ _markdown = MarkdownIt("js-default").disable("image")
 @register.filter
 def markdown(text: str) -> SafeString:
     return mark_safe(_markdown.render(text))
+
+
+@register.filter
+def one_line(text: str) -> str:
+    return " ".join(text.split())

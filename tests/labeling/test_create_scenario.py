@@ -53,7 +53,7 @@ def test_the_owner_can_be_listed_to_rate_too(olga):
         ({"members": [{"username": "nobody"}]}, "members", "nobody"),
         ({"starts_at": "2027-02-01T00:00", "ends_at": "2027-01-01T00:00"}, "ends_at", "later than"),
         ({"phases": [{"name": "main", "state": "locked"}]}, "phases", "cannot be used"),
-        ({"distribution": {"mode": "overlap"}}, "distribution", "'all'"),
+        ({"distribution": {"mode": "overlap"}}, "distribution", "needs raters_per_item"),
         ({"items": "none"}, "items", "list of items"),
     ],
 )

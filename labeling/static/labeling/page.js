@@ -87,7 +87,7 @@ outbox.addEventListener("foreign", ({ detail }) => {
   session.item?.apply(detail);
   draw();
 });
-keepFresh(session);
+if (setup.queue === "queue") keepFresh(session);
 
 chat.root.addEventListener("click", goToClicked);
 strip.root.addEventListener("click", goToClicked);

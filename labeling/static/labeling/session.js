@@ -30,11 +30,15 @@ export class Session extends EventTarget {
   #changedByRater = new Set();
   #lastChoice = { value: null, time: 0 };
 
-  /** @param {{api: string}} setup @param {import("./recorder.js").Recorder} recorder */
+  /** @param {{api: string, queue: "queue" | "preview"}} setup @param {import("./recorder.js").Recorder} recorder */
   constructor(setup, recorder) {
     super();
     this.setup = setup;
     this.recorder = recorder;
+  }
+
+  get #queue() {
+    return `${this.setup.api}/${this.setup.queue}`;
   }
 
   get canVote() {
@@ -51,7 +55,7 @@ export class Session extends EventTarget {
     await outbox.settled({ orStalled: true });
     // What waits now may arrive while the item is read, and be in neither place afterwards.
     const waiting = outbox.entries();
-    const reply = await this.#fetch(`${this.setup.api}/queue/${id}`, move);
+    const reply = await this.#fetch(`${this.#queue}/${id}`, move);
     if (!reply) return;
     this.#adopt(reply);
     const refused = new Set(outbox.refusals.all().map(({ key }) => key));
@@ -69,7 +73,7 @@ export class Session extends EventTarget {
       await outbox.settled();
       if (!this.isAtRest || !this.#isBehind) continue;
       const [moves, posted] = [this.#moves, outbox.posted];
-      const { outcome, body } = await request("GET", `${this.setup.api}/queue/${this.item.id}`);
+      const { outcome, body } = await request("GET", `${this.#queue}/${this.item.id}`);
       // The reply knows nothing of what the rater did while it was on its way.
       if (moves !== this.#moves || posted !== outbox.posted) continue;
       if (outcome === "ok") return this.#resume(body);
@@ -176,7 +180,7 @@ export class Session extends EventTarget {
     await outbox.settled({ orStalled: true });
     if (outbox.trouble && move === this.#moves) this.#enter(outbox.trouble);
     await outbox.settled();
-    const reply = outbox.lastAnswer?.next ?? (await this.#fetch(`${this.setup.api}/queue/${item.id}${after}`, move));
+    const reply = outbox.lastAnswer?.next ?? (await this.#fetch(`${this.#queue}/${item.id}${after}`, move));
     if (move !== this.#moves || !reply) return;
     const [earliest] = item.extend(reply);
     // With nothing new, the server knows of an open span that this page does not.

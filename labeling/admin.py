@@ -1,0 +1,202 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from labeling.data_tab import UploadForm, import_upload
+from labeling.item_search import matching
+from labeling.lifecycle import Copy, duplicate_scenario
+from labeling.models import Item, Rater, Vote
+from labeling.retiring import delete_items, votes_on
+from scenarios.access import Access, scenarios_granting
+from scenarios.admin import ScenarioAdmin
+from scenarios.admin_base import ManagedScenarioFilter, ScopedAdmin, access_for
+from scenarios.errors import InvalidInput
+from scenarios.fields import WordingField
+from scenarios.grants import Can
+from scenarios.models import Scenario
+from scenarios.shapes import in_language
+
+
+def _duplicate(
+    model_admin: ScenarioAdmin, request: HttpRequest, scenarios: QuerySet[Scenario], copy: Copy
+) -> None:
+    def duplicate_one(access: Access) -> str:
+        return _("Created “%(name)s”.") % {"name": duplicate_scenario(access, copy, set())}
+
+    model_admin.for_each(request, scenarios, duplicate_one)
+
+
+@admin.action(description=_("Duplicate the set-up of the selected scenarios"), permissions=["change"])
+def duplicate(model_admin: ScenarioAdmin, request: HttpRequest, scenarios: QuerySet[Scenario]) -> None:
+    _duplicate(model_admin, request, scenarios, Copy())
+
+
+@admin.action(description=_("Duplicate the selected scenarios with items and team"), permissions=["change"])
+def duplicate_whole(model_admin: ScenarioAdmin, request: HttpRequest, scenarios: QuerySet[Scenario]) -> None:
+    _duplicate(model_admin, request, scenarios, Copy(items=True, team=True))
+
+
+ScenarioAdmin.actions += [duplicate, duplicate_whole]
+
+
+class ImportForm(UploadForm):
+    scenario = forms.ModelChoiceField(Scenario.objects.none(), label=_("Scenario"))
+    field_order = ["scenario"]
+
+
+class ItemForm(forms.ModelForm):
+    label = WordingField(label=_("Title"), rows=1, help_text=_("Raters see it."))
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "label" in self.fields:
+            self.fields["label"].initial = self.instance.label
+
+
+@admin.register(Item)
+class ItemAdmin(ScopedAdmin):
+    """Texts and spans come from imports only, so adding is an upload."""
+
+    right_to_change = right_to_delete = Can.EDIT
+    form = ItemForm
+    list_display = ["external_id", "title", "scenario", "unit_count"]
+    list_select_related = ["scenario"]
+    list_filter = [("scenario", ManagedScenarioFilter)]
+    search_fields = ["external_id"]
+    ordering = ["-scenario_id", "position"]
+    readonly_fields = [
+        "scenario",
+        "external_id",
+        "unit_count",
+        "preview",
+        "source",
+        "ground_truth",
+        "metadata",
+    ]
+    fields = [
+        "scenario",
+        "external_id",
+        "label",
+        "unit_count",
+        "preview",
+        "source",
+        "ground_truth",
+        "metadata",
+    ]
+
+    @admin.display(description=_("Title"))
+    def title(self, item: Item) -> str:
+        return in_language(item.label or "")
+
+    @admin.display(description=_("Text"))
+    def preview(self, item: Item) -> str:
+        address = reverse("labeling:preview", args=[item.scenario_id, item.pk])
+        return format_html('<a href="{}">{}</a>', address, _("See it as raters do"))
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Item], search_term: str) -> Any:
+        return (matching(queryset, search_term) if search_term else queryset), False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_change_permission(request)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+        form.fields["scenario"].queryset = scenarios_granting(request.user, Can.EDIT)  # type: ignore[attr-defined]
+        if form.is_valid() and import_upload(request, form.cleaned_data["scenario"], form):
+            return redirect("admin:labeling_item_changelist")
+        context = {**self.admin_site.each_context(request), "title": _("Import data"), "form": form}
+        return render(request, "labeling/admin_import.html", context)
+
+    def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:
+        Item.objects.filter(pk=obj.pk).update(label=obj.label or None)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        counts = {self.opts.verbose_name_plural: len(objs), Vote._meta.verbose_name_plural: 0}
+        not_allowed = set()
+        for access, items in self._by_scenario(request, objs):
+            votes = votes_on(items).count()
+            counts[Vote._meta.verbose_name_plural] += votes
+            if not access.can(Can.DELETE if votes else Can.EDIT):
+                not_allowed.add(Vote._meta.verbose_name_plural if votes else self.opts.verbose_name_plural)
+        return [str(item) for item in objs], counts, not_allowed, []
+
+    def delete_model(self, request: HttpRequest, obj: Item) -> None:
+        self.delete_queryset(request, Item.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Item]) -> None:
+        for access, items in self._by_scenario(request, queryset):
+            delete_items(access, items)
+
+    def _by_scenario(self, request: HttpRequest, chosen: Any) -> list[tuple[Access, QuerySet[Item]]]:
+        keys: Any = chosen.values("pk") if isinstance(chosen, QuerySet) else [item.pk for item in chosen]
+        scenarios = Scenario.objects.filter(items__in=keys).distinct()
+        return [(access_for(request, scenario), scenario.items.filter(pk__in=keys)) for scenario in scenarios]
+
+
+@admin.register(Rater)
+class RaterAdmin(ScopedAdmin):
+    """A rater without an account can be renamed. None can be deleted, since their votes would go."""
+
+    right_to_change = Can.EDIT
+    list_display = ["name", "scenario", "kind", "is_assessor", "vote_count"]
+    list_select_related = ["scenario"]
+    list_filter = [("scenario", ManagedScenarioFilter), "kind", "is_assessor"]
+    search_fields = ["name"]
+    fields = ["scenario", "name", "kind", "is_assessor"]
+    readonly_fields = ["scenario", "kind", "is_assessor"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Rater]:
+        return (
+            super().get_queryset(request).annotate(vote_count=Count("votes", filter=Q(votes__is_done=True)))
+        )
+
+    @admin.display(description=_("Votes"), ordering="vote_count")
+    def vote_count(self, rater: Any) -> int:
+        return rater.vote_count
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_change_permission(request, obj) and not (obj and obj.user_id)
+
+    def save_model(self, request: HttpRequest, obj: Rater, form: Any, change: bool) -> None:
+        if Rater.objects.filter(scenario=obj.scenario, name=obj.name).exclude(pk=obj.pk).exists():
+            raise InvalidInput(str(_("Another rater of this scenario has this name.")), field="name")
+        obj.save(update_fields=["name"])
+
+
+@admin.register(Vote)
+class VoteAdmin(ScopedAdmin):
+    scenario_path = "rater__scenario"
+    list_display = ["item_id", "span_id", "rater", "answer", "note", "updated_at"]
+    list_select_related = ["rater__scenario", "unit__item"]
+    list_filter = [("rater__scenario", ManagedScenarioFilter), "rater__kind", "is_done"]
+    search_fields = ["rater__name", "note", "unit__item__external_id", "unit__span_id"]
+    fields = ["item_id", "span_id", "text", "rater", "answer", "value", "note", "updated_at"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Vote]:
+        return super().get_queryset(request).holding_work()  # type: ignore[attr-defined]
+
+    @admin.display(description=_("Item"))
+    def item_id(self, vote: Vote) -> str:
+        return vote.unit.item.external_id
+
+    @admin.display(description=_("Span"))
+    def span_id(self, vote: Vote) -> str:
+        return vote.unit.span_id
+
+    @admin.display(description=_("Text"))
+    def text(self, vote: Vote) -> str:
+        return vote.unit.text or vote.unit.item.text
+
+    @admin.display(description=_("Answer"))
+    def answer(self, vote: Vote) -> str:
+        return self.scenario_of(vote).task.describe(vote.value)

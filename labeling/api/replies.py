@@ -1,0 +1,108 @@
+"""The bodies on items and votes that no model checks as a whole, as the OpenAPI schema gives them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from labeling.importing.item_shapes import ItemShape
+from scenarios.document import ScenarioDocument
+from scenarios.shapes import Wording
+
+UPLOAD = {
+    "type": "object",
+    "properties": {"file": {"type": "string", "format": "binary"}},
+    "required": ["file"],
+}
+
+
+class Items(BaseModel):
+    items: list[ItemShape]
+
+
+class WholeScenario(ScenarioDocument):
+    items: list[ItemShape] = []
+
+
+class ImportReport(BaseModel):
+    created: int
+    replaced: int
+    unchanged: int
+    warnings: list[str]
+
+
+class ItemRow(BaseModel):
+    id: int
+    item_id: str
+    label: Wording | None
+    unit_count: int
+
+
+class UnitIds(BaseModel):
+    id: int
+    span_id: str | None
+
+
+class WholeItem(ItemRow):
+    """With every key that its import had."""
+
+    content: Any
+    units: list[UnitIds]
+
+
+class OwnProgress(BaseModel):
+    done: int
+    total: int
+
+
+class QueueRow(OwnProgress):
+    id: int
+    state: Literal["not_started", "in_progress", "done"]
+
+
+class OwnVote(BaseModel):
+    value: Any
+    note: str
+
+
+class ServedMessage(BaseModel):
+    index: int
+    role: str
+    content: str
+
+
+class ServedUnit(BaseModel):
+    id: int
+    message_index: int | None
+    start: int | None
+    end: int | None
+    vote: OwnVote | None
+    suggestion: dict[str, Any] | None
+
+
+class ItemVersion(BaseModel):
+    id: int
+    version: int
+
+
+class ServedItem(ItemVersion):
+    total: int
+    closed: str | None
+    messages: list[ServedMessage]
+    units: list[ServedUnit]
+    title: str = ""
+    content: str | None = None
+    reference: dict[str, str] | None = None
+    progress: OwnProgress | None = None
+
+
+class SavedVote(BaseModel):
+    unit: int
+    vote: OwnVote | None
+    decided_at: datetime | None
+    item: ItemVersion
+    next: ServedItem | None = None
+
+
+class NewUnits(BaseModel):
+    units: list[ServedUnit]

@@ -1,0 +1,1 @@
+"""Which rater gets which item, where each item goes to some raters only."""

@@ -1,0 +1,38 @@
+"""Finds a scenario's items for its managers."""
+
+import json
+from functools import reduce
+from operator import or_
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.utils.translation import gettext as _
+
+from labeling.models import Item, Message
+from scenarios.errors import NotFound
+from scenarios.models import Scenario
+
+
+def item_of(scenario: Scenario, item_id: int) -> Item:
+    item = scenario.items.filter(pk=item_id).first()
+    if item is None:
+        raise NotFound(_("This scenario has no such item."))
+    return item
+
+
+def matching(items: QuerySet[Item], words: str) -> QuerySet[Item]:
+    """Those with these words in their id, their title or their text."""
+    # SQLite ignores the case of ASCII letters only, and stores other letters of a JSON text as escapes.
+    spellings = {words} if words.isascii() else {words, words.lower(), words.title(), words.upper()}
+    in_json = spellings | {json.dumps(spelling)[1:-1] for spelling in spellings}
+    messages = Message.objects.filter(_holds("content", spellings), item=OuterRef("pk"))
+    return items.alias(title=Cast("label", TextField())).filter(
+        _holds("external_id", spellings)
+        | _holds("text", spellings)
+        | _holds("title", in_json)
+        | ~Q(form=Item.Form.TEXT) & Exists(messages)
+    )
+
+
+def _holds(field: str, spellings: set[str]) -> Q:
+    return reduce(or_, (Q(**{f"{field}__icontains": spelling}) for spelling in spellings))

@@ -1,0 +1,102 @@
+"""What becomes of items and votes when their scenario is changed, duplicated or deleted."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+
+from django.db.models import Count, TextField
+from django.db.models.functions import Cast
+from django.utils.formats import number_format
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from labeling.distribution.assignments import redistribute
+from labeling.documents import scenario_document
+from labeling.importing.scenario import create_scenario
+from labeling.importing.staging import discard
+from labeling.models import ImportBatch, Vote
+from labeling.reach import lock_items
+from scenarios import limits
+from scenarios.access import Access, check_is_researcher
+from scenarios.errors import Conflict, Fault
+from scenarios.grants import Can
+from scenarios.models import Scenario
+from scenarios.shapes import Name, Shape, Warnings
+
+
+def follow_settings(before: Scenario, after: Scenario) -> None:
+    if after.config != before.config:
+        _check_votes_stay_valid(before, after)
+    if (after.raters_per_item, after.common_items) != (before.raters_per_item, before.common_items):
+        redistribute(after)
+
+
+def _check_votes_stay_valid(before: Scenario, after: Scenario) -> None:
+    removed = before.task.categories().keys() - after.task.categories().keys()
+    if not removed:
+        return
+    lock_items(after.items.all())
+    votes = Vote.objects.filter(rater__scenario=after, value__isnull=False)
+    counts: Counter[tuple[str, str]] = Counter()
+    for answer, count in votes.values_list(Cast("value", TextField())).annotate(Count("pk")):
+        counts.update({(cell.dimension, cell.value): count for cell in before.task.cells(json.loads(answer))})
+    faults = [
+        Fault(
+            "config",
+            ngettext(
+                "“%(name)s” has %(count)d vote, so it cannot be removed. You can rename it.",
+                "“%(name)s” has %(count)d votes, so it cannot be removed. You can rename it.",
+                counts[key],
+            )
+            % {"name": category.name, "count": counts[key]},
+        )
+        for key, category in before.task.categories().items()
+        if key in removed and counts[key]
+    ]
+    if faults:
+        raise Conflict.of(faults, code="has_votes")
+
+
+class Copy(Shape):
+    """The set-up is always copied, and votes never are."""
+
+    name: Name | None = None
+    items: bool = False
+    team: bool = False
+
+
+def name_of_copy(scenario: Scenario) -> str:
+    return Truncator(_("Copy of %(name)s") % {"name": scenario.name}).chars(limits.NAME_CHARACTERS)
+
+
+def duplicate_scenario(access: Access, copy: Copy, warnings: Warnings) -> Scenario:
+    access.require(Can.EDIT)
+    check_is_researcher(access.user)
+    document = scenario_document(access.scenario, with_items=copy.items, with_team=copy.team)
+    return create_scenario(
+        document | {"name": copy.name or name_of_copy(access.scenario)}, access.user, warnings
+    )
+
+
+def contents_of(scenario: Scenario) -> list[str]:
+    items = scenario.items.count()
+    votes = Vote.objects.holding_work().filter(rater__scenario=scenario).count()
+    return [
+        ngettext("%(count)s item", "%(count)s items", items)
+        % {"count": number_format(items, force_grouping=True)},
+        ngettext(
+            "%(count)s vote, with its note and history",
+            "%(count)s votes, with their notes and history",
+            votes,
+        )
+        % {"count": number_format(votes, force_grouping=True)},
+    ]
+
+
+def set_aside(scenario: Scenario) -> Callable[[], None]:
+    """Items and raters go afterwards, in short steps, so that other scenarios' raters keep saving."""
+    batch = ImportBatch.objects.create()
+    scenario.items.update(scenario=None, batch=batch)
+    scenario.raters.update(scenario=None, batch=batch)
+    return lambda: discard(batch)

@@ -1,0 +1,101 @@
+"""One's own account: address, language, password and API keys."""
+
+from typing import Any, cast
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views import i18n
+from knox.models import AuthToken
+
+from llars import rate_limits
+from llars.accounts.api_keys import create_api_key
+from llars.accounts.models import User
+from scenarios.pages import action, page, posted
+from scenarios.transactions import write_transaction
+
+
+class ProfileForm(forms.ModelForm):
+    language = forms.ChoiceField(
+        label=gettext_lazy("Language"),
+        choices=[("", gettext_lazy("As my browser asks")), *settings.LANGUAGES],
+        required=False,
+    )
+
+    class Meta:
+        model = User
+        fields = ["email", "language"]
+        help_texts = {"email": gettext_lazy("Optional. For invitations, and to reset your password.")}
+
+
+@page
+def account(request: HttpRequest) -> HttpResponse:
+    form = ProfileForm(posted(request), instance=User.objects.get(pk=_user(request).pk))
+    if not form.is_valid():
+        return _account_page(request, profile=form)
+    with write_transaction():
+        User.objects.filter(pk=form.instance.pk).update(**form.cleaned_data)
+    with translation.override(form.instance.language or translation.get_language()):
+        messages.success(request, _("Saved."))
+    response = redirect("account")
+    if not form.instance.language:
+        response.delete_cookie(settings.LANGUAGE_COOKIE_NAME)
+    return response
+
+
+@action
+def change_password(request: HttpRequest) -> HttpResponse:
+    rate_limits.PasswordChanges.count(request)
+    form = PasswordChangeForm(_user(request), request.POST)
+    if not form.is_valid():
+        return _account_page(request, password=form)
+    update_session_auth_hash(request, form.save())
+    messages.success(request, _("Your password is changed. Other devices are signed out."))
+    return redirect("account")
+
+
+@action
+def create_key(request: HttpRequest) -> HttpResponse:
+    rate_limits.NewKeys.count(request)
+    return _account_page(request, new_key=create_api_key(_user(request)))
+
+
+@action
+def revoke_key(request: HttpRequest) -> HttpResponse:
+    with write_transaction():
+        keys = AuthToken.objects.filter(user=request.user)
+        revoked = [key.delete() for key in keys if key.token_key == request.POST.get("key")]
+    if revoked:
+        messages.success(request, _("The key is revoked."))
+    return redirect("account")
+
+
+def set_language(request: HttpRequest) -> HttpResponse:
+    language = request.POST.get("language")
+    if request.user.is_authenticated and language in dict(settings.LANGUAGES):
+        with write_transaction():
+            User.objects.filter(pk=request.user.pk).update(language=language)
+    return i18n.set_language(request)
+
+
+def _user(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def _account_page(request: HttpRequest, **context: Any) -> HttpResponse:
+    user = _user(request)
+    password = PasswordChangeForm(user)
+    del password.fields["old_password"].widget.attrs["autofocus"]
+    usual = {
+        "profile": ProfileForm(instance=user),
+        "password": password,
+        "keys": AuthToken.objects.filter(user=user).order_by("created"),
+    }
+    return render(request, "registration/account.html", usual | context)

@@ -1,0 +1,142 @@
+"""Invites several people at once, by user name or e-mail, and tells them by mail where it can."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.mail import EmailMessage
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import translation
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from llars import mail
+from llars.accounts.models import User
+from llars.addresses import link_for_others
+from llars.workspace.home import invitations_url
+from scenarios import limits, links, team
+from scenarios.access import Access
+from scenarios.errors import Conflict, InvalidInput
+from scenarios.fields import PlainForm
+from scenarios.models import EvaluationRole, JoinLink, ManagerRole, Membership
+
+EMAIL_CHARACTERS = 254
+
+
+def manager_roles_for(access: Access) -> list[tuple[str, Any]]:
+    return [(role, name) for role, name in ManagerRole.choices if team.may_grant(access, role)]
+
+
+class RolesForm(PlainForm):
+    manager_role = forms.ChoiceField(label=gettext_lazy("Manager role"), choices=ManagerRole.choices)
+    evaluation_role = forms.ChoiceField(
+        label=gettext_lazy("Evaluation role"), choices=EvaluationRole.choices, initial=EvaluationRole.ASSESSOR
+    )
+
+    def roles(self) -> team.Roles:
+        return team.Roles(**{axis: self.cleaned_data[axis] for axis in team.Roles.model_fields})
+
+
+class InviteForm(RolesForm):
+    people = forms.CharField(
+        label=gettext_lazy("User names or e-mail addresses"),
+        widget=forms.Textarea({"rows": 2, "autocapitalize": "none", "spellcheck": "false"}),
+        help_text=gettext_lazy("Several at once: separate them with commas, or put each on a line."),
+        max_length=100_000,
+    )
+
+    def __init__(self, data: Any, access: Access) -> None:
+        super().__init__(None if data is None else data.copy())
+        self.fields["manager_role"].choices = manager_roles_for(access)  # type: ignore[attr-defined]
+
+    def clean_people(self) -> list[str]:
+        people = people_in(self.cleaned_data["people"])
+        if not 0 < len(people) <= limits.INVITATIONS_AT_ONCE:
+            raise forms.ValidationError(
+                _("Name 1 to %(limit)d people.") % {"limit": limits.INVITATIONS_AT_ONCE}
+            )
+        return people
+
+    def clean(self) -> None:
+        if {self.cleaned_data.get(axis) for axis in team.Roles.model_fields} == {"none"}:
+            self.add_error("evaluation_role", _("Choose at least one role."))
+
+
+def people_in(text: str) -> list[str]:
+    """Also as a mail program writes them: "Meier, Ana" <ana@example.org>."""
+    people: dict[str, str] = {}
+    for entry in re.findall(r'(?:"[^"\n]*"|[^,;\n])+', text):
+        for person in re.findall(r"<([^<>]+)>", entry) or entry.split():
+            people.setdefault(person.strip().casefold(), person.strip())
+    return list(people.values())
+
+
+def invite(request: HttpRequest, access: Access, people: Sequence[str], roles: team.Roles) -> dict[str, str]:
+    """Returns why each of the others was not invited."""
+    invited: list[Membership | JoinLink] = []
+    refused = {}
+    for person in people:
+        try:
+            invited.append(_invite_one(access, person, roles))
+        except (InvalidInput, Conflict) as refusal:
+            refused[person] = refusal.message
+    announce(request, access, invited)
+    return refused
+
+
+def announce(request: HttpRequest, access: Access, invited: Sequence[Membership | JoinLink]) -> None:
+    mails = {one: message for one in invited if (message := _mail_for(request, access, one))}
+    unsent = mail.send(list(mails.values()))
+    by_name = [str(one) for one in invited if isinstance(one, Membership)]
+    by_email = [one for one in invited if isinstance(one, JoinLink)]
+    if by_name:
+        words = _("Invited: %(names)s. The invitation is on their home page.")
+        messages.success(request, words % {"names": _listed(by_name)})
+    if sent := [link.email for link in by_email if mails[link] not in unsent]:
+        messages.success(request, _("Invited by mail: %(names)s.") % {"names": _listed(sent)})
+    if waiting := [link.email for link in by_email if mails[link] in unsent]:
+        words = (
+            _("The mail to %(names)s could not be sent. Copy each link below, and pass it on yourself.")
+            if settings.SENDS_MAIL
+            else _("No mail server is set up. Copy the link for %(names)s below, and pass it on yourself.")
+        )
+        messages.warning(request, words % {"names": _listed(waiting)})
+
+
+def address_of(request: HttpRequest, link: JoinLink) -> str:
+    return link_for_others(request, reverse("join", args=[link.token]))
+
+
+def _invite_one(access: Access, person: str, roles: team.Roles) -> Membership | JoinLink:
+    if "@" not in person:
+        # Names that differ in case only cannot both exist.
+        known = User.objects.filter(username__iexact=person).first()
+        name = team.find_user(known.username if known else person).get_username()
+        return team.add_member(access, team.Member(username=name, **dict(roles)))
+    try:
+        forms.EmailField(max_length=EMAIL_CHARACTERS).clean(person)
+    except forms.ValidationError:
+        raise InvalidInput(_("“%(name)s” is not an e-mail address.") % {"name": person}) from None
+    return links.invite_by_email(access, person, roles)
+
+
+def _mail_for(request: HttpRequest, access: Access, invited: Membership | JoinLink) -> EmailMessage | None:
+    context = {"scenario": access.scenario, "inviter": access.user}
+    template = "workspace/invitation_mail.txt"
+    if isinstance(invited, JoinLink):
+        personal = {"link": address_of(request, invited), "expires_at": invited.expires_at}
+        return mail.compose(template, context | personal, invited.email)
+    if not invited.user.email:
+        return None
+    with translation.override(invited.user.language or translation.get_language()):
+        link = link_for_others(request, invitations_url())
+        return mail.compose(template, context | {"link": link}, invited.user.email)
+
+
+def _listed(names: list[str]) -> str:
+    return Truncator(", ".join(names)).words(12)

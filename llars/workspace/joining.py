@@ -1,0 +1,115 @@
+"""Where a join link or an e-mail invitation leads. The only way to an account without an administrator."""
+
+from collections.abc import Sequence
+
+from django import forms
+from django.contrib import messages
+from django.core.validators import RegexValidator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from llars import rate_limits
+from llars.accounts.creating import new_account, sign_in_as, store_account
+from scenarios import links
+from scenarios.access import access_to
+from scenarios.errors import Conflict, NotFound, Refusal
+from scenarios.fields import PlainForm
+from scenarios.models import JoinLink, Membership
+from scenarios.pages import posted, refusal_in
+from scenarios.transactions import write_transaction
+
+
+class NewcomerForm(PlainForm):
+    username = forms.CharField(
+        label=_("Choose a user name"),
+        max_length=150,
+        # Without @, no name can pass for someone's address.
+        validators=[
+            RegexValidator(r"^[\w.+-]+\Z", _("Use only letters, digits and . + - _, without spaces."))
+        ],
+        widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none", "autofocus": True}),
+        help_text=_("The study’s managers see it beside your votes. It need not be your real name."),
+    )
+    password = forms.CharField(
+        label=_("Choose a password"),
+        strip=False,
+        max_length=1_000,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=_("At least 8 characters. Keep it, to come back later."),
+    )
+
+
+@never_cache
+@sensitive_post_parameters("password")
+@require_http_methods(["GET", "HEAD", "POST"])
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        link = links.find_link(token)
+    except NotFound as refusal:
+        rate_limits.UnknownLinks.count(request)
+        return _ended(request, refusal)
+    if request.method == "POST":
+        rate_limits.Joins.count(request)
+    try:
+        if request.method == "POST" and "decline" in request.POST:
+            links.decline(link)
+            return render(
+                request, "workspace/link_ended.html", {"reason": _("You have declined the invitation.")}
+            )
+        return _with_account(request, link) if request.user.is_authenticated else _as_newcomer(request, link)
+    except Conflict as refusal:
+        return _ended(request, refusal)
+
+
+def _with_account(request: HttpRequest, link: JoinLink) -> HttpResponse:
+    scenarios = links.new_scenarios_for(link, request.user)
+    if not scenarios:
+        return _known_already(request, link)
+    links.check_is_open(link)
+    if request.method == "POST":
+        return _to_work(links.join(link, request.user))
+    return render(request, "workspace/join.html", {"link": link, "scenarios": scenarios})
+
+
+def _as_newcomer(request: HttpRequest, link: JoinLink) -> HttpResponse:
+    links.check_is_open(link)
+    form = NewcomerForm(posted(request))
+    if form.is_valid():
+        with refusal_in(form):
+            # Hashed before the transaction, which a class that joins at once would wait for.
+            user = new_account(form.cleaned_data["username"], form.cleaned_data["password"], link.email)
+            with write_transaction():
+                memberships = links.join(link, store_account(user))
+            sign_in_as(request, user)
+            return _to_work(memberships)
+    return render(
+        request, "workspace/join.html", {"link": link, "scenarios": link.scenarios.all(), "form": form}
+    )
+
+
+def _known_already(request: HttpRequest, link: JoinLink) -> HttpResponse:
+    known = [access for access in access_to(request.user, list(link.scenarios.all())) if access.knows_it]
+    if not known:
+        raise Conflict(
+            str(_("You were in this study before, so a link cannot let you in. Ask to be invited by name."))
+        )
+    messages.info(request, _("You are a member or invited already, so the link changes nothing."))
+    return redirect("workspace", known[0].scenario.pk) if len(known) == 1 else redirect("home")
+
+
+def _to_work(memberships: Sequence[Membership]) -> HttpResponse:
+    if len(memberships) != 1:
+        return redirect("home")
+    scenario = memberships[0].scenario
+    if not memberships[0].is_assessor:
+        return redirect("workspace", scenario.pk)
+    # The overview opens on the instructions.
+    return redirect("labeling:overview" if scenario.instructions else "labeling:continue", scenario.pk)
+
+
+def _ended(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    return render(request, "workspace/link_ended.html", {"reason": refusal.message}, status=refusal.status)

@@ -1,0 +1,108 @@
+"""Managers make, show and revoke join links."""
+
+from datetime import timedelta
+from typing import Any
+
+import segno
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext_lazy as _
+
+from llars.addresses import is_local_only
+from llars.workspace import inviting
+from scenarios import limits, links, team
+from scenarios.access import Access, access_to, authorise, scenarios_granting
+from scenarios.errors import Forbidden
+from scenarios.fields import MomentField, TimedForm
+from scenarios.grants import Can
+from scenarios.models import JoinLink, Scenario, Status
+from scenarios.pages import action, page, posted, read_only_page, refusal_in
+
+USUAL_LIFE = timedelta(days=14)
+USUAL_USES = 50
+
+
+class LinkForm(inviting.RolesForm, TimedForm):
+    name = forms.CharField(
+        label=_("What it is for"),
+        max_length=limits.NAME_CHARACTERS,
+        required=False,
+        help_text=_("Optional, such as the name of a class. Only managers see it."),
+    )
+    manager_role = forms.ChoiceField(
+        label=_("Manager role"), choices=[(role, role.label) for role in links.LINK_MANAGER_ROLES]
+    )
+    expires_at = MomentField(label=_("Expires"), required=False, help_text=_("Empty: never."))
+    max_uses = forms.IntegerField(
+        label=_("Limit of uses"),
+        min_value=1,
+        max_value=1_000_000,
+        required=False,
+        initial=USUAL_USES,
+        help_text=_("Empty: no limit."),
+    )
+    others = forms.ModelMultipleChoiceField(
+        Scenario.objects.none(),
+        label=_("Also for these scenarios"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, data: Any, access: Access) -> None:
+        super().__init__(data, initial={"expires_at": timezone.now() + USUAL_LIFE})
+        others = scenarios_granting(access.user, Can.EDIT).exclude(pk=access.scenario.pk)
+        self.fields["others"].queryset = others.exclude(fixed_status=Status.ARCHIVED)  # type: ignore[attr-defined]
+
+
+@page
+def new_link(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    form = LinkForm(posted(request), access)
+    if form.is_valid():
+        with refusal_in(form):
+            accesses = [access, *access_to(access.user, list(form.cleaned_data["others"]))]
+            terms = {name: form.cleaned_data[name] for name in ("name", "expires_at", "max_uses")}
+            return redirect("link", scenario_id, links.create_link(accesses, form.roles(), **terms).pk)
+    return render(request, "workspace/new_link.html", {"scenario": access.scenario, "form": form})
+
+
+def _link(request: HttpRequest, scenario_id: int, link_id: int) -> tuple[Access, JoinLink]:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    return access, get_object_or_404(access.scenario.links, pk=link_id)
+
+
+@read_only_page
+def show_link(request: HttpRequest, scenario_id: int, link_id: int) -> HttpResponse:
+    access, link = _link(request, scenario_id, link_id)
+    if not links.links_shown_to(access.user, [link]):
+        raise Forbidden(str(_("This link gives more than you could give yourself.")))
+    address = inviting.address_of(request, link)
+    # Dark on light in either theme, which is what scanners expect.
+    code = segno.make_qr(address, error="m").svg_inline(omitsize=True, dark="#000", light="#fff")
+    context = {
+        "scenario": access.scenario,
+        "link": link,
+        "address": address,
+        "qr_code": mark_safe(code),
+        "is_local_only": is_local_only(request),
+    }
+    return render(request, "workspace/link.html", context)
+
+
+@action
+def revoke_link(request: HttpRequest, scenario_id: int, link_id: int) -> HttpResponse:
+    links.revoke_link(*_link(request, scenario_id, link_id))
+    messages.success(request, _("The link no longer leads to this scenario. Those who have joined stay."))
+    return redirect("team", scenario_id)
+
+
+@action
+def invite_again(request: HttpRequest, scenario_id: int, link_id: int) -> HttpResponse:
+    access, link = _link(request, scenario_id, link_id)
+    if link.email:
+        inviting.announce(request, access, [links.invite_by_email(access, link.email, team.roles_of(link))])
+    return redirect("team", scenario_id)

@@ -1,0 +1,97 @@
+"""The Overview tab, and what one does to a scenario as a whole."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from labeling.lifecycle import Copy, duplicate_scenario, name_of_copy
+from llars.workspace.home import invitations_url
+from scenarios import lifecycle, limits, team
+from scenarios.access import authorise, check_is_researcher
+from scenarios.fields import PlainForm
+from scenarios.grants import Can
+from scenarios.pages import action, page, posted, read_only_page, refusal_in, render_tab
+from scenarios.status import why_voting_is_closed
+
+
+@read_only_page
+def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    """The address of a scenario. Those who do not manage it land on their own part."""
+    access = authorise(request.user, scenario_id, None)
+    if not access.is_manager:
+        return redirect("labeling:overview", scenario_id) if access.has_queue else redirect(invitations_url())
+    context = {
+        "units": access.scenario.items.aggregate(units=Sum("unit_count", default=0))["units"],
+        "closed": why_voting_is_closed(access.scenario),
+        "invited": team.invited_assessors(access.scenario),
+    }
+    return render_tab(request, access, "workspace/overview.html", context)
+
+
+@action
+def rate_too(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    team.become_assessor(authorise(request.user, scenario_id, Can.EDIT))
+    messages.success(
+        request,
+        _("You are an assessor now. As a manager you can see all votes, so yours count as not blind."),
+    )
+    return redirect("team" if "stay" in request.POST else "labeling:overview", scenario_id)
+
+
+class DuplicateForm(PlainForm):
+    name = forms.CharField(label=gettext_lazy("Name of the copy"), max_length=limits.NAME_CHARACTERS)
+    items = forms.BooleanField(label=gettext_lazy("Copy the items, as they are today"), required=False)
+    team = forms.BooleanField(label=gettext_lazy("Invite the same team, in the same roles"), required=False)
+
+
+@page
+def duplicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    check_is_researcher(request.user)
+    form = DuplicateForm(posted(request), initial={"name": name_of_copy(access.scenario)})
+    if form.is_valid():
+        with refusal_in(form):
+            copy = duplicate_scenario(access, Copy(**form.cleaned_data), set())
+            messages.success(request, _("This is the copy. It has no votes."))
+            return redirect("workspace", copy.pk)
+    return render(request, "workspace/duplicate.html", {"scenario": access.scenario, "form": form})
+
+
+@action
+def archive(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    archived = "restore" not in request.POST
+    lifecycle.set_archived(access, archived=archived)
+    words = (
+        _("“%(name)s” is archived. It keeps its data, and takes no votes or imports.")
+        if archived
+        else _("“%(name)s” is out of the archive.")
+    )
+    messages.success(request, words % {"name": access.scenario})
+    return redirect("home")
+
+
+class DeleteForm(PlainForm):
+    name = forms.CharField(
+        label=gettext_lazy("To confirm, type its name"), widget=forms.TextInput({"autocomplete": "off"})
+    )
+
+
+@page
+def delete(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.DELETE)
+    scenario = access.scenario
+    form = DeleteForm(posted(request))
+    if form.is_valid():
+        # A page shows any run of white space as one blank.
+        if form.cleaned_data["name"].split() == scenario.name.split():
+            lifecycle.delete_scenario(access)
+            messages.success(request, _("“%(name)s” is deleted.") % {"name": scenario})
+            return redirect("home")
+        form.add_error("name", _("This is not the scenario’s name, so nothing was deleted."))
+    context = {"scenario": scenario, "form": form, "contents": lifecycle.contents_of(scenario)}
+    return render(request, "workspace/delete.html", context)

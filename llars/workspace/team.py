@@ -1,0 +1,152 @@
+"""The Team tab."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+
+from labeling.distribution.assignments import hand_over_unfinished, left_unfinished
+from labeling.progress import RaterProgress, progress_by_rater
+from llars.addresses import is_local_only
+from llars.workspace import inviting
+from scenarios import links, team
+from scenarios.access import Access, access_to, authorise
+from scenarios.grants import Can
+from scenarios.models import EvaluationRole, JoinLink, Membership
+from scenarios.pages import action, page, posted, refusal_as_message, render_tab
+from scenarios.shapes import parse
+from scenarios.transactions import write_transaction
+
+
+@dataclass(frozen=True)
+class Person:
+    membership: Membership
+    progress: RaterProgress | None
+    # Whether the reader may change their manager role, remove them, or invite them again.
+    is_managed: bool
+
+    @property
+    def is_not_blind(self) -> bool:
+        """Also of someone who has voted and no longer does, since the export says so of their votes."""
+        return self.progress is not None and not self.membership.rates_blind
+
+
+@dataclass(frozen=True)
+class Link:
+    link: JoinLink
+    # Empty for a reader who may not use it.
+    address: str
+    is_managed: bool
+
+
+@page
+def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT if request.method == "POST" else Can.VIEW_RESULTS)
+    form = inviting.InviteForm(posted(request), access)
+    if form.is_valid():
+        refused = inviting.invite(request, access, form.cleaned_data["people"], form.roles())
+        if not refused:
+            return redirect("team", scenario_id)
+        form.data["people"] = ", ".join(refused)  # type: ignore[index]
+        form.add_error("people", forms.ValidationError(list(refused.values())))
+    context = {
+        **_people(access),
+        **_links(request, access),
+        "form": form,
+        "manager_roles": inviting.manager_roles_for(access),
+        "evaluation_roles": EvaluationRole.choices,
+        "unfinished": left_unfinished(access.scenario).values("item").distinct().count(),
+        "is_local_only": is_local_only(request),
+    }
+    return render_tab(request, access, "workspace/team.html", context)
+
+
+def _people(access: Access) -> dict[str, Any]:
+    raters = progress_by_rater([access.scenario])
+    by_user = {one.rater.user_id: one for one in raters}
+    people = [
+        Person(membership, by_user.get(membership.user_id), team.may_grant(access, membership.manager_role))
+        for membership in access.scenario.memberships.select_related("user", "link")
+    ]
+    return {
+        "members": [person for person in people if not person.membership.is_removed],
+        "former": [person for person in people if person.membership.is_removed],
+        "without_account": [one for one in raters if one.rater.user_id is None],
+    }
+
+
+def _links(request: HttpRequest, access: Access) -> dict[str, Any]:
+    stored = list(access.scenario.links.prefetch_related("scenarios"))
+    shown = links.links_shown_to(access.user, stored)
+    rows = [
+        Link(
+            link,
+            inviting.address_of(request, link) if link.is_open and link.pk in shown else "",
+            team.may_grant(access, link.manager_role),
+        )
+        for link in stored
+    ]
+    is_waiting = [row for row in rows if not row.link.uses and row.link.state != JoinLink.State.REVOKED]
+    return {
+        "by_email": [row for row in is_waiting if row.link.email],
+        "join_links": [row for row in rows if not row.link.email],
+    }
+
+
+def _member(request: HttpRequest, scenario_id: int, member_id: int) -> tuple[Access, Membership]:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    return access, get_object_or_404(access.scenario.memberships, pk=member_id)
+
+
+def _back(access: Access, membership: Membership) -> HttpResponse:
+    """Who has changed their own membership may have no Team tab any more."""
+    if membership.user == access.user and not access_to(access.user, [access.scenario])[0].is_manager:
+        return redirect("home")
+    return redirect("team", access.scenario.pk)
+
+
+@action
+def change_roles(request: HttpRequest, scenario_id: int, member_id: int) -> HttpResponse:
+    access, membership = _member(request, scenario_id, member_id)
+    with refusal_as_message(request):
+        given = {axis: request.POST[axis] for axis in team.Roles.model_fields if axis in request.POST}
+        team.change_roles(access, membership.user.get_username(), parse(team.Roles, given))
+        messages.success(request, _("The roles of %(name)s are saved.") % {"name": membership})
+    return _back(access, membership)
+
+
+@action
+def invite_again(request: HttpRequest, scenario_id: int, member_id: int) -> HttpResponse:
+    access, membership = _member(request, scenario_id, member_id)
+    member = team.Member(username=membership.user.get_username(), **dict(team.roles_of(membership)))
+    with refusal_as_message(request):
+        inviting.announce(request, access, [team.add_member(access, member)])
+    return _back(access, membership)
+
+
+@page
+def remove(request: HttpRequest, scenario_id: int, member_id: int) -> HttpResponse:
+    access, membership = _member(request, scenario_id, member_id)
+    team.check_may_grant(access, membership.manager_role)
+    link = access.scenario.links.filter(memberships=membership).first()
+    open_link = link if link and link.is_open else None
+    if request.method != "POST":
+        context = {"scenario": access.scenario, "member": membership, "link": open_link}
+        return render(request, "workspace/remove.html", context)
+    with refusal_as_message(request), write_transaction():
+        if open_link and "revoke" in request.POST:
+            links.revoke_link(access, open_link)
+        team.remove_member(access, membership.user.get_username())
+        messages.success(request, _("%(name)s is removed. Their votes stay.") % {"name": membership})
+    return _back(access, membership)
+
+
+@action
+def hand_over(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    hand_over_unfinished(authorise(request.user, scenario_id, Can.EDIT))
+    messages.success(request, _("The unfinished items go to other raters."))
+    return redirect("team", scenario_id)

@@ -1,0 +1,237 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from scenarios import lifecycle, team
+from scenarios.access import Access, is_researcher
+from scenarios.admin_base import ScopedAdmin, access_for
+from scenarios.document import distribution_of, read_draft
+from scenarios.fields import WordingField
+from scenarios.grants import Can
+from scenarios.models import (
+    ManagerRole,
+    Membership,
+    MembershipStatus,
+    Scenario,
+    ScenarioUserPermission,
+    Status,
+)
+from scenarios.shapes import Warnings
+from scenarios.status import progress_of, status_of
+from scenarios.tasktypes import TASK_TYPES
+
+TYPES = [(key, task.name) for key, task in TASK_TYPES.items()]
+
+
+class MemberForm(forms.ModelForm):
+    # Typed, since a list of all accounts is for administrators only.
+    username = forms.CharField(label=_("User name"))
+
+    class Meta:
+        model = Membership
+        fields = ["username", "evaluation_role", "manager_role"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial["username"] = self.instance.user.get_username()
+            self.fields["username"].disabled = True
+        else:
+            self.initial["evaluation_role"] = team.Roles().evaluation_role
+
+
+class MemberInline(admin.TabularInline):
+    model = Membership
+    form = MemberForm
+    extra = 1
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        name = "username" if self.has_change_permission(request, obj) else "member"
+        return [name, "evaluation_role", "manager_role", "invitation_status"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["member", "invitation_status"]
+
+    @admin.display(description=_("User name"))
+    def member(self, membership: Membership) -> str:
+        return str(membership) if membership.pk else ""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Membership]:
+        return Membership.objects.filter(membership_status=MembershipStatus.ACTIVE).select_related("user")
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj is None or access_for(request, obj).edits
+
+    has_add_permission = has_delete_permission = has_change_permission
+
+
+class ScenarioForm(forms.ModelForm):
+    type = forms.ChoiceField(label=_("Type"), choices=TYPES)
+    description = WordingField(label=_("Description"), rows=2)
+    instructions = WordingField(label=_("Instructions for raters"), rows=6)
+
+    class Meta:
+        model = Scenario
+        fields = [
+            "name", "type", "description", "instructions", "config", "fixed_status", "starts_at", "ends_at",
+            "order", "raters_per_item", "common_items", "visibility",
+        ]  # fmt: skip
+        help_texts = {
+            "config": _('As in the scenario document: {"labels": [{"id": "yes"}, {"id": "no"}]}'),
+            "fixed_status": _("Empty: it follows the data and the dates."),
+            "raters_per_item": _("Empty: everyone rates everything."),
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in self.fields.keys() & {"description", "instructions"}:
+            self.fields[name].initial = getattr(self.instance, name)
+
+    def document(self) -> dict[str, Any]:
+        data = dict(self.cleaned_data)
+        distribution = distribution_of(data.pop("raters_per_item"), data.pop("common_items"))
+        status = data.pop("fixed_status") or None
+        return data | {"distribution": distribution, "status": status}
+
+
+class TypeFilter(admin.SimpleListFilter):
+    title = _("type")
+    parameter_name = "type"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return TYPES
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Scenario]) -> QuerySet[Scenario]:
+        return queryset.filter(type=self.value()) if self.value() else queryset
+
+
+class StatusFilter(admin.SimpleListFilter):
+    title = _("Status")
+    parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return Status.choices
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Scenario]) -> QuerySet[Scenario]:
+        if not self.value():
+            return queryset
+        progress = progress_of(scenarios := list(queryset))
+        statuses = {one.pk: status_of(one, progress[one.pk], for_manager=True) for one in scenarios}
+        return queryset.filter(pk__in=[pk for pk, status in statuses.items() if status == self.value()])
+
+
+@admin.register(Scenario)
+class ScenarioAdmin(ScopedAdmin):
+    """The apps above add their own `actions`."""
+
+    scenario_path = "pk"
+    right_to_change = Can.EDIT
+    right_to_delete = Can.DELETE
+    form = ScenarioForm
+    inlines = [MemberInline]
+    list_display = ["name", "type_name", "status", "progress", "created_at"]
+    list_filter = [TypeFilter, StatusFilter, "visibility"]
+    search_fields = ["name"]
+    actions: list[Any] = ["archive"]
+
+    def scenario_of(self, row: Scenario) -> Scenario:
+        return row
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return is_researcher(request.user)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["type"] if obj else []
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        progress = progress_of(list(changelist.result_list))
+        for scenario in changelist.result_list:
+            scenario.overall = progress[scenario.pk]
+        return changelist
+
+    @admin.display(description=_("Type"), ordering="type")
+    def type_name(self, scenario: Scenario) -> Any:
+        return TASK_TYPES[scenario.type].name
+
+    @admin.display(description=_("Status"))
+    def status(self, scenario: Any) -> Any:
+        return status_of(scenario, scenario.overall, for_manager=True).label
+
+    @admin.display(description=_("Progress"))
+    def progress(self, scenario: Any) -> str:
+        return f"{scenario.overall.done} / {scenario.overall.total}"
+
+    @admin.action(description=_("Archive the selected scenarios"), permissions=["change"])
+    def archive(self, request: HttpRequest, scenarios: QuerySet[Scenario]) -> None:
+        def archive_one(access: Access) -> str:
+            lifecycle.set_archived(access, archived=True)
+            return _("“%(name)s” is archived. It keeps its data, and takes no votes or imports.") % {
+                "name": access.scenario
+            }
+
+        self.for_each(request, scenarios, archive_one)
+
+    def save_model(self, request: HttpRequest, obj: Scenario, form: Any, change: bool) -> None:
+        warnings: Warnings = set()
+        if change:
+            lifecycle.change_settings(
+                access_for(request, obj), form.document(), warnings, keep_config_keys=False
+            )
+        else:
+            obj.pk = read_draft(form.document(), warnings).store(request.user).pk
+            obj.refresh_from_db()
+            obj._state.adding = False
+        for warning in sorted(warnings):
+            self.message_user(request, warning, messages.WARNING)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        access = access_for(request, form.instance)
+        formset.new_objects, formset.changed_objects, formset.deleted_objects = [], [], []
+        rows = [row for row in formset.forms if row.has_changed()]
+        # New owners first, so that the last one can hand over.
+        for row in sorted(rows, key=lambda row: row.cleaned_data.get("manager_role") != ManagerRole.OWNER):
+            name, roles = row.cleaned_data.get("username"), team.roles_of(row.instance)
+            if row.cleaned_data.get("DELETE"):
+                if row.instance.pk:
+                    formset.deleted_objects.append(team.remove_member(access, name))
+            elif row.instance.pk:
+                formset.changed_objects.append((team.change_roles(access, name, roles), row.changed_data))
+            elif not change and name == request.user.get_username():
+                team.change_roles(access, name, team.Roles(evaluation_role=roles.evaluation_role))
+            else:
+                formset.new_objects.append(team.add_member(access, team.Member(username=name, **dict(roles))))
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """In numbers: Django would list every vote, and ask for the right to delete each."""
+        lines = [line for scenario in objs for line in (str(scenario), lifecycle.contents_of(scenario))]
+        not_owned = {str(scenario) for scenario in objs if not access_for(request, scenario).owns}
+        return lines, {self.opts.verbose_name_plural: len(objs)}, not_owned, []
+
+    def delete_model(self, request: HttpRequest, obj: Scenario) -> None:
+        lifecycle.delete_scenario(access_for(request, obj))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Scenario]) -> None:
+        for scenario in queryset:
+            self.delete_model(request, scenario)
+
+
+@admin.register(ScenarioUserPermission)
+class GrantAdmin(admin.ModelAdmin):
+    """To read only: the rows are derived from the memberships."""
+
+    list_display = ["content_object", "user", "permission"]
+    list_select_related = ["content_object", "user", "permission__content_type"]
+    search_fields = ["content_object__name"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_add_permission = has_delete_permission = has_change_permission

@@ -1,0 +1,101 @@
+"""Admin pages on rows that belong to a scenario, with the rights of the workspace."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from scenarios.access import Access, access_to, scenarios_granting
+from scenarios.errors import Refusal
+from scenarios.grants import Can
+from scenarios.models import Scenario
+from scenarios.pages import add_refusal
+
+
+def access_for(request: HttpRequest, scenario: Scenario) -> Access:
+    """As it was when the request began: an owner can hand over and step down in one form."""
+    known = vars(request).setdefault("scenario_accesses", {})
+    if scenario.pk not in known:
+        [known[scenario.pk]] = access_to(request.user, [scenario])
+    return known[scenario.pk]
+
+
+class ManagedScenarioFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
+        return list(scenarios_granting(request.user, Can.VIEW_RESULTS).values_list("pk", "name"))
+
+    def has_output(self) -> bool:
+        # Without output, Django would not apply it either.
+        return True
+
+
+class ScopedAdmin(admin.ModelAdmin):
+    """Read-only, unless a subclass names the right that a change or a deletion needs."""
+
+    # The lookup from a row to its scenario.
+    scenario_path = "scenario"
+    right_to_change: Can | None = None
+    right_to_delete: Can | None = None
+    show_full_result_count = False
+
+    def scenario_of(self, row: Any) -> Scenario:
+        for step in self.scenario_path.split("__"):
+            row = getattr(row, step)
+        return row
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        managed = scenarios_granting(request.user, Can.VIEW_RESULTS)
+        return super().get_queryset(request).filter(**{f"{self.scenario_path}__in": managed})
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj is None or self._has(request, obj, Can.VIEW_RESULTS)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self._has(request, obj, self.right_to_change)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self._has(request, obj, self.right_to_delete)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """A rule that refuses the save has undone it. The form then comes back with what was typed."""
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except Refusal as refusal:
+            vars(request)["refusal"] = refusal
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form_class = super().get_form(request, obj, change, **kwargs)
+        if "refusal" not in vars(request):
+            return form_class
+
+        class Refused(form_class):  # type: ignore[valid-type, misc]
+            def clean(self) -> None:
+                add_refusal(self, vars(request)["refusal"])
+
+        return Refused
+
+    def for_each(
+        self, request: HttpRequest, scenarios: Iterable[Scenario], act: Callable[[Access], str]
+    ) -> None:
+        """Runs an action, and reports on each scenario."""
+        for scenario in scenarios:
+            try:
+                self.message_user(request, act(access_for(request, scenario)), messages.SUCCESS)
+            except Refusal as refusal:
+                self.message_user(request, f"{scenario}: {refusal}", messages.ERROR)
+
+    def _has(self, request: HttpRequest, row: Any, right: Can | None) -> bool:
+        if right is None:
+            return False
+        if row is None:
+            return scenarios_granting(request.user, right).exists()
+        return access_for(request, self.scenario_of(row)).can(right)

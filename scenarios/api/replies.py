@@ -1,0 +1,66 @@
+"""The replies on scenarios and members, as the OpenAPI schema gives them."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from scenarios.document import Distribution
+from scenarios.models import (
+    EvaluationRole,
+    InvitationStatus,
+    ManagerRole,
+    MembershipStatus,
+    Order,
+    Status,
+    Visibility,
+)
+from scenarios.shapes import Wording
+
+
+class OverallProgress(BaseModel):
+    items: int
+    raters: int
+    people: int
+    models: int
+    done: int
+    total: int
+
+
+class Settings(BaseModel):
+    """`status: null` lets the status follow the data."""
+
+    name: str = ""
+    description: Wording | None = None
+    instructions: Wording | None = None
+    config: dict[str, Any] = {}
+    order: Order = Order.FIXED
+    distribution: Distribution = Distribution()
+    visibility: Visibility = Visibility.PRIVATE
+    status: Status | None = None
+    starts_at: datetime | None = None
+    ends_at: datetime | None = None
+
+
+class ScenarioRow(Settings):
+    """Managers get every field, raters none on the team or overall progress, and others only the name."""
+
+    id: int
+    name: str
+    type: str = ""
+    function_type_id: int = 0
+    status_is_fixed: bool = False
+    created_at: datetime | None = None
+    manager_role: ManagerRole | None = None
+    evaluation_role: EvaluationRole | None = None
+    invitation_status: InvitationStatus | None = None
+    progress: OverallProgress | None = None
+    warnings: list[str] = []
+
+
+class MemberRow(BaseModel):
+    username: str
+    manager_role: ManagerRole
+    evaluation_role: EvaluationRole
+    invitation_status: InvitationStatus
+    membership_status: MembershipStatus

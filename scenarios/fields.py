@@ -1,0 +1,83 @@
+"""Form fields whose values are those of the scenario document, so that nobody has to write JSON."""
+
+from collections.abc import Mapping
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.utils import timezone
+
+WordingValue = str | dict[str, str]
+
+
+def halves_of(wording: WordingValue | None) -> dict[str, str]:
+    """What the two boxes show: the text for everyone, and the German one."""
+    texts = wording if isinstance(wording, dict) else {"en": wording or ""}
+    return {"en": texts.get("en", ""), "de": texts.get("de", "")}
+
+
+def wording_from(halves: Mapping[str, str], stored: WordingValue | None) -> WordingValue:
+    """Languages that the form has no box for stay as they are stored."""
+    typed = {language: text.replace("\r\n", "\n").strip() for language, text in halves.items()}
+    if typed == halves_of(stored):
+        return stored or ""
+    texts = (stored if isinstance(stored, dict) else {}) | typed
+    texts = {language: text for language, text in texts.items() if text}
+    return texts.get("en", "") if texts.keys() <= {"en"} else texts
+
+
+class WordingWidget(forms.Widget):
+    template_name = "scenarios/widgets/wording.html"
+
+    def format_value(self, value: Any) -> Any:
+        return halves_of(value)
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> dict[str, str]:
+        return {"en": data.get(name, ""), "de": data.get(f"{name}-de", "")}
+
+
+class WordingField(forms.Field):
+    """Give it the stored value as `initial`."""
+
+    def __init__(self, *, rows: int, **options: Any) -> None:
+        super().__init__(required=False, widget=WordingWidget({"rows": rows}), **options)
+
+    def to_python(self, value: Any) -> WordingValue:
+        return wording_from(value, self.initial)
+
+
+class MomentField(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+
+    def to_python(self, value: Any) -> Any:
+        moment = super().to_python(value)
+        # The control shows no seconds, and that is no change.
+        if moment and self.initial and moment == self.initial.replace(second=0, microsecond=0):
+            return self.initial
+        if moment and not 1970 < moment.year < 9000:
+            raise forms.ValidationError(self.error_messages["invalid"], code="invalid")
+        return moment
+
+
+class PlainForm(forms.Form):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **{"label_suffix": "", **options})
+
+
+class TimedForm(PlainForm):
+    """Times are read in the zone that they were shown in, even if the browser has named another since."""
+
+    zone = forms.CharField(
+        widget=forms.HiddenInput, required=False, initial=timezone.get_current_timezone_name
+    )
+
+    def full_clean(self) -> None:
+        with timezone.override(zone_named(self.data.get("zone", "")) or timezone.get_current_timezone()):
+            super().full_clean()
+
+
+def zone_named(name: str) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None

@@ -1,0 +1,69 @@
+"""Changes a scenario's settings, and ends it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from scenarios import hooks
+from scenarios.access import Access, lock_scenario
+from scenarios.document import read_draft, settings_of
+from scenarios.errors import InvalidInput, Refusal
+from scenarios.grants import Can
+from scenarios.models import FormerConfig, JoinLink, Scenario, Status
+from scenarios.shapes import Warnings
+from scenarios.transactions import write_transaction
+
+
+def change_settings(
+    access: Access, changes: Mapping[str, Any], warnings: Warnings, *, keep_config_keys: bool = True
+) -> Scenario:
+    """`changes` has keys of the scenario document. What it leaves out stays."""
+    access.require(Can.EDIT)
+    with write_transaction():
+        before = lock_scenario(access.scenario)
+        if changes.get("type", before.type) != before.type:
+            raise InvalidInput(_("A scenario keeps its type. Create a new one instead."), field="type")
+        document = {**settings_of(before), "status": before.fixed_status or None, **changes}
+        if keep_config_keys and isinstance(document["config"], dict):
+            document["config"] = before.config | document["config"]
+        after = read_draft(document, warnings).scenario
+        after.pk, after.created_at = before.pk, before.created_at
+        after.save(force_update=True)
+        if after.config != before.config:
+            FormerConfig.objects.create(scenario=after, config=before.config)
+        for hook in hooks.settings_changed:
+            hook(before, after)
+    access.scenario.refresh_from_db()
+    return access.scenario
+
+
+def set_archived(access: Access, *, archived: bool) -> None:
+    """Out of the archive, the status follows the data again."""
+    if archived or access.scenario.fixed_status == Status.ARCHIVED:
+        change_settings(access, {"status": Status.ARCHIVED if archived else None}, set())
+
+
+def was_once_an_answer(scenario: Scenario, value: Any) -> bool:
+    for former in scenario.former_configs.all():
+        try:
+            type(scenario.task)(former.config).check_answer(value)
+        except Refusal:
+            continue
+        return True
+    return False
+
+
+def contents_of(scenario: Scenario) -> list[str]:
+    return [words for hook in hooks.contents for words in hook(scenario)]
+
+
+def delete_scenario(access: Access) -> None:
+    access.require(Can.DELETE)
+    with write_transaction():
+        scenario = lock_scenario(access.scenario)
+        remaining_work = [hook(scenario) for hook in hooks.scenario_ending]
+        scenario.delete()
+        JoinLink.objects.filter(scenarios=None).delete()
+    for work in remaining_work:
+        work()

@@ -1,0 +1,157 @@
+"""Join links and e-mail invitations: roles for whoever holds a token."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scenarios import team
+from scenarios.access import Access, User, access_to, lock_scenario
+from scenarios.errors import Conflict, InvalidInput, NotFound
+from scenarios.grants import Can
+from scenarios.models import EvaluationRole, InvitationStatus, JoinLink, ManagerRole, Membership, Scenario
+from scenarios.transactions import write_transaction
+
+INVITATION_LASTS = timedelta(days=30)
+LINK_MANAGER_ROLES = (ManagerRole.NONE, ManagerRole.VIEWER)
+
+
+def create_link(
+    accesses: Sequence[Access],
+    roles: team.Roles,
+    *,
+    name: str = "",
+    expires_at: datetime | None = None,
+    max_uses: int | None = None,
+) -> JoinLink:
+    for access in accesses:
+        access.require(Can.EDIT)
+    if roles.manager_role not in LINK_MANAGER_ROLES:
+        raise InvalidInput(_("A join link makes no editors or owners."), field="manager_role")
+    if (roles.manager_role, roles.evaluation_role) == (ManagerRole.NONE, EvaluationRole.NONE):
+        raise InvalidInput(_("Choose at least one role."), field="evaluation_role")
+    if roles.manager_role != ManagerRole.NONE and expires_at is None:
+        raise InvalidInput(_("A link that opens the results must expire."), field="expires_at")
+    if expires_at and expires_at <= timezone.now():
+        raise InvalidInput(_("This time has passed already."), field="expires_at")
+    return _store(accesses, JoinLink(name=name, expires_at=expires_at, max_uses=max_uses, **dict(roles)))
+
+
+def invite_by_email(access: Access, email: str, roles: team.Roles) -> JoinLink:
+    """No account is looked up, since anyone can claim an address. An earlier invitation to it ends."""
+    team.check_may_grant(access, roles.manager_role)
+    with write_transaction():
+        lock_scenario(access.scenario)
+        for earlier in access.scenario.links.filter(email__iexact=email, uses=0):
+            if earlier.is_open:
+                team.check_may_grant(access, earlier.manager_role)
+            earlier.delete()
+        expires_at = timezone.now() + INVITATION_LASTS
+        return _store([access], JoinLink(email=email, expires_at=expires_at, max_uses=1, **dict(roles)))
+
+
+def links_shown_to(user: User, links: Sequence[JoinLink]) -> set[int]:
+    """Who sees a token could use it, so they must be able to grant all that it gives."""
+    scenarios = list({scenario for link in links for scenario in link.scenarios.all()})
+    accesses = {access.scenario: access for access in access_to(user, scenarios)}
+    return {
+        link.pk
+        for link in links
+        if all(team.may_grant(accesses[scenario], link.manager_role) for scenario in link.scenarios.all())
+    }
+
+
+def revoke_link(access: Access, link: JoinLink) -> None:
+    """Who does not manage all its scenarios takes it off this one only."""
+    team.check_may_grant(access, link.manager_role)
+    with write_transaction():
+        if links_shown_to(access.user, [link]):
+            _end(link, JoinLink.State.REVOKED)
+        else:
+            link.scenarios.remove(access.scenario)
+
+
+def withdraw_links_beyond(membership: Membership) -> None:
+    """A link ends with its maker's right to grant it, or they could come back by it under a new name."""
+    scenario = membership.scenario
+    for link in scenario.links.filter(created_by=membership.user, ended_as=""):
+        [access] = access_to(membership.user, [scenario])
+        if link.is_open and not team.may_grant(access, link.manager_role):
+            if link.scenarios.count() > 1:
+                link.scenarios.remove(scenario)
+            else:
+                _end(link, JoinLink.State.REVOKED)
+
+
+def find_link(token: str) -> JoinLink:
+    link = JoinLink.objects.filter(token=token).first()
+    if link is None:
+        raise NotFound(_("This link is not known. Check that it was copied whole, or ask for a new one."))
+    return link
+
+
+def check_is_open(link: JoinLink) -> None:
+    reasons = {
+        JoinLink.State.REVOKED: _("This link has been revoked."),
+        JoinLink.State.DECLINED: _("This invitation has been declined."),
+        JoinLink.State.USED_UP: _("This link has been used as often as it may be."),
+        JoinLink.State.EXPIRED: _("This link has expired."),
+    }
+    if not link.is_open:
+        raise Conflict(reasons[link.state], code="link_ended")
+
+
+def new_scenarios_for(link: JoinLink, user: User) -> list[Scenario]:
+    """A link never changes a membership, not even one that has ended."""
+    return list(link.scenarios.exclude(memberships__user=user).order_by("pk"))
+
+
+def join(link: JoinLink, user: User) -> list[Membership]:
+    with write_transaction():
+        for scenario in link.scenarios.order_by("pk"):
+            lock_scenario(scenario)
+        link = _locked(link)
+        check_is_open(link)
+        memberships = [
+            Membership(
+                scenario=scenario,
+                user=user,
+                manager_role=link.manager_role,
+                evaluation_role=link.evaluation_role,
+                invitation_status=InvitationStatus.ACCEPTED,
+                invited_by=link.created_by,
+                link=link,
+            )
+            for scenario in new_scenarios_for(link, user)
+        ]
+        if memberships:
+            link.uses += 1
+            link.save(update_fields=["uses"])
+        return [team.save_membership(membership) for membership in memberships]
+
+
+def decline(link: JoinLink) -> None:
+    if not link.email:
+        raise InvalidInput(_("Only a personal invitation can be declined."))
+    with write_transaction():
+        check_is_open(_locked(link))
+        _end(link, JoinLink.State.DECLINED)
+
+
+def _store(accesses: Sequence[Access], link: JoinLink) -> JoinLink:
+    link.created_by = accesses[0].user
+    with write_transaction():
+        link.save()
+        link.scenarios.set([access.scenario for access in accesses])
+    return link
+
+
+def _locked(link: JoinLink) -> JoinLink:
+    # Or two people could both take its last use.
+    return JoinLink.objects.select_for_update(no_key=True).filter(pk=link.pk).first() or find_link(link.token)
+
+
+def _end(link: JoinLink, state: JoinLink.State) -> None:
+    link.ended_as = state
+    link.save(update_fields=["ended_as"])

@@ -1,0 +1,26 @@
+from scenarios.models.links import JoinLink
+from scenarios.models.membership import (
+    InvitationStatus,
+    Membership,
+    MembershipStatus,
+    ScenarioGroupPermission,
+    ScenarioUserPermission,
+)
+from scenarios.models.roles import EvaluationRole, ManagerRole
+from scenarios.models.scenario import FormerConfig, Order, Scenario, Status, Visibility
+
+__all__ = [
+    "EvaluationRole",
+    "FormerConfig",
+    "InvitationStatus",
+    "JoinLink",
+    "ManagerRole",
+    "Membership",
+    "MembershipStatus",
+    "Order",
+    "Scenario",
+    "ScenarioGroupPermission",
+    "ScenarioUserPermission",
+    "Status",
+    "Visibility",
+]

@@ -1,0 +1,92 @@
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+
+from scenarios import limits
+from scenarios.tasktypes import TASK_TYPES, TaskType
+
+
+class Status(models.TextChoices):
+    DRAFT = "draft", _("Draft")
+    COLLECTING = "collecting", _("Collecting data")
+    EVALUATING = "evaluating", _("Evaluating")
+    ANALYSIS = "analysis", _("Analysis")
+    COMPLETED = "completed", _("Completed")
+    ARCHIVED = "archived", _("Archived")
+
+
+class Order(models.TextChoices):
+    FIXED = "fixed", _("As imported, the same for everyone")
+    RANDOM = "random", _("Random, and stable for each rater")
+
+
+class Visibility(models.TextChoices):
+    PRIVATE = "private", _("Private: only members know of it")
+    LISTED = "listed", _("Listed: all researchers see its name")
+
+
+class Scenario(models.Model):
+    """Change it through `scenarios.lifecycle`, which asks the apps above first."""
+
+    name = models.CharField(_("name"), max_length=limits.NAME_CHARACTERS)
+    description = models.JSONField(_("description"), default=str, blank=True)
+    instructions = models.JSONField(_("instructions"), default=str, blank=True)
+    type = models.CharField(_("type"), max_length=40)
+    config = models.JSONField(_("configuration"))
+    order = models.CharField(_("order"), max_length=10, choices=Order, default=Order.FIXED)
+    # Null while everyone rates everything.
+    raters_per_item = models.PositiveIntegerField(_("raters per item"), null=True, blank=True)
+    # So many items, the first in import order, go to everyone all the same.
+    common_items = models.PositiveIntegerField(_("common items"), default=0)
+    visibility = models.CharField(
+        _("visibility"), max_length=10, choices=Visibility, default=Visibility.PRIVATE
+    )
+    # Empty while the status follows the data.
+    fixed_status = models.CharField(_("fixed status"), max_length=12, choices=Status, blank=True)
+    starts_at = models.DateTimeField(_("start"), null=True, blank=True)
+    ends_at = models.DateTimeField(_("end"), null=True, blank=True)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("scenario")
+        verbose_name_plural = _("scenarios")
+        ordering = ["-pk"]
+        permissions = [
+            ("view_results", "Can read the team, the items and the results"),
+            ("manage_owners", "Can make and unmake owners"),
+            ("read_queue", "Can read their own items"),
+            ("cast_vote", "Can rate their own items"),
+        ]
+        constraints = [
+            models.CheckConstraint(condition=Q(ends_at__gt=F("starts_at")), name="scenario_ends_after_start"),
+            models.CheckConstraint(condition=Q(raters_per_item__gte=1), name="an_item_needs_a_rater"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        vars(self).pop("task", None)
+        super().refresh_from_db(*args, **kwargs)
+
+    @cached_property
+    def task(self) -> TaskType:
+        return TASK_TYPES[self.type](self.config)
+
+    @property
+    def shares_out_items(self) -> bool:
+        return self.raters_per_item is not None
+
+
+class FormerConfig(models.Model):
+    """A configuration that was replaced. A page that was open then may still send its answers."""
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="former_configs")
+    config = models.JSONField()
+    replaced_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.scenario} until {self.replaced_at}"
