@@ -14,7 +14,8 @@ from labeling.data_tab import UploadForm, import_upload
 from labeling.item_search import matching
 from labeling.lifecycle import Copy, duplicate_scenario
 from labeling.models import Item, Rater, Vote
-from labeling.retiring import delete_items, votes_on
+from labeling.retiring import delete_items, only_owners_delete, votes_on
+from scenarios import limits
 from scenarios.access import Access, scenarios_granting
 from scenarios.admin import ScenarioAdmin
 from scenarios.admin_base import ManagedScenarioFilter, ScopedAdmin, access_for
@@ -102,7 +103,7 @@ class ItemAdmin(ScopedAdmin):
         return format_html('<a href="{}">{}</a>', address, _("See it as raters do"))
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Item], search_term: str) -> Any:
-        return (matching(queryset, search_term) if search_term else queryset), False
+        return (matching(queryset, search_term[: limits.NAME_CHARACTERS]) if search_term else queryset), False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_change_permission(request)
@@ -126,8 +127,10 @@ class ItemAdmin(ScopedAdmin):
         for access, items in self._by_scenario(request, objs):
             votes = votes_on(items).count()
             counts[Vote._meta.verbose_name_plural] += votes
-            if not access.can(Can.DELETE if votes else Can.EDIT):
-                not_allowed.add(Vote._meta.verbose_name_plural if votes else self.opts.verbose_name_plural)
+            if not access.edits:
+                not_allowed.add(self.opts.verbose_name_plural)
+            elif not access.owns and only_owners_delete(access.scenario, items):
+                not_allowed.add(Vote._meta.verbose_name_plural)
         return [str(item) for item in objs], counts, not_allowed, []
 
     def delete_model(self, request: HttpRequest, obj: Item) -> None:
@@ -152,6 +155,7 @@ class RaterAdmin(ScopedAdmin):
     list_select_related = ["scenario"]
     list_filter = [("scenario", ManagedScenarioFilter), "kind", "is_assessor"]
     search_fields = ["name"]
+    ordering = ["-scenario_id", "name"]
     fields = ["scenario", "name", "kind", "is_assessor"]
     readonly_fields = ["scenario", "kind", "is_assessor"]
 

@@ -16,10 +16,10 @@ from django.utils.translation import ngettext
 from labeling.importing.items import import_items, items_in
 from labeling.item_search import matching
 from labeling.models import Item, Message, Rater, Vote
-from labeling.retiring import delete_items, votes_on
+from labeling.retiring import delete_items, only_owners_delete, votes_on
 from labeling.segmentation.review import flags_in
 from scenarios.access import authorise
-from scenarios.fields import PlainForm
+from scenarios.fields import PlainForm, RowsField
 from scenarios.files import read_upload
 from scenarios.grants import Can
 from scenarios.models import Scenario
@@ -103,7 +103,7 @@ def _rows(keys: Sequence[int]) -> QuerySet[Any]:
 
 
 class Chosen(forms.Form):
-    item = forms.ModelMultipleChoiceField(Item.objects.none())
+    item = RowsField(Item.objects.none())
 
 
 @page
@@ -118,7 +118,8 @@ def delete_chosen(request: HttpRequest, scenario_id: int) -> HttpResponse:
     votes = votes_on(items).count()
     # Asked again if raters have voted since the question was put.
     if request.POST.get("votes") != str(votes):
-        context = {"access": access, "scenario": access.scenario, "items": items, "votes": votes}
+        may_delete = access.owns or not only_owners_delete(access.scenario, items)
+        context = {"may_delete": may_delete, "scenario": access.scenario, "items": items, "votes": votes}
         return render(request, "labeling/delete_items.html", context)
     count = len(items)
     delete_items(access, items.all())

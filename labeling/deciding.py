@@ -74,10 +74,12 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
 
 def keep_from_former_member(user: User, scenario_id: int, unit_id: int, data: Any) -> None:
     """Someone who was removed while decisions waited in their browser."""
-    rater = Rater.objects.filter(scenario=scenario_id, user=user).first()
+    rater = Rater.objects.filter(scenario__in=Scenario.objects.filter(pk=scenario_id), user=user).first()
     if rater and rater.scenario:
         with write_transaction():
-            locked_units(rater.scenario, [unit_id])
+            unit = locked_units(rater.scenario, [unit_id]).get(unit_id)
+            if unit and not rater.assignments.filter(item=unit.item_id, is_served=True).exists():
+                return
             decision = _checked(_decision_of(parse(Ballot, data), unit_id), rater.scenario)
             keep_refused(rater, decision, "not_a_member")
 

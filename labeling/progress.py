@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Exists, OuterRef, Subquery, Sum
+from django.db.models.functions import Coalesce
 
-from labeling.models import Assignment, Item, Rater, Vote
+from labeling.models import Assignment, Item, Rater, Unit, Vote
 from scenarios.access import User
 from scenarios.hooks import Progress
 from scenarios.models import Scenario
@@ -45,13 +46,28 @@ def progress_by_rater(scenarios: Sequence[Scenario], user: User = None) -> list[
 def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
     items = dict(_items_by_scenario(scenarios).annotate(Count("pk")))
     overall = {scenario.pk: Progress(items=items.get(scenario.pk, 0)) for scenario in scenarios}
-    for one in progress_by_rater(scenarios):
+    by_rater = progress_by_rater(scenarios)
+    for one in by_rater:
         progress = overall[cast(int, one.rater.scenario_id)]
         progress.people += one.rater.kind == Rater.Kind.HUMAN
         progress.models += one.rater.kind == Rater.Kind.LLM
         progress.done += one.done
         progress.total += one.total
+    # A study of imported votes alone is as whole as it will get.
+    imported = {one.rater.scenario_id for one in by_rater} - {
+        one.rater.scenario_id for one in by_rater if one.rater.user_id
+    }
+    finished = [pk for pk, one in overall.items() if 0 < one.done == one.total and pk not in imported]
+    for pk in _short_of_votes(finished):
+        overall[pk].lacks_raters = True
     return overall
+
+
+def _short_of_votes(scenario_ids: Sequence[int]) -> list[int]:
+    votes = Vote.objects.done().filter(unit=OuterRef("pk")).values("unit").annotate(n=Count("pk")).values("n")
+    units = Unit.objects.filter(item__scenario=OuterRef("pk")).alias(n=Coalesce(Subquery(votes), 0))
+    short = units.filter(n__lt=Coalesce(OuterRef("raters_per_item"), 1))
+    return list(Scenario.objects.filter(Exists(short), pk__in=scenario_ids).values_list("pk", flat=True))
 
 
 def _items_by_scenario(scenarios: Sequence[Scenario]) -> Any:

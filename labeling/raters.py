@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from labeling.distribution.assignments import redistribute
+from labeling.distribution.assignments import redistribute, take_seats_back
 from labeling.models import Rater
 from scenarios.access import Access, User
 from scenarios.models import Membership, Scenario
@@ -27,5 +27,6 @@ def follow_membership(membership: Membership) -> None:
     if rater is not None and rater.is_assessor != membership.is_assessor:
         rater.is_assessor = membership.is_assessor
         rater.save()
-        rater.assignments.filter(is_given_up=True).update(is_given_up=not rater.is_assessor)
+        if rater.is_assessor:
+            take_seats_back(rater)
         redistribute(membership.scenario)

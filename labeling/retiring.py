@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from labeling.distribution.assignments import redistribute
-from labeling.models import Item, RetiredUnit, SpanChange, Unit, Vote
+from labeling.models import Item, RetiredUnit, Revision, SpanChange, Unit, Vote
 from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH, keep_dropped
 from scenarios.access import Access, lock_scenario
@@ -52,13 +52,22 @@ def votes_on(items: QuerySet[Item] | list[Item]) -> QuerySet[Vote]:
     return Vote.objects.holding_work().filter(unit__item__in=items)
 
 
+def only_owners_delete(scenario: Scenario, items: QuerySet[Item]) -> bool:
+    """Also where a split or merge has dropped the votes, which any editor can bring about."""
+    retired = scenario.retired_units.filter(change__item__in=items).values("pk")
+    dropped = Revision.objects.filter(
+        rater__scenario=scenario, unit_key__in=retired, event=Revision.Event.DROPPED
+    )
+    return votes_on(items).exists() or dropped.exists()
+
+
 def delete_items(access: Access, items: QuerySet[Item]) -> None:
     access.require(Can.EDIT)
     with write_transaction():
         scenario = lock_scenario(access.scenario)
         lock_items(items)
-        if votes_on(items).exists() and not access.can(Can.DELETE):
-            raise Forbidden(_("Only an owner deletes items that have votes."))
+        if not access.owns and only_owners_delete(scenario, items):
+            raise Forbidden(_("Only an owner deletes items that have or had votes."))
         for item in items:
             _delete(item, scenario)
         redistribute(scenario)

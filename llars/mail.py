@@ -26,6 +26,6 @@ def send(mails: Sequence[EmailMessage]) -> list[EmailMessage]:
         with get_connection(fail_silently=False) as connection:
             connection.fail_silently = True  # One refused address must not hold up the rest.
             unsent = [mail for mail in mails if not connection.send_messages([mail])]
-    except OSError as error:
+    except (OSError, ValueError) as error:
         logger.error("The mail server cannot be used: %s", error)
     return unsent

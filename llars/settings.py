@@ -39,7 +39,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "llars",
-    # Before the accounts, which replace its admin page.
+    # Before the accounts, which replace their admin pages.
+    "axes",
     "knox",
     "llars.accounts",
     "evaluation",
@@ -52,7 +53,6 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "axes",
     "django_filters",
     "django_htmx",
     "drf_spectacular",

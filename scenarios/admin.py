@@ -3,14 +3,17 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
+from django.forms.fields import InvalidJSONInput
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from scenarios import lifecycle, team
+from scenarios import lifecycle, limits, team
 from scenarios.access import Access, is_researcher
 from scenarios.admin_base import ScopedAdmin, access_for
-from scenarios.document import distribution_of, read_draft
-from scenarios.fields import WordingField
+from scenarios.document import distribution_of, members_of, read_draft, settings_of
+from scenarios.errors import Refusal
+from scenarios.fields import GuardedForm, WordingField
+from scenarios.files import parse_json
 from scenarios.grants import Can
 from scenarios.models import (
     ManagerRole,
@@ -29,7 +32,7 @@ TYPES = [(key, task.name) for key, task in TASK_TYPES.items()]
 
 class MemberForm(forms.ModelForm):
     # Typed, since a list of all accounts is for administrators only.
-    username = forms.CharField(label=_("User name"))
+    username = forms.CharField(label=_("User name"), max_length=limits.NAME_CHARACTERS)
 
     class Meta:
         model = Membership
@@ -72,7 +75,18 @@ class MemberInline(admin.TabularInline):
     has_add_permission = has_delete_permission = has_change_permission
 
 
-class ScenarioForm(forms.ModelForm):
+class ConfigField(forms.JSONField):
+    def to_python(self, value: Any) -> Any:
+        try:
+            return parse_json(value) if value else None
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return InvalidJSONInput(data or "")
+
+
+class ScenarioForm(GuardedForm, forms.ModelForm):
     type = forms.ChoiceField(label=_("Type"), choices=TYPES)
     description = WordingField(label=_("Description"), rows=2)
     instructions = WordingField(label=_("Instructions for raters"), rows=6)
@@ -81,8 +95,9 @@ class ScenarioForm(forms.ModelForm):
         model = Scenario
         fields = [
             "name", "type", "description", "instructions", "config", "fixed_status", "starts_at", "ends_at",
-            "order", "raters_per_item", "common_items", "visibility",
+            "order", "raters_per_item", "common_items", "visibility", "fingerprint",
         ]  # fmt: skip
+        field_classes = {"config": ConfigField}
         help_texts = {
             "config": _('As in the scenario document: {"labels": [{"id": "yes"}, {"id": "no"}]}'),
             "fixed_status": _("Empty: it follows the data and the dates."),
@@ -93,9 +108,12 @@ class ScenarioForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         for name in self.fields.keys() & {"description", "instructions"}:
             self.fields[name].initial = getattr(self.instance, name)
+        if (stored := self.instance).pk:
+            self.start_from([settings_of(stored), stored.fixed_status, members_of(stored)])
 
     def document(self) -> dict[str, Any]:
         data = dict(self.cleaned_data)
+        del data["fingerprint"]
         distribution = distribution_of(data.pop("raters_per_item"), data.pop("common_items"))
         status = data.pop("fixed_status") or None
         return data | {"distribution": distribution, "status": status}
@@ -146,6 +164,10 @@ class ScenarioAdmin(ScopedAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return is_researcher(request.user)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        edits = obj is None or access_for(request, obj).edits
+        return [name for name in ScenarioForm.Meta.fields if edits or name != "fingerprint"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["type"] if obj else []

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from scenarios import limits
 from scenarios.access import Access, access_to, scenarios_granting
 from scenarios.errors import Refusal
 from scenarios.grants import Can
@@ -49,6 +51,9 @@ class ScopedAdmin(admin.ModelAdmin):
         managed = scenarios_granting(request.user, Can.VIEW_RESULTS)
         return super().get_queryset(request).filter(**{f"{self.scenario_path}__in": managed})
 
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        return super().get_search_results(request, queryset, search_term[: limits.NAME_CHARACTERS])
+
     def has_module_permission(self, request: HttpRequest) -> bool:
         return True
 
@@ -66,6 +71,8 @@ class ScopedAdmin(admin.ModelAdmin):
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         """A rule that refuses the save has undone it. The form then comes back with what was typed."""
+        if "_saveasnew" in request.POST:
+            raise PermissionDenied
         try:
             return super().changeform_view(request, *args, **kwargs)
         except Refusal as refusal:

@@ -9,6 +9,6 @@ class ScenariosConfig(AppConfig):
 
     def ready(self) -> None:
         from scenarios import hooks
-        from scenarios.links import withdraw_links_beyond
+        from scenarios.links import follow_membership
 
-        hooks.membership_changed.append(withdraw_links_beyond)
+        hooks.membership_changed.append(follow_membership)

@@ -56,6 +56,13 @@ class ScenarioDocument(Shape):
             raise ValueError(_("must be one of %(types)s") % {"types": ", ".join(TASK_TYPES)})
         return key
 
+    @field_validator("starts_at", "ends_at")
+    @classmethod
+    def _is_in_the_calendar(cls, moment: Moment | None) -> Moment | None:
+        if moment and moment.year not in limits.YEARS:
+            raise ValueError(_("is too far off. Leave it out to set no date"))
+        return moment
+
     @field_validator("ends_at")
     @classmethod
     def _is_after_the_start(cls, end: Moment | None, info: ValidationInfo) -> Moment | None:

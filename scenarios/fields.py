@@ -1,11 +1,16 @@
 """Form fields whose values are those of the scenario document, so that nobody has to write JSON."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django import forms
 from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scenarios import limits
 
 WordingValue = str | dict[str, str]
 
@@ -54,9 +59,17 @@ class MomentField(forms.DateTimeField):
         # The control shows no seconds, and that is no change.
         if moment and self.initial and moment == self.initial.replace(second=0, microsecond=0):
             return self.initial
-        if moment and not 1970 < moment.year < 9000:
+        if moment and moment.year not in limits.YEARS:
             raise forms.ValidationError(self.error_messages["invalid"], code="invalid")
         return moment
+
+
+class RowsField(forms.ModelMultipleChoiceField):
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except OverflowError:
+            raise forms.ValidationError(self.error_messages["invalid_list"], code="invalid_list") from None
 
 
 class PlainForm(forms.Form):
@@ -74,6 +87,30 @@ class TimedForm(PlainForm):
     def full_clean(self) -> None:
         with timezone.override(zone_named(self.data.get("zone", "")) or timezone.get_current_timezone()):
             super().full_clean()
+
+
+class GuardedForm(forms.Form):
+    """Says so once, instead of quietly undoing what someone else has saved since it was opened."""
+
+    fingerprint = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def start_from(self, stored: Any) -> None:
+        as_text = json.dumps(stored, sort_keys=True, default=str)
+        self.fields["fingerprint"].initial = hashlib.sha256(as_text.encode()).hexdigest()
+
+    def clean(self) -> dict[str, Any] | None:
+        now = self.fields["fingerprint"].initial
+        if now and self.cleaned_data.get("fingerprint") not in ("", now):
+            self.data = self.data.copy()  # type: ignore[attr-defined]
+            self.data["fingerprint"] = now
+            self.add_error(
+                None,
+                _(
+                    "The settings were changed since you opened this page. "
+                    "Reload it to see how, or save again to overwrite."
+                ),
+            )
+        return super().clean()
 
 
 def zone_named(name: str) -> ZoneInfo | None:

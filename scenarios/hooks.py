@@ -13,6 +13,8 @@ class Progress:
     models: int = 0
     done: int = 0
     total: int = 0
+    # Everyone has done their share, and still some units have too few votes.
+    lacks_raters: bool = False
 
     @property
     def raters(self) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from scenarios import hooks
@@ -66,4 +67,5 @@ def delete_scenario(access: Access) -> None:
         scenario.delete()
         JoinLink.objects.filter(scenarios=None).delete()
     for work in remaining_work:
-        work()
+        # The admin has a transaction of its own around this one.
+        transaction.on_commit(work)

@@ -13,3 +13,5 @@ NAME_CHARACTERS = 255
 FAULTS_LISTED = 1_000
 RATERS_PER_ITEM = 1_000
 INVITATIONS_AT_ONCE = 500
+# Beyond them, a time zone could carry a date out of the calendar.
+YEARS = range(1900, 9000)

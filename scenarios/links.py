@@ -52,36 +52,49 @@ def invite_by_email(access: Access, email: str, roles: team.Roles) -> JoinLink:
 
 
 def links_shown_to(user: User, links: Sequence[JoinLink]) -> set[int]:
-    """Who sees a token could use it, so they must be able to grant all that it gives."""
+    """Who sees a token could use it, so they must be able to grant all that it gives.
+
+    An e-mail invitation can make a manager, so only its maker sees it: it ends when they go.
+    """
     scenarios = list({scenario for link in links for scenario in link.scenarios.all()})
     accesses = {access.scenario: access for access in access_to(user, scenarios)}
     return {
         link.pk
         for link in links
         if all(team.may_grant(accesses[scenario], link.manager_role) for scenario in link.scenarios.all())
+        and (not link.email or link.created_by_id == user.pk)
     }
 
 
 def revoke_link(access: Access, link: JoinLink) -> None:
-    """Who does not manage all its scenarios takes it off this one only."""
     team.check_may_grant(access, link.manager_role)
     with write_transaction():
-        if links_shown_to(access.user, [link]):
-            _end(link, JoinLink.State.REVOKED)
-        else:
-            link.scenarios.remove(access.scenario)
+        _take_off(link, access.scenario)
 
 
-def withdraw_links_beyond(membership: Membership) -> None:
+def links_known_to(membership: Membership) -> list[JoinLink]:
+    """The open join links by which someone who is removed could make a new account."""
+    [access] = access_to(membership.user, [membership.scenario])
+    links = membership.scenario.links.filter(email="")
+    known = (
+        links.exclude(created_by=membership.user) if access.edits else links.filter(memberships=membership)
+    )
+    return [link for link in known if link.is_open]
+
+
+def follow_membership(membership: Membership) -> None:
+    withdraw_links_of(membership.user, [membership.scenario])
+
+
+def withdraw_links_of(user: User, scenarios: Sequence[Scenario] | None = None) -> None:
     """A link ends with its maker's right to grant it, or they could come back by it under a new name."""
-    scenario = membership.scenario
-    for link in scenario.links.filter(created_by=membership.user, ended_as=""):
-        [access] = access_to(membership.user, [scenario])
-        if link.is_open and not team.may_grant(access, link.manager_role):
-            if link.scenarios.count() > 1:
-                link.scenarios.remove(scenario)
-            else:
-                _end(link, JoinLink.State.REVOKED)
+    if scenarios is None:
+        scenarios = list(Scenario.objects.filter(links__created_by=user).distinct())
+    for scenario in scenarios:
+        for link in scenario.links.filter(created_by=user, ended_as=""):
+            [access] = access_to(user, [scenario])
+            if link.is_open and not (user.is_active and team.may_grant(access, link.manager_role)):
+                _take_off(link, scenario)
 
 
 def find_link(token: str) -> JoinLink:
@@ -150,6 +163,14 @@ def _store(accesses: Sequence[Access], link: JoinLink) -> JoinLink:
 def _locked(link: JoinLink) -> JoinLink:
     # Or two people could both take its last use.
     return JoinLink.objects.select_for_update(no_key=True).filter(pk=link.pk).first() or find_link(link.token)
+
+
+def _take_off(link: JoinLink, scenario: Scenario) -> None:
+    """It goes on leading to its other scenarios."""
+    if link.scenarios.count() > 1:
+        link.scenarios.remove(scenario)
+    else:
+        _end(link, JoinLink.State.REVOKED)
 
 
 def _end(link: JoinLink, state: JoinLink.State) -> None:

@@ -76,13 +76,19 @@ def save_membership(membership: Membership) -> Membership:
         sees_more = (
             membership.manager_role != ManagerRole.NONE or membership.evaluation_role == EvaluationRole.VIEWER
         )
-        if membership.is_in_force and sees_more:
+        if membership.user.is_superuser or (membership.is_in_force and sees_more):
             membership.is_blind = False
         membership.save()
         derive_grants(membership)
         for hook in hooks.membership_changed:
             hook(membership)
     return membership
+
+
+def note_administrator(user: User) -> None:
+    """They could read every vote, which stays true when they are an administrator no longer."""
+    if user.is_superuser:
+        Membership.objects.filter(user=user).update(is_blind=False)
 
 
 def found_team(scenario: Scenario, owner: User, members: list[Member]) -> None:

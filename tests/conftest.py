@@ -1,10 +1,15 @@
 """The cast: Olga owns the study, Ana and Ben rate, Sam is a stranger."""
 
 import csv
+import email
+import email.policy
 import io
 import json
+import re
 
 import pytest
+from aiosmtpd.controller import Controller
+from django.core.cache import cache
 from django.core.management import call_command
 from django.test import Client
 
@@ -12,6 +17,7 @@ from labeling.models import Unit
 from llars.accounts.api_keys import create_api_key
 from llars.accounts.creating import create_account
 from tests import studies
+from tests.site import free_port
 
 
 class Person:
@@ -42,6 +48,16 @@ class Study:
 
     def call(self, person, method, path="", body=None):
         return person.call(method, f"/{self.id}{path}", body)
+
+    def page(self, person, path=""):
+        return person.browser().get(f"/scenarios/{self.id}/{path}", follow=True)
+
+    def submit(self, person, path, **fields):
+        return person.browser().post(f"/scenarios/{self.id}/{path}", fields, follow=True)
+
+    def members(self):
+        rows = self.get(self.owner, "/members")["results"]
+        return {row.pop("username"): tuple(row.values()) for row in rows}
 
     def get(self, person, path=""):
         response = self.call(person, "GET", path)
@@ -79,6 +95,11 @@ class Study:
 
     def agreement(self, query=""):
         return self.get(self.owner, f"/stats{query}")["agreement"][0]
+
+
+@pytest.fixture(autouse=True)
+def fresh_rate_limits():
+    cache.clear()
 
 
 @pytest.fixture
@@ -134,3 +155,25 @@ def write(tmp_path):
         return tmp_path / name
 
     return write_file
+
+
+class Mailbox(list):
+    async def handle_DATA(self, server, session, envelope):
+        self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+    def link_in(self, number=-1):
+        return re.search(r"http://testserver(\S+)", self[number].get_content())[1]
+
+
+@pytest.fixture
+def mailbox(settings):
+    """What a real SMTP server on loopback has received."""
+    received = Mailbox()
+    server = Controller(received, hostname="127.0.0.1", port=free_port())
+    server.start()
+    settings.SENDS_MAIL = True
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = server.hostname, server.port
+    yield received
+    server.stop()

@@ -17,17 +17,21 @@ START_SECONDS = 90
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Site:
     def __init__(self, folder):
         self.folder = Path(folder)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.folder / "server.log"
         self.process = None
         self.keys = {}
-        ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL", "LLARS_BASE_URL")
+        ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL", "LLARS_BASE_URL", "EMAIL_URL")
         self.env = {name: value for name, value in os.environ.items() if name not in ours}
         self.env["LLARS_DATA_DIR"] = str(self.folder / "data")
 

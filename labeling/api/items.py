@@ -16,6 +16,7 @@ from labeling.item_search import item_of, matching
 from labeling.lifecycle import Copy, duplicate_scenario
 from labeling.models import Item
 from labeling.retiring import delete_items
+from scenarios import limits
 from scenarios.access import access_to
 from scenarios.api.base import ApiView, JsonParser
 from scenarios.api.replies import ScenarioRow
@@ -33,7 +34,9 @@ def item_row(item: Item) -> dict[str, Any]:
 
 class ItemFilter(django_filters.FilterSet):
     item_id = django_filters.CharFilter("external_id", strip=False)
-    search = django_filters.CharFilter(method=lambda items, _name, words: matching(items, words))
+    search = django_filters.CharFilter(
+        method=lambda items, _name, words: matching(items, words), max_length=limits.NAME_CHARACTERS
+    )
 
 
 class ItemList(ApiView):

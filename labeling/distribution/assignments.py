@@ -93,6 +93,13 @@ def hand_over_unfinished(access: Access) -> None:
         redistribute(scenario)
 
 
+def take_seats_back(rater: Rater) -> None:
+    """Of the items that were handed over, someone who rejoins gets those that hold their work."""
+    given_up = rater.assignments.filter(is_given_up=True)
+    given_up.exclude(item__in=Vote.objects.holding_work().filter(rater=rater).values("unit__item")).delete()
+    given_up.update(is_given_up=False)
+
+
 def _delete(keys: Iterable[int]) -> None:
     remaining = iter(keys)
     while batch := list(islice(remaining, LOOKUP_BATCH)):

@@ -1,5 +1,6 @@
 from typing import Any
 
+from axes.models import AccessFailureLog, AccessLog
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
@@ -12,7 +13,7 @@ from knox.models import AuthToken
 from llars.accounts.creating import researcher_permission, set_password_path
 from llars.accounts.models import User
 from llars.addresses import link_for_others
-from scenarios import team
+from scenarios import links, team
 from scenarios.transactions import write_transaction
 
 
@@ -59,6 +60,8 @@ class UserAdmin(auth_admin.UserAdmin):
         (permissions.add if form.cleaned_data["is_researcher"] else permissions.remove)(
             researcher_permission()
         )
+        team.note_administrator(form.instance)
+        links.withdraw_links_of(form.instance)
 
     @admin.action(description=_("Show links that set a new password"), permissions=["change"])
     def password_links(self, request: HttpRequest, users: QuerySet[User]) -> None:
@@ -83,10 +86,13 @@ class UserAdmin(auth_admin.UserAdmin):
         with write_transaction():
             for user in queryset:
                 team.leave_every_scenario(user)
+                user.is_active = False
+                links.withdraw_links_of(user)
                 user.delete()
 
 
-admin.site.unregister(AuthToken)
+# Both logs are switched off. The lock-outs themselves stay, so that an administrator can lift one.
+admin.site.unregister([AuthToken, AccessLog, AccessFailureLog])
 
 
 @admin.register(AuthToken)

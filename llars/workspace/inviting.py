@@ -8,6 +8,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.mail import EmailMessage
+from django.core.mail.message import sanitize_address
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import translation
@@ -120,7 +121,8 @@ def _invite_one(access: Access, person: str, roles: team.Roles) -> Membership | 
         return team.add_member(access, team.Member(username=name, **dict(roles)))
     try:
         forms.EmailField(max_length=EMAIL_CHARACTERS).clean(person)
-    except forms.ValidationError:
+        sanitize_address(person, "utf-8")
+    except (forms.ValidationError, ValueError):
         raise InvalidInput(_("“%(name)s” is not an e-mail address.") % {"name": person}) from None
     return links.invite_by_email(access, person, roles)
 

@@ -17,7 +17,7 @@ from llars.workspace import inviting
 from scenarios import limits, links, team
 from scenarios.access import Access, access_to, authorise, scenarios_granting
 from scenarios.errors import Forbidden
-from scenarios.fields import MomentField, TimedForm
+from scenarios.fields import MomentField, RowsField, TimedForm
 from scenarios.grants import Can
 from scenarios.models import JoinLink, Scenario, Status
 from scenarios.pages import action, page, posted, read_only_page, refusal_in
@@ -45,7 +45,7 @@ class LinkForm(inviting.RolesForm, TimedForm):
         initial=USUAL_USES,
         help_text=_("Empty: no limit."),
     )
-    others = forms.ModelMultipleChoiceField(
+    others = RowsField(
         Scenario.objects.none(),
         label=_("Also for these scenarios"),
         required=False,
@@ -95,8 +95,11 @@ def show_link(request: HttpRequest, scenario_id: int, link_id: int) -> HttpRespo
 
 @action
 def revoke_link(request: HttpRequest, scenario_id: int, link_id: int) -> HttpResponse:
-    links.revoke_link(*_link(request, scenario_id, link_id))
+    access, link = _link(request, scenario_id, link_id)
+    links.revoke_link(access, link)
     messages.success(request, _("The link no longer leads to this scenario. Those who have joined stay."))
+    if link.is_open:
+        messages.warning(request, _("It still leads to its other scenarios, until it is revoked there too."))
     return redirect("team", scenario_id)
 
 

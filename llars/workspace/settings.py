@@ -1,6 +1,5 @@
 """The page behind the gear."""
 
-import hashlib
 import json
 from typing import Any
 
@@ -13,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from scenarios import limits
 from scenarios.access import authorise
 from scenarios.document import distribution_of, settings_of
-from scenarios.fields import MomentField, TimedForm, WordingField
+from scenarios.fields import GuardedForm, MomentField, TimedForm, WordingField
 from scenarios.grants import Can
 from scenarios.lifecycle import change_settings
 from scenarios.models import Order, Scenario, Status, Visibility
@@ -22,7 +21,7 @@ from scenarios.pages import page, posted, refusal_in, render_tab
 USUAL_RATERS_PER_ITEM = 2
 
 
-class SettingsForm(TimedForm):
+class SettingsForm(GuardedForm, TimedForm):
     name = forms.CharField(label=_("Name"), max_length=limits.NAME_CHARACTERS)
     description = WordingField(
         label=_("Description"), rows=2, help_text=_("Shown on the card, also to invited people.")
@@ -58,21 +57,18 @@ class SettingsForm(TimedForm):
         help_text=_("So many of the first items go to everyone."),
     )
     order = forms.ChoiceField(label=_("Order"), choices=Order.choices)
-    # Of the settings that the form started from.
-    fingerprint = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, data: QueryDict | None, scenario: Scenario) -> None:
-        super().__init__(None if data is None else data.copy())
+        super().__init__(data)
         stored: dict[str, Any] = settings_of(scenario) | {"status": scenario.fixed_status}
-        as_text = json.dumps(stored, sort_keys=True, default=str)
-        stored["fingerprint"] = hashlib.sha256(as_text.encode()).hexdigest()
+        self.start_from(stored)
+        self.has_german = '"de":' in json.dumps(stored, default=str)
         stored |= {"raters_per_item": USUAL_RATERS_PER_ITEM, "common_items": 0, **stored["distribution"]}
         for name in self.fields.keys() & stored.keys():
             self.fields[name].initial = stored[name]
         config_fields = scenario.task.config_fields()
         self.config_keys = list(config_fields)
         self.fields |= config_fields
-        self.has_german = '"de":' in as_text
 
     def config(self) -> list[forms.BoundField]:
         return [self[key] for key in self.config_keys]
@@ -83,15 +79,7 @@ class SettingsForm(TimedForm):
             self.add_error("raters_per_item", self.fields["raters_per_item"].error_messages["required"])
         if data.get("starts_at") and data.get("ends_at") and data["ends_at"] <= data["starts_at"]:
             self.add_error("ends_at", _("The end must be later than the start."))
-        if data.get("fingerprint") != self.fields["fingerprint"].initial:
-            self.data["fingerprint"] = self.fields["fingerprint"].initial  # type: ignore[index]
-            self.add_error(
-                None,
-                _(
-                    "The settings were changed since you opened this page. "
-                    "Reload it to see how, or save again to overwrite."
-                ),
-            )
+        super().clean()
 
     def changes(self) -> dict[str, Any]:
         data = self.cleaned_data

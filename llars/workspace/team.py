@@ -132,14 +132,13 @@ def invite_again(request: HttpRequest, scenario_id: int, member_id: int) -> Http
 def remove(request: HttpRequest, scenario_id: int, member_id: int) -> HttpResponse:
     access, membership = _member(request, scenario_id, member_id)
     team.check_may_grant(access, membership.manager_role)
-    link = access.scenario.links.filter(memberships=membership).first()
-    open_link = link if link and link.is_open else None
+    known = links.links_known_to(membership)
     if request.method != "POST":
-        context = {"scenario": access.scenario, "member": membership, "link": open_link}
+        context = {"scenario": access.scenario, "member": membership, "links": known}
         return render(request, "workspace/remove.html", context)
     with refusal_as_message(request), write_transaction():
-        if open_link and "revoke" in request.POST:
-            links.revoke_link(access, open_link)
+        for link in known if "revoke" in request.POST else ():
+            links.revoke_link(access, link)
         team.remove_member(access, membership.user.get_username())
         messages.success(request, _("%(name)s is removed. Their votes stay.") % {"name": membership})
     return _back(access, membership)

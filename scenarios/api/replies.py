@@ -25,6 +25,7 @@ class OverallProgress(BaseModel):
     models: int
     done: int
     total: int
+    lacks_raters: bool
 
 
 class Settings(BaseModel):

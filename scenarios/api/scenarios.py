@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from scenarios import limits
 from scenarios.access import Access, access_to, scenarios_named_to, scenarios_of
 from scenarios.api.base import ApiView
 from scenarios.api.replies import ScenarioRow, Settings
@@ -60,7 +61,7 @@ def _row(access: Access, progress: Progress) -> dict[str, Any]:
 class ScenarioFilter(django_filters.FilterSet):
     """Of a listed scenario the caller knows only the name, so only that finds it."""
 
-    search = django_filters.CharFilter("name", "icontains")
+    search = django_filters.CharFilter("name", "icontains", max_length=limits.NAME_CHARACTERS)
     type = django_filters.CharFilter(method="of_type")
     status = django_filters.ChoiceFilter(choices=Status.choices, method="in_status")
 

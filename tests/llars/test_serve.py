@@ -3,6 +3,8 @@
 import socket
 import sqlite3
 import stat
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -112,3 +114,34 @@ def test_of_changes_at_once_one_wins_and_no_vote_lands_on_a_new_span(site):
     assert site.call("olga", "GET", f"{path}/export?format=json") == []
     events = [row["event"] for row in site.call("olga", "GET", f"{path}/export?format=json&table=history")]
     assert events.count("dropped") + events.count("refused") == len(items)
+
+
+def test_k_holds_while_raters_open_items_and_others_join(site):
+    raters = ["r1", "r2", "r3", "r4"]
+    site.add_account("olga", "--researcher")
+    for name in raters:
+        site.add_account(name)
+    site.start()
+    study = document(
+        *({"id": number, "content": "Text"} for number in range(40)),
+        type="labeling",
+        members=[{"username": name} for name in raters],
+        distribution={"mode": "overlap", "raters_per_item": 2},
+    )
+    path = f"/{site.call('olga', 'POST', '', study)['id']}"
+
+    def work(name):
+        time.sleep(raters.index(name) / 5)
+        site.call(name, "POST", f"{path}/invitation", {"response": "accept"})
+        while rows := site.call(name, "GET", f"{path}/queue?state=not_started")["results"]:
+            try:
+                [unit] = site.call(name, "GET", f"{path}/queue/{rows[0]['id']}")["units"]
+            except AssertionError as error:
+                assert "not among yours" in str(error)  # It has just moved to a newcomer.
+            else:
+                site.call(name, "PUT", f"{path}/units/{unit['id']}/vote", {"value": "Q"})
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, raters))
+    rows = site.call("olga", "GET", f"{path}/export?format=json")
+    assert Counter(row["item_id"] for row in rows) == {str(number): 2 for number in range(40)}

@@ -1,0 +1,174 @@
+import csv
+import io
+import json
+
+import pytest
+from django.contrib.auth.models import Permission
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from labeling.models import Item, Rater
+from llars.accounts.models import User
+from scenarios.models import JoinLink, Scenario
+from tests import studies
+from tests.conftest import Study
+from tests.pages import fields_of, text_of
+
+SCENARIOS = "/admin/scenarios/scenario/"
+
+
+def save(person, path, **changes):
+    browser = person.browser()
+    return browser.post(path, fields_of(browser.get(path), "#content-main form") | changes, follow=True)
+
+
+def change(person, study, **changes):
+    return save(person, f"{SCENARIOS}{study.id}/change/", **changes)
+
+
+def member(row, **fields):
+    return {f"memberships-{row}-{name}": value for name, value in fields.items()}
+
+
+def act(person, action, *keys, path=SCENARIOS, **more):
+    return person.browser().post(path, {"action": action, "_selected_action": keys, **more}, follow=True)
+
+
+def test_a_study_is_set_up_in_the_admin_alone(olga, ana):
+    config = json.dumps({"labels": studies.LABELS})
+    fields = {"name": "By admin", "type": "conversation_labeling", "config": config}
+    save(olga, f"{SCENARIOS}add/", **fields, **member(0, username="ana"))
+    scenario = Scenario.objects.get()
+    file = SimpleUploadedFile("items.json", json.dumps([studies.second_conversation()]).encode())
+    olga.browser().post("/admin/labeling/item/add/", {"scenario": scenario.pk, "file": file})
+    ana.call("POST", f"/{scenario.pk}/invitation", {"response": "accept"})
+    assert ana.call("GET", f"/{scenario.pk}/queue").json()["progress"] == {"done": 0, "total": 3}
+
+
+def test_saving_an_untouched_scenario_changes_nothing(make_study, olga):
+    study = make_study(description={"en": "Sleep", "de": "Schlaf"}, starts_at="2020-01-02T03:04:05Z")
+    before = study.get(olga), study.members()
+    assert "changed successfully" in text_of(change(olga, study), ".messagelist")
+    assert (study.get(olga), study.members()) == before
+
+
+def test_the_inline_changes_grants_from_the_next_request_on(study, olga, ana, ben):
+    change(olga, study, **member(1, manager_role="viewer"), **member(2, DELETE="on"))
+    assert study.call(ana, "GET", "/stats").status_code == 200
+    assert study.call(ben, "GET", "/queue").status_code == 404
+    assert study.members()["ben"][-1] == "archived"
+
+
+def test_an_owner_hands_over_in_one_form(study, olga, ana):
+    change(olga, study, **member(0, manager_role="viewer"), **member(1, manager_role="owner"))
+    assert [roles[0] for roles in study.members().values()] == ["viewer", "owner", "none"]
+
+
+@pytest.mark.parametrize(
+    ("who", "changes", "cause"),
+    [
+        ("olga", member(0, manager_role="editor"), "needs an owner"),
+        ("olga", member(4, username="nobody"), "no account named"),
+        ("olga", {"config": json.dumps({"labels": studies.LABELS[1:]})}, "has 1 vote"),
+        ("sam", member(3, manager_role="owner"), "does not allow"),
+        ("sam", member(0, DELETE="on"), "does not allow"),
+    ],
+)
+def test_the_rules_of_the_workspace_hold_and_a_refusal_undoes_all(study, olga, ana, sam, who, changes, cause):
+    study.join(sam, manager_role="editor")
+    study.label(ana, "Q")
+    before = study.get(olga), study.members()
+    page = change({"olga": olga, "sam": sam}[who], study, name="Typed", **changes)
+    assert cause in text_of(page, ".errorlist")
+    assert (study.get(olga), study.members()) == before
+
+
+def test_lists_and_filters_hold_only_what_one_manages(study, ana, sam):
+    study.put(ana, study.units()[0], value="Q", note="A note")
+    study.join(sam)
+    Study(sam, studies.document(studies.conversation("own", ["Hi."]), name="Own one"), [])
+    for model in ("scenarios/scenario", "labeling/item", "labeling/rater", "labeling/vote"):
+        page = text_of(sam.browser().get(f"/admin/{model}/"), "#changelist")
+        assert "Own one" in page
+        assert not [word for word in ("Study", "import-id", "ana", "A note") if word in page.split()]
+
+
+def test_actions_go_as_far_as_the_role_in_each_scenario(study, make_study, ana, sam):
+    edited = make_study(name="Edited")
+    study.join(sam, manager_role="viewer")
+    edited.join(sam, manager_role="editor")
+    for one in (study, edited):
+        one.label(ana, "Q")
+    for action in ("duplicate_whole", "archive"):
+        act(sam, action, study.id, edited.id)
+    rows = Scenario.objects.order_by("pk").values_list("name", "fixed_status")
+    assert list(rows) == [("Study", ""), ("Edited", "archived"), ("Copy of Edited", "")]
+    table = act(sam, "export", study.id, edited.id).getvalue().decode("utf-8-sig")
+    assert [int(row["scenario_id"]) for row in csv.DictReader(io.StringIO(table))] == [study.id, edited.id]
+    act(sam, "delete_selected", edited.id, post="yes")
+    assert Scenario.objects.count() == 3
+
+
+def test_an_editor_deletes_no_item_that_has_votes(study, ana, sam):
+    study.join(sam, manager_role="editor")
+    study.label(ana, "Q")
+    assert (
+        act(sam, "delete_selected", *study.items, path="/admin/labeling/item/", post="yes").status_code == 403
+    )
+    act(sam, "delete_selected", study.items[1], path="/admin/labeling/item/", post="yes")
+    assert list(Item.objects.values_list("pk", flat=True)) == study.items[:1]
+
+
+def test_a_rows_scenario_cannot_be_changed(study, make_study, olga):
+    other = make_study(studies.conversation("other", ["Hi."]))
+    imported = Rater.objects.create(scenario_id=study.id, name="imported")
+    save(olga, f"/admin/labeling/item/{study.items[0]}/change/", scenario=other.id, label="Renamed")
+    save(olga, f"/admin/labeling/rater/{imported.pk}/change/", scenario=other.id, name="Renamed")
+    assert Item.objects.get(label="Renamed").scenario_id == study.id
+    assert Rater.objects.get(name="Renamed").scenario_id == study.id
+
+
+def test_model_permissions_open_nothing(study, sam):
+    sam.user.user_permissions.set(Permission.objects.all())
+    assert sam.browser().get("/admin/accounts/user/").status_code == 403
+    assert "Study" not in text_of(sam.browser().get(SCENARIOS), "#changelist")
+    assert study.call(sam, "GET").status_code == 404
+
+
+def test_deleting_an_account_keeps_its_votes_and_spares_a_last_owner(study, root, olga, ana):
+    study.label(ana, "QR")
+    for person in (olga, ana):
+        page = root.browser().post(f"/admin/accounts/user/{person.user.pk}/delete/", {"post": "yes"})
+        assert ("needs an owner" in text_of(page, "body")) == (person is olga)
+    assert set(User.objects.values_list("username", flat=True)) == {"olga", "ben", "root"}
+    assert [(row["rater"], row["value"]) for row in study.rows()] == [("ana", "Q"), ("ana", "R")]
+
+
+def test_an_administrator_makes_a_researcher(root, ana):
+    save(root, f"/admin/accounts/user/{ana.user.pk}/change/", is_researcher="on")
+    assert ana.call("POST", "", studies.document()).status_code == 201
+
+
+def test_a_stale_form_does_not_quietly_restore_a_role(study, olga):
+    path = f"{SCENARIOS}{study.id}/change/"
+    stale = fields_of(olga.browser().get(path), "#content-main form")
+    study.call(olga, "PATCH", "/members/ana", {"evaluation_role": "none"})
+    assert "were changed since" in text_of(olga.browser().post(path, stale), ".errorlist")
+    assert study.members()["ana"][1] == "none"
+
+
+def test_the_links_of_a_deactivated_account_end(study, olga, root):
+    study.submit(olga, "links/new/", manager_role="none", evaluation_role="assessor")
+    save(root, f"/admin/accounts/user/{olga.user.pk}/change/", is_active=[])
+    assert JoinLink.objects.get().state == "revoked"
+
+
+def test_who_was_an_administrator_is_not_blind(study, ana, root):
+    for is_superuser in ("on", []):
+        save(root, f"/admin/accounts/user/{ana.user.pk}/change/", is_superuser=is_superuser)
+    study.label(ana, "Q")
+    assert [row["blind"] for row in study.rows()] == [False]
+
+
+@pytest.mark.parametrize("changes", [{"config": "[" * 5000}, {"config": "{"}, member(3, username="x" * 300)])
+def test_bad_input_comes_back_with_its_fault(study, olga, changes):
+    assert text_of(change(olga, study, **changes), ".errorlist")

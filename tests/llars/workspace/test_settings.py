@@ -1,0 +1,120 @@
+import pytest
+
+from tests import studies
+from tests.pages import fields_of, text_of
+
+
+@pytest.fixture
+def study(make_study):
+    return make_study(
+        description={"en": "Sleep", "fr": "Sommeil"},
+        instructions="Line one\n\n- two",
+        starts_at="2020-01-02T03:04:05Z",
+    )
+
+
+def form_of(study):
+    return fields_of(study.page(study.owner, "settings/"), "form.guarded")
+
+
+def save(study, form=None, **changes):
+    return study.submit(study.owner, "settings/", **(form or form_of(study)) | changes)
+
+
+def without_label(form, position):
+    return {
+        name: [value for n, value in enumerate(values) if not (name.startswith("labels-") and n == position)]
+        for name, values in form.items()
+    }
+
+
+def test_saving_an_untouched_form_changes_nothing(study, olga):
+    before = study.get(olga)
+    assert "Saved." in text_of(save(study))
+    assert study.get(olga) == before
+
+
+def test_each_setting_is_stored(study, olga):
+    changes = {"name": "New", "order": "random", "visibility": "listed", "status": "analysis"}
+    times = {"ends_at": "2031-07-01T12:00", "zone": "Europe/Berlin", "starts_at": ""}
+    save(study, **changes, **times, mode="overlap", raters_per_item=1, common_items=1, context_window="")
+    row = study.get(olga)
+    assert {name: row[name] for name in changes} == changes
+    assert (row["starts_at"], row["ends_at"]) == (None, "2031-07-01T10:00:00Z")
+    assert row["distribution"] == {"mode": "overlap", "raters_per_item": 1, "common_items": 1}
+    assert row["config"]["context_window"] is None
+
+
+def test_a_renamed_label_keeps_its_votes(study, olga, ana):
+    study.label(ana, "QQ")
+    save(study, **{"labels-label": ["Open question", "Reflection", "Advice", "Wrong boundary"]})
+    assert study.get(olga)["config"]["labels"][0]["label"] == "Open question"
+    assert study.agreement()["distribution"]["Q"] == 2
+
+
+def test_a_label_with_votes_is_not_removed_and_what_was_typed_stays(study, olga, ana, ben):
+    study.label(ana, "QQ")
+    study.label(ben, "Q")
+    page = save(study, without_label(form_of(study), 0), name="Typed")
+    assert "“Question” has 3 votes" in text_of(page)
+    assert fields_of(page, "form.guarded")["name"] == ["Typed"]
+    assert study.get(olga)["name"] == "Study"
+    refused = study.call(olga, "PATCH", "", {"config": {"labels": studies.LABELS[1:]}})
+    assert (refused.status_code, refused.json()["code"]) == (409, "has_votes")
+
+
+def test_a_decision_for_a_label_that_has_just_gone_is_kept_in_the_history(study, ana):
+    save(study, without_label(form_of(study), 2))
+    assert study.put(ana, study.units()[0], value="A").status_code == 409
+    assert study.put(ana, study.units()[0], value="never there").status_code == 400
+    assert [row["value"] for row in study.rows("history")] == ["A"]
+
+
+def test_two_managers_do_not_overwrite_each_other_unawares(study, olga):
+    stale = form_of(study)
+    study.call(olga, "PATCH", "", {"name": "Meanwhile"})
+    page = save(study, stale, order="random")
+    assert "were changed since you opened" in text_of(page)
+    assert study.get(olga)["name"] == "Meanwhile"
+    save(study, fields_of(page, "form.guarded"))
+    assert study.get(olga)["order"] == "random"
+
+
+def test_patch_keeps_the_other_keys_of_the_config_and_put_does_not(study, olga):
+    study.call(olga, "PATCH", "", {"config": {"context_window": 7}})
+    assert (
+        study.call(olga, "PATCH", "", {"config": {"future_spans": "hidden"}}).json()["config"][
+            "context_window"
+        ]
+        == 7
+    )
+    assert (
+        study.call(olga, "PUT", "", {"config": {"labels": studies.LABELS}}).json()["config"]["context_window"]
+        == 3
+    )
+
+
+def test_a_reply_that_is_sent_back_leaves_the_status_following_the_data(study, olga):
+    before = study.get(olga)
+    assert study.call(olga, "PUT", "", before).json() == before | {"warnings": []}
+    assert study.call(olga, "PATCH", "", {"status": "evaluating"}).json()["status_is_fixed"]
+    assert not study.call(olga, "PATCH", "", {"status": None}).json()["status_is_fixed"]
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"type": "labeling"}, "type"),
+        ({"ends_at": "9999-12-31T23:59:59Z"}, "ends_at"),
+        ({"name": ""}, "name"),
+        ({"ends_at": "2019-01-01T00:00:00Z"}, "ends_at"),
+        ({"distribution": {"mode": "overlap", "raters_per_item": 0}}, "distribution"),
+        ({"config": {"labels": []}}, "config"),
+        ({"members": [{"username": "ana"}]}, "members"),
+    ],
+)
+def test_a_bad_change_names_its_field_and_changes_nothing(study, olga, change, field):
+    before = study.get(olga)
+    response = study.call(olga, "PATCH", "", {"order": "random"} | change)
+    assert (response.status_code, field in response.json()) == (400, True)
+    assert study.get(olga) == before

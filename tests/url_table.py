@@ -1,0 +1,203 @@
+"""Every URL of the project, and who may use it. Members who may not get 403, and outsiders 404."""
+
+from dataclasses import dataclass, field
+
+from tests import studies
+
+# All are researchers, and so have an admin site, but for those called "plain".
+OWNERS = {"owner", "administrator"}
+EDITORS = OWNERS | {"editor", "plain editor"}
+MANAGERS = EDITORS | {"manager viewer"}
+ASSESSORS = {"assessor", "plain assessor"}
+READERS = ASSESSORS | {"evaluation viewer"}
+MEMBERS = MANAGERS | READERS
+OUTSIDERS = {"declined", "removed", "stranger"}
+SIGNED_IN = MEMBERS | OUTSIDERS | {"pending"}
+ANYONE = SIGNED_IN | {"nobody"}
+RESEARCHERS = SIGNED_IN - {"plain editor", "plain assessor"}
+ADMINISTRATOR = {"administrator"}
+NO_ONE = set()
+
+
+@dataclass
+class Ask:
+    method: str
+    allowed: set
+    # Texts in it, and in the query, may name the values of the walk: "{item_id}".
+    body: dict = field(default_factory=dict)
+    query: str = ""
+    # Who is told that there is no such thing. By default the outsiders, on a URL of a scenario.
+    not_found: set | None = None
+
+
+def get(allowed, query="", **options):
+    return Ask("GET", allowed, query=query, **options)
+
+
+def post(allowed, body=None, **options):
+    return Ask("POST", allowed, body or {}, **options)
+
+
+INVITED = MEMBERS | {"pending"}
+ANSWERS = post(INVITED - ADMINISTRATOR, {"response": "accept"}, not_found=OUTSIDERS | ADMINISTRATOR)
+
+SCENARIO_PAGES = {
+    "": [get(INVITED)],
+    "invitation/": [ANSWERS],
+    "leave/": [get(MEMBERS)],
+    "rate/": [post(EDITORS)],
+    "duplicate/": [get(EDITORS & RESEARCHERS), post(EDITORS & RESEARCHERS, {"name": "Copy", "items": "on"})],
+    "archive/": [post(EDITORS)],
+    "delete/": [get(OWNERS), post(OWNERS, {"name": "Walked study"})],
+    "settings/": [get(MANAGERS), post(EDITORS)],
+    "team/": [
+        get(MANAGERS),
+        post(EDITORS, {"people": "extra", "manager_role": "none", "evaluation_role": "viewer"}),
+    ],
+    "team/hand-over/": [post(EDITORS)],
+    "team/{member_id}/roles/": [
+        post(EDITORS, {"manager_role": "editor"}),
+        post(OWNERS, {"manager_role": "owner"}),
+    ],
+    "team/{member_id}/again/": [post(EDITORS)],
+    "team/{member_id}/remove/": [get(EDITORS), post(EDITORS)],
+    "links/new/": [get(EDITORS), post(EDITORS, {"manager_role": "none", "evaluation_role": "assessor"})],
+    "links/{link_id}/": [get(EDITORS)],
+    "links/{link_id}/revoke/": [post(EDITORS)],
+    "links/{link_id}/again/": [post(EDITORS)],
+    "label/": [get(READERS)],
+    "label/continue/": [get(READERS)],
+    "label/{item_id}/": [get(READERS)],
+    "data/": [get(MANAGERS), get(MANAGERS, "search=move&votes=some"), post(EDITORS)],
+    "data/delete/": [
+        get(EDITORS, "item={item_id}"),
+        post(EDITORS, {"item": "{unvoted_item_id}", "votes": "0"}),
+        post(OWNERS, {"item": "{item_id}", "votes": "1"}),
+    ],
+    "data/{item_id}/": [get(MANAGERS)],
+    "flags/": [get(MANAGERS)],
+    "changes/": [get(MANAGERS)],
+    "evaluation/": [get(MANAGERS)],
+}
+
+OTHER_PAGES = {
+    "": [get(SIGNED_IN), get(SIGNED_IN, "tab=mine"), get(SIGNED_IN, "tab=invitations")],
+    "scenarios/new/": [get(RESEARCHERS), post(RESEARCHERS, {"form": "short"})],
+    "join/{token}/": [get(ANYONE), post(ANYONE)],
+    "accounts/login/": [get(ANYONE), post(ANYONE)],
+    "accounts/logout/": [post(ANYONE)],
+    "accounts/forgot-password/": [get(ANYONE), post(ANYONE)],
+    "accounts/set-password/{uidb64}/{token}/": [get(ANYONE)],
+    "accounts/me/": [get(SIGNED_IN), post(SIGNED_IN)],
+    "accounts/me/password/": [post(SIGNED_IN)],
+    "accounts/me/keys/": [post(SIGNED_IN)],
+    "accounts/me/keys/revoke/": [post(SIGNED_IN)],
+    "language/": [post(ANYONE, {"language": "en"})],
+    "translations.js": [get(ANYONE)],
+    "demo/{token}/": [get(ANYONE)],
+    "healthz": [get(ANYONE)],
+    "^api/": [get(NO_ONE, not_found=ANYONE)],
+}
+
+SCENARIO_API = {
+    "": [
+        get(INVITED),
+        Ask("PUT", EDITORS, {"name": "Put"}),
+        Ask("PATCH", EDITORS, {"name": "Patched"}),
+        Ask("DELETE", OWNERS),
+    ],
+    "/document": [get(MANAGERS)],
+    "/duplicate": [post(EDITORS & RESEARCHERS, {"items": True, "team": True})],
+    "/members": [
+        get(MANAGERS),
+        post(EDITORS, {"username": "extra"}),
+        post(OWNERS, {"username": "extra", "manager_role": "owner"}),
+    ],
+    "/members/{username}": [
+        Ask("PATCH", EDITORS, {"evaluation_role": "viewer"}),
+        Ask("PATCH", OWNERS, {"manager_role": "owner"}),
+        Ask("DELETE", EDITORS),
+    ],
+    "/invitation": [ANSWERS],
+    "/items": [get(MANAGERS), post(EDITORS, {"items": [studies.conversation("new", ["Hello."])]})],
+    "/items/{item_id}": [get(MANAGERS), Ask("DELETE", OWNERS)],
+    "/preview/{item_id}": [get(MANAGERS)],
+    "/queue": [get(READERS)],
+    "/queue/{item_id}": [get(READERS)],
+    "/queue/{item_id}/version": [get(READERS)],
+    "/units/{unit_id}/vote": [Ask("PUT", ASSESSORS, {"value": "Q"})],
+    "/units/{unit_id}/split": [post(EDITORS | ASSESSORS, {"offset": 3})],
+    "/units/merge": [post(EDITORS | ASSESSORS, {"units": "{neighbours}"})],
+    "/stats": [get(MANAGERS)],
+    "/export": [get(MANAGERS), get(MANAGERS, "table=history")],
+}
+
+OTHER_API = {
+    "scenarios": [get(SIGNED_IN), post(RESEARCHERS, studies.document(studies.second_conversation()))],
+    "preferences": [Ask("PUT", SIGNED_IN, {"auto_advance": False})],
+    "schema": [get(ANYONE)],
+    "docs": [get(ANYONE)],
+}
+
+
+def admin_pages(model, *, lists, views, adds, changes, deletes):
+    """A row that someone may not view does not exist for them."""
+    hidden = (RESEARCHERS & lists) - views
+    confirmed = {"post": "yes"}
+    pages = {
+        "": [get(lists), get(lists, "q=e")],
+        "add/": [get(adds)],
+        "{object_id}/": [get(RESEARCHERS)],
+        "{object_id}/history/": [get(views, not_found=hidden)],
+        "{object_id}/change/": [get(views, not_found=hidden), post(changes, not_found=NO_ONE)],
+        "{object_id}/delete/": [post(deletes, confirmed, not_found=NO_ONE)],
+    }
+    return {f"admin/{model}/{path}": asks for path, asks in pages.items()}
+
+
+def scoped(model, adds=NO_ONE, changes=NO_ONE, deletes=NO_ONE):
+    rights = {"views": MANAGERS, "adds": adds, "changes": changes, "deletes": deletes}
+    return admin_pages(model, lists=RESEARCHERS, **{name: who & RESEARCHERS for name, who in rights.items()})
+
+
+def for_administrators(model, adds=ADMINISTRATOR, changes=ADMINISTRATOR, deletes=ADMINISTRATOR):
+    return admin_pages(
+        model, lists=ADMINISTRATOR, views=ADMINISTRATOR, adds=adds, changes=changes, deletes=deletes
+    )
+
+
+ADMIN = {
+    "admin/": [get(RESEARCHERS)],
+    "admin/login/": [get(RESEARCHERS)],
+    "admin/logout/": [post(ANYONE)],
+    "admin/password_change/": [get(RESEARCHERS)],
+    "admin/password_change/done/": [get(RESEARCHERS)],
+    "admin/jsi18n/": [get(RESEARCHERS)],
+    "admin/autocomplete/": [
+        get(RESEARCHERS, "app_label=labeling&model_name=item&field_name=scenario"),
+        get(RESEARCHERS, "app_label=labeling&model_name=vote&field_name=rater"),
+        get(RESEARCHERS, "app_label=labeling&model_name=unit&field_name=item"),
+        get(ADMINISTRATOR, "app_label=labeling&model_name=rater&field_name=user"),
+    ],
+    "admin/r/{content_type_id}/{object_id}/": [get(NO_ONE, not_found=RESEARCHERS)],
+    "admin/{app_label}/": [get(RESEARCHERS)],
+    "admin/{url}": [get(NO_ONE, not_found=RESEARCHERS)],
+    **scoped("scenarios/scenario", adds=RESEARCHERS, changes=EDITORS, deletes=OWNERS),
+    **scoped("labeling/item", adds=EDITORS, changes=EDITORS, deletes=OWNERS),
+    **scoped("labeling/rater"),
+    **scoped("labeling/vote"),
+    **for_administrators("accounts/user"),
+    "admin/accounts/user/{id}/password/": [get(ADMINISTRATOR), post(ADMINISTRATOR)],
+    **for_administrators("auth/group"),
+    **for_administrators("knox/authtoken", adds=NO_ONE, changes=NO_ONE),
+    **for_administrators("scenarios/scenariouserpermission", adds=NO_ONE, changes=NO_ONE, deletes=NO_ONE),
+    **for_administrators("axes/accessattempt", adds=NO_ONE),
+}
+
+API = {f"scenarios/{{scenario_id}}{path}": asks for path, asks in SCENARIO_API.items()} | OTHER_API
+URLS = {
+    **{f"scenarios/{{scenario_id}}/{path}": asks for path, asks in SCENARIO_PAGES.items()},
+    **OTHER_PAGES,
+    **{prefix + path: asks for prefix in ("api/", "api/v1/") for path, asks in API.items()},
+    **ADMIN,
+}
