@@ -1,9 +1,9 @@
+import json
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.forms.fields import InvalidJSONInput
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -12,7 +12,7 @@ from scenarios.access import Access, is_researcher
 from scenarios.admin_base import ScopedAdmin, access_for
 from scenarios.document import distribution_of, members_of, read_draft, settings_of
 from scenarios.errors import Refusal
-from scenarios.fields import GuardedForm, WordingField
+from scenarios.fields import GuardedForm, MomentField, WordingField
 from scenarios.files import parse_json
 from scenarios.grants import Can
 from scenarios.models import (
@@ -40,6 +40,9 @@ class MemberForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        # The table's head is no label for a screen reader.
+        for field in self.fields.values():
+            field.widget.attrs["aria-label"] = field.label
         if self.instance.pk:
             self.initial["username"] = self.instance.user.get_username()
             self.fields["username"].disabled = True
@@ -82,14 +85,19 @@ class ConfigField(forms.JSONField):
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from None
 
+    def prepare_value(self, value: Any) -> Any:
+        return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False, indent=2)
+
     def bound_data(self, data: Any, initial: Any) -> Any:
-        return InvalidJSONInput(data or "")
+        return data
 
 
 class ScenarioForm(GuardedForm, forms.ModelForm):
     type = forms.ChoiceField(label=_("Type"), choices=TYPES)
     description = WordingField(label=_("Description"), rows=2)
     instructions = WordingField(label=_("Instructions for raters"), rows=6)
+    starts_at = MomentField(label=_("Start"), required=False)
+    ends_at = MomentField(label=_("End"), required=False)
 
     class Meta:
         model = Scenario
@@ -106,7 +114,7 @@ class ScenarioForm(GuardedForm, forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name in self.fields.keys() & {"description", "instructions"}:
+        for name in self.fields.keys() & {"description", "instructions", "starts_at", "ends_at"}:
             self.fields[name].initial = getattr(self.instance, name)
         if (stored := self.instance).pk:
             self.start_from([settings_of(stored), stored.fixed_status, members_of(stored)])

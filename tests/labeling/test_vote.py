@@ -131,6 +131,7 @@ def test_for_the_page_it_counts_what_was_shown_on_any_visit(make_study, ana):
 
 
 def test_a_removed_members_waiting_decision_is_kept_but_they_learn_nothing(study, olga, ana, sam, put):
+    study.open(ana)
     study.call(olga, "DELETE", "/members/ana")
     strangers = study.put(sam, study.units()[0], value="Q")
     for response in (put(value="Q"), put(value="no such label"), study.put(ana, 10**9, value="Q")):
