@@ -27,6 +27,7 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks.labeling
+	$(BIN)/python -m benchmarks.large_study
 
 screenshots: install
 	$(BIN)/python -m benchmarks.screenshots
