@@ -4,6 +4,7 @@ import json
 import random
 import resource
 import tempfile
+from functools import partial
 
 from playwright.sync_api import sync_playwright
 
@@ -43,7 +44,7 @@ def measure(site: Site) -> None:
         page.goto("/")
         sign_in(page, "owner")
         for path in PAGES:
-            print(f"/scenarios/1/{path}:", seconds(lambda path=path: page.goto(f"/scenarios/1/{path}")))
+            print(f"/scenarios/1/{path}:", seconds(partial(page.goto, f"/scenarios/1/{path}")))
     overlap = {"distribution": {"mode": "overlap", "raters_per_item": 1}}
     print("Sharing the items out:", seconds(lambda: site.call("owner", "PATCH", "/1", overlap)))
 

@@ -1,19 +1,20 @@
 """Progress and agreement of a scenario: the body of `stats`, from which the page and the command draw."""
 
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from django.utils.translation import gettext_lazy as _
 
 from evaluation.matrices import Matrix, matrices_of
 from evaluation.selection import Selection
-from evaluation.stats.alpha import alpha_nominal
+from evaluation.stats.alpha import alpha_interval, alpha_masi, alpha_nominal, alpha_ordinal
 from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.pairs import pairs
 from evaluation.stats.percent import percent
 from labeling.progress import progress_by_rater
 from scenarios.models import Scenario
 
+ALPHAS = {"nominal": alpha_nominal, "ordinal": alpha_ordinal, "interval": alpha_interval}
 REASONS = {
     Reason.NO_VOTES: _("These raters have given no label yet, so there is no overlap to compare."),
     Reason.NO_OVERLAP: _("No overlap: no unit has labels from two raters yet."),
@@ -53,19 +54,44 @@ def _progress(scenario: Scenario) -> dict[str, Any]:
 
 def _agreement(matrix: Matrix, names: dict[int, str]) -> dict[str, Any]:
     ratings = matrix.ratings
-    alpha, agreeing = alpha_nominal(ratings), percent(ratings)
-    counts = np.bincount(ratings.values, minlength=ratings.categories)
+    alphas, agreeing = _alphas(matrix), percent(ratings)
+    headline, alpha = next(iter(alphas.items()))
     return {
         "dimension": matrix.dimension.id,
         "level": matrix.dimension.level,
+        "headline": headline,
         "units": ratings.pairable.unit_count,
         "items": ratings.pairable.item_count,
         "raters": ratings.pairable.rater_count,
-        "metrics": {"alpha_nominal": _figure(alpha), "percent": _figure(agreeing)},
+        "metrics": {name: _figure(figure) for name, figure in (alphas | {"percent": agreeing}).items()},
         "note": str(RARE_CATEGORIES) if _rare_categories_weigh(alpha, agreeing) else None,
         "pairs": _pairs(matrix, names),
-        "distribution": {category.id: int(n) for category, n in zip(matrix.categories, counts, strict=True)},
+        "distribution": {
+            str(one.id): int(n) for one, n in zip(matrix.categories, matrix.counts(), strict=True)
+        },
+        "per_label": _per_label(matrix),
         "flags": matrix.flags,
+    }
+
+
+def _alphas(matrix: Matrix) -> dict[str, Figure]:
+    """The headline first."""
+    dimension, ratings = matrix.dimension, matrix.ratings
+    if matrix.sets is not None:
+        return {"alpha_masi": alpha_masi(ratings, matrix.sets)}
+    levels = [dimension.level, *(("ordinal", "interval") if dimension.is_scale else ()), "nominal"]
+    return {f"alpha_{level}": ALPHAS[level](ratings) for level in dict.fromkeys(levels)}
+
+
+def _per_label(matrix: Matrix) -> dict[str, Any] | None:
+    """Where a vote is a set: the alpha on whether each label is in it."""
+    if matrix.sets is None:
+        return None
+    return {
+        category.id: _figure(
+            alpha_nominal(replace(matrix.ratings, values=holds[matrix.ratings.values], categories=2))
+        )
+        for category, holds in zip(matrix.categories, matrix.sets.T, strict=True)
     }
 
 
@@ -73,8 +99,8 @@ def _pairs(matrix: Matrix, names: dict[int, str]) -> list[dict[str, Any]]:
     rows = []
     for pair in pairs(matrix.ratings):
         a, b = sorted([names[pair.a], names[pair.b]])
-        # Weights need an ordered scale.
-        rows.append({**vars(pair), "a": a, "b": b, "weighted_kappa": None})
+        is_ordered = matrix.dimension.level in ("ordinal", "interval")
+        rows.append({**vars(pair), "a": a, "b": b} | ({} if is_ordered else {"weighted_kappa": None}))
     return sorted(rows, key=lambda row: (row["a"], row["b"]))
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from evaluation.freshness import stamp_of
 from evaluation.results import results_of
@@ -11,11 +12,17 @@ from evaluation.selection import Selection
 from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.pages import read_only_page, render_tab
-from scenarios.tasktypes.base import Dimension
+from scenarios.tasktypes.dimensions import Dimension
 from scenarios.team import invited_assessors
 
 # A longer list of labels gets the full width, and leaves out those that nobody chose.
 SHORT_LIST = 12
+LEVELS = {
+    "nominal": gettext_lazy("Krippendorff’s alpha, nominal"),
+    "ordinal": gettext_lazy("Krippendorff’s alpha, ordinal"),
+    "interval": gettext_lazy("Krippendorff’s alpha, interval"),
+    "set": gettext_lazy("Krippendorff’s alpha, with the MASI distance between sets of labels"),
+}
 
 
 @read_only_page
@@ -38,10 +45,13 @@ def evaluation(request: HttpRequest, scenario_id: int) -> HttpResponse:
 
 
 def _section(dimension: Dimension, agreement: dict[str, Any]) -> dict[str, Any]:
-    alpha, counts = agreement["metrics"]["alpha_nominal"], agreement["distribution"]
+    alpha, counts = agreement["metrics"][agreement["headline"]], agreement["distribution"]
     votes, most = sum(counts.values()), max(counts.values())
     return {
         **agreement,
+        "name": dimension.name,
+        "level_name": LEVELS[dimension.level],
+        "per_candidate": dimension.per_candidate,
         "alpha": alpha,
         "band": None if alpha["value"] is None else _band(alpha["value"]),
         "gauge": None if alpha["value"] is None else _gauge(alpha),
@@ -49,12 +59,13 @@ def _section(dimension: Dimension, agreement: dict[str, Any]) -> dict[str, Any]:
         "bars": [
             {
                 "category": category,
-                "count": counts[category.id],
-                "share": 100 * counts[category.id] / votes,
-                "width": f"{counts[category.id] / most:.2%}",
+                "alpha": (agreement["per_label"] or {}).get(category.id),
+                "count": counts[str(category.id)],
+                "share": 100 * counts[str(category.id)] / votes,
+                "width": f"{counts[str(category.id)] / most:.2%}",
             }
             for category in dimension.categories
-            if votes and not category.is_flag and (counts[category.id] or len(counts) <= SHORT_LIST)
+            if votes and not category.is_flag and (counts[str(category.id)] or len(counts) <= SHORT_LIST)
         ],
         "unused": 0 if len(counts) <= SHORT_LIST else sum(not count for count in counts.values()),
         "is_long": len(counts) > SHORT_LIST,

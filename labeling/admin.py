@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -10,10 +10,13 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from labeling.data_tab import UploadForm, import_upload
+from labeling.candidates import candidates_by_item
+from labeling.drafts.forms import ENDINGS
+from labeling.importing.items import import_items
 from labeling.item_search import matching
 from labeling.lifecycle import Copy, duplicate_scenario
 from labeling.models import Item, Rater, Vote
+from labeling.reading.item_files import Choices, open_items
 from labeling.retiring import delete_items, only_owners_delete, votes_on
 from scenarios import limits
 from scenarios.access import Access, scenarios_granting
@@ -21,9 +24,11 @@ from scenarios.admin import ScenarioAdmin
 from scenarios.admin_base import ManagedScenarioFilter, ScopedAdmin, access_for
 from scenarios.errors import InvalidInput
 from scenarios.fields import WordingField
+from scenarios.files import read_upload
 from scenarios.grants import Can
 from scenarios.models import Scenario
-from scenarios.shapes import in_language
+from scenarios.pages import refusal_in
+from scenarios.shapes import Warnings, in_language
 
 
 def _duplicate(
@@ -48,9 +53,27 @@ def duplicate_whole(model_admin: ScenarioAdmin, request: HttpRequest, scenarios:
 ScenarioAdmin.actions += [duplicate, duplicate_whole]
 
 
-class ImportForm(UploadForm):
+class ImportForm(forms.Form):
     scenario = forms.ModelChoiceField(Scenario.objects.none(), label=_("Scenario"))
-    field_order = ["scenario"]
+    file = forms.FileField(
+        label=_("File"),
+        widget=forms.FileInput({"accept": ENDINGS}),
+        help_text=_(
+            "To say which column is what, or to cut conversations into spans, use the scenario’s Data tab."
+        ),
+    )
+
+    def store(self, request: HttpRequest) -> None:
+        scenario, file = self.cleaned_data["scenario"], self.cleaned_data["file"]
+        warnings: Warnings = set()
+        with refusal_in(self):
+            raw = open_items(file.name, read_upload(file), Choices(), type(scenario.task), warnings).items(
+                warnings
+            )
+            words = _("Imported. New items: %(created)d, replaced: %(replaced)d, unchanged: %(unchanged)d.")
+            messages.success(request, words % import_items(scenario, raw, warnings).counts())
+        for warning in sorted(warnings):
+            messages.warning(request, warning)
 
 
 class ItemForm(forms.ModelForm):
@@ -113,7 +136,10 @@ class ItemAdmin(ScopedAdmin):
             raise PermissionDenied
         form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
         form.fields["scenario"].queryset = scenarios_granting(request.user, Can.EDIT)  # type: ignore[attr-defined]
-        if form.is_valid() and import_upload(request, form.cleaned_data["scenario"], form):
+        form.fields["scenario"].label_from_instance = lambda one: f"{one} ({one.pk})"  # type: ignore[attr-defined]
+        if form.is_valid():
+            form.store(request)
+        if form.is_valid():
             return redirect("admin:labeling_item_changelist")
         context = {**self.admin_site.each_context(request), "title": _("Import data"), "form": form}
         return render(request, "labeling/admin_import.html", context)
@@ -180,7 +206,7 @@ class RaterAdmin(ScopedAdmin):
 @admin.register(Vote)
 class VoteAdmin(ScopedAdmin):
     scenario_path = "rater__scenario"
-    list_display = ["item_id", "span_id", "rater", "answer", "note", "updated_at"]
+    list_display = ["item_id", "span_id", "rater", "answer", "note", "rater__scenario", "updated_at"]
     list_select_related = ["rater__scenario", "unit__item"]
     list_filter = [("rater__scenario", ManagedScenarioFilter), "rater__kind", "is_done"]
     search_fields = ["rater__name", "note", "unit__item__external_id", "unit__span_id"]
@@ -203,4 +229,5 @@ class VoteAdmin(ScopedAdmin):
 
     @admin.display(description=_("Answer"))
     def answer(self, vote: Vote) -> str:
-        return self.scenario_of(vote).task.describe(vote.value)
+        task, item_id = self.scenario_of(vote).task, vote.unit.item_id
+        return task.describe(vote.value, candidates_by_item(task, item=item_id)[item_id])

@@ -13,25 +13,23 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from labeling.importing.items import import_items, items_in
+from labeling.drafts.forms import ENDINGS
+from labeling.drafts.keeping import new_draft
+from labeling.importing.votes import import_votes
 from labeling.item_search import matching
 from labeling.models import Item, Message, Rater, Vote
 from labeling.retiring import delete_items, only_owners_delete, votes_on
 from labeling.segmentation.review import flags_in
 from scenarios.access import authorise
-from scenarios.fields import PlainForm, RowsField
+from scenarios.fields import RowsField
 from scenarios.files import read_upload
 from scenarios.grants import Can
 from scenarios.models import Scenario
-from scenarios.pages import page, refusal_in, render_tab
+from scenarios.pages import action, page, refusal_as_message, render_tab
 from scenarios.shapes import Warnings
 
 ITEMS_PER_PAGE = 50
 EXCERPT_CHARACTERS = 160
-
-
-class UploadForm(PlainForm):
-    file = forms.FileField(label=_("Items as JSON"), widget=forms.FileInput({"accept": ".json"}))
 
 
 class ItemSearch(forms.Form):
@@ -65,27 +63,32 @@ class ItemSearch(forms.Form):
 def data_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     uploads = request.method == "POST"
     access = authorise(request.user, scenario_id, Can.EDIT if uploads else Can.VIEW_RESULTS)
-    upload = UploadForm(request.POST, request.FILES) if uploads else UploadForm()
-    if upload.is_valid() and import_upload(request, access.scenario, upload):
-        return redirect("labeling:data", scenario_id)
+    if files := request.FILES.getlist("file"):
+        with refusal_as_message(request):
+            return redirect(
+                "labeling:import", scenario_id, new_draft(request.user, files, access.scenario).pk
+            )
     search = ItemSearch(request.GET, access.scenario)
     # Paged over the keys alone, so that the last page costs what the first does.
     keys = Paginator(search.items().values_list("pk", flat=True), ITEMS_PER_PAGE).get_page(
         request.GET.get("page")
     )
-    context = {"upload": upload, "search": search, "page": keys, "items": _rows(list(keys))}
+    context = {"endings": ENDINGS, "search": search, "page": keys, "items": _rows(list(keys))}
     return render_tab(request, access, "labeling/data.html", context)
 
 
-def import_upload(request: HttpRequest, scenario: Scenario, upload: UploadForm) -> bool:
+@action
+def upload_votes(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    scenario = authorise(request.user, scenario_id, Can.EDIT).scenario
     warnings: Warnings = set()
-    with refusal_in(upload):
-        report = import_items(scenario, items_in(read_upload(upload.cleaned_data["file"])), warnings)
-        words = _("Imported. New items: %(created)d, replaced: %(replaced)d, unchanged: %(unchanged)d.")
-        messages.success(request, words % report.counts())
+    with refusal_as_message(request):
+        for file in request.FILES.getlist("file")[:1]:
+            counts = import_votes(scenario, read_upload(file), {}, warnings)
+            words = _("Imported. New votes: %(created)d, changed: %(changed)d, unchanged: %(unchanged)d.")
+            messages.success(request, words % vars(counts))
     for warning in sorted(warnings):
         messages.warning(request, warning)
-    return not upload.errors
+    return redirect("labeling:data", scenario_id)
 
 
 def _rows(keys: Sequence[int]) -> QuerySet[Any]:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
 from labeling import reach
+from labeling.candidates import Shuffle
 from labeling.distribution.assignments import claim
 from labeling.models import Item, Rater, Unit, Vote
 from labeling.raters import rater_of
@@ -64,7 +65,7 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
         refresh_scenario(access.scenario)
         decision = _decision_of(ballot, unit_id)
         try:
-            decision = _checked(decision, access.scenario)
+            decision = _checked(decision, access.scenario, access.user, unit)
             return _vote_on(unit, access, rater, decision, ballot.shown)
         except (Conflict, Forbidden) as refusal:
             keep_refused(rater, decision, refusal.code)
@@ -80,7 +81,7 @@ def keep_from_former_member(user: User, scenario_id: int, unit_id: int, data: An
             unit = locked_units(rater.scenario, [unit_id]).get(unit_id)
             if unit and not rater.assignments.filter(item=unit.item_id, is_served=True).exists():
                 return
-            decision = _checked(_decision_of(parse(Ballot, data), unit_id), rater.scenario)
+            decision = _checked(_decision_of(parse(Ballot, data), unit_id), rater.scenario, user, unit)
             keep_refused(rater, decision, "not_a_member")
 
 
@@ -91,17 +92,26 @@ def _decision_of(ballot: Ballot, unit_id: int) -> Decision:
     return Decision(unit_id, changes, decided_at=min(ballot.decided_at or now, now), is_own=True)
 
 
-def _checked(decision: Decision, scenario: Scenario) -> Decision:
-    value = decision.changes.get("value")
-    if value is None:
+def _checked(decision: Decision, scenario: Scenario, user: User, unit: Unit | None) -> Decision:
+    """With the import's ids in place of this rater's keys."""
+    task, value = scenario.task, decision.changes.get("value")
+    # With the unit, its candidates have gone.
+    if value is None or (unit is None and task.has_candidates):
         return decision
+    shuffle = Shuffle.stored(task, user.pk, unit.item_id if unit else 0)
     try:
-        return replace(decision, changes={**decision.changes, "value": scenario.task.check_answer(value)})
+        answer = shuffle.by_ids(task.check_answer(value, shuffle.under_keys()))
     except InvalidInput:
-        if was_once_an_answer(scenario, value):
+        if was_once_an_answer(scenario, value, shuffle.under_keys()):
             cause = _("This answer has been removed from the scenario. Reload the page.")
             raise Conflict(cause, code="answer_gone", field="value") from None
         raise
+    return replace(
+        decision,
+        changes={**decision.changes, "value": answer},
+        is_complete=answer is not None and task.is_complete(answer, shuffle.shown),
+        positions=shuffle.positions(),
+    )
 
 
 def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:

@@ -11,7 +11,7 @@ from scenarios.models import Scenario
 def scenario_document(
     scenario: Scenario, *, with_items: bool = True, with_team: bool = True
 ) -> dict[str, Any]:
-    items = scenario.items.prefetch_related("messages", "units").iterator(chunk_size=500)
+    items = scenario.items.prefetch_related("messages", "units", "candidates").iterator(chunk_size=500)
     return settings_of(scenario) | {
         "members": members_of(scenario) if with_team else [],
         "items": [*map(item_document, items)] if with_items else [],
@@ -20,9 +20,14 @@ def scenario_document(
 
 def item_document(item: Item) -> dict[str, Any]:
     fields = {name: getattr(item, name) for name in ("reference", "source", "ground_truth", "metadata")}
-    return _without_nulls(
-        {"id": item.external_id, "label": item.label, "content": _content_of(item), **fields}
-    )
+    candidates = [
+        _without_nulls(
+            {"id": one.external_id, "content": one.content, "source": one.source, "group": one.group or None}
+        )
+        for one in item.candidates.all()
+    ]
+    texts = {"content": _content_of(item) or None, "candidates": candidates or None}
+    return _without_nulls({"id": item.external_id, "label": item.label, **texts, **fields})
 
 
 def _content_of(item: Item) -> Any:

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
-from labeling.models import Item, Message
+from labeling.models import Candidate, Item, Message
 from scenarios.errors import NotFound
 from scenarios.models import Scenario
 
@@ -26,11 +26,13 @@ def matching(items: QuerySet[Item], words: str) -> QuerySet[Item]:
     spellings = {words} if words.isascii() else {words, words.lower(), words.title(), words.upper()}
     in_json = spellings | {json.dumps(spelling)[1:-1] for spelling in spellings}
     messages = Message.objects.filter(_holds("content", spellings), item=OuterRef("pk"))
+    candidates = Candidate.objects.alias(text=Cast("content", TextField()))
     return items.alias(title=Cast("label", TextField())).filter(
         _holds("external_id", spellings)
         | _holds("text", spellings)
         | _holds("title", in_json)
         | ~Q(form=Item.Form.TEXT) & Exists(messages)
+        | Exists(candidates.filter(_holds("text", in_json), item=OuterRef("pk")))
     )
 
 

@@ -1,11 +1,7 @@
 """What becomes of items and votes when their scenario is changed, duplicated or deleted."""
 
-import json
-from collections import Counter
 from collections.abc import Callable
 
-from django.db.models import Count, TextField
-from django.db.models.functions import Cast
 from django.utils.formats import number_format
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -16,10 +12,9 @@ from labeling.documents import scenario_document
 from labeling.importing.scenario import create_scenario
 from labeling.importing.staging import discard
 from labeling.models import ImportBatch, Vote
-from labeling.reach import lock_items
+from labeling.reconfiguring import follow_config
 from scenarios import limits
 from scenarios.access import Access, check_is_researcher
-from scenarios.errors import Conflict, Fault
 from scenarios.grants import Can
 from scenarios.models import Scenario
 from scenarios.shapes import Name, Shape, Warnings
@@ -27,35 +22,9 @@ from scenarios.shapes import Name, Shape, Warnings
 
 def follow_settings(before: Scenario, after: Scenario) -> None:
     if after.config != before.config:
-        _check_votes_stay_valid(before, after)
+        follow_config(before, after)
     if (after.raters_per_item, after.common_items) != (before.raters_per_item, before.common_items):
         redistribute(after)
-
-
-def _check_votes_stay_valid(before: Scenario, after: Scenario) -> None:
-    removed = before.task.categories().keys() - after.task.categories().keys()
-    if not removed:
-        return
-    lock_items(after.items.all())
-    votes = Vote.objects.filter(rater__scenario=after, value__isnull=False)
-    counts: Counter[tuple[str, str]] = Counter()
-    for answer, count in votes.values_list(Cast("value", TextField())).annotate(Count("pk")):
-        counts.update({(cell.dimension, cell.value): count for cell in before.task.cells(json.loads(answer))})
-    faults = [
-        Fault(
-            "config",
-            ngettext(
-                "“%(name)s” has %(count)d vote, so it cannot be removed. You can rename it.",
-                "“%(name)s” has %(count)d votes, so it cannot be removed. You can rename it.",
-                counts[key],
-            )
-            % {"name": category.name, "count": counts[key]},
-        )
-        for key, category in before.task.categories().items()
-        if key in removed and counts[key]
-    ]
-    if faults:
-        raise Conflict.of(faults, code="has_votes")
 
 
 class Copy(Shape):

@@ -26,6 +26,8 @@ def progress_by_rater(scenarios: Sequence[Scenario], user: User = None) -> list[
     if user is not None:
         raters = raters.filter(user=user)
     done = dict(Vote.objects.done().filter(rater__in=raters).values_list("rater").annotate(Count("pk")))
+    unfinished = Vote.objects.filter(rater__in=raters.filter(user=None), is_done=False, value__isnull=False)
+    partial = dict(unfinished.values_list("rater").annotate(Count("pk")))
     units = dict(_items_by_scenario(scenarios).annotate(Sum("unit_count")))
     sharing = {scenario.pk for scenario in scenarios if scenario.shares_out_items}
     assignments = Assignment.objects.filter(rater__in=raters.filter(scenario__raters_per_item__isnull=False))
@@ -33,13 +35,13 @@ def progress_by_rater(scenarios: Sequence[Scenario], user: User = None) -> list[
 
     def total_of(rater: Rater) -> int:
         if not rater.has_work:
-            return done[rater.pk]
+            return done.get(rater.pk, 0) + partial.get(rater.pk, 0)
         return assigned.get(rater.pk, 0) if rater.scenario_id in sharing else units.get(rater.scenario_id, 0)
 
     return [
         RaterProgress(rater, done.get(rater.pk, 0), total_of(rater))
         for rater in raters
-        if rater.has_work or rater.pk in done
+        if rater.has_work or rater.pk in done or rater.pk in partial
     ]
 
 

@@ -1,14 +1,17 @@
 """All that a rater is sent of an item. Every field is named here, so nothing else can slip in."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from labeling import reach
+from labeling.candidates import Shuffle, source_name
 from labeling.distribution.assignments import claim
-from labeling.models import Item, Message, Rater, Unit, Vote
+from labeling.models import Candidate, Item, Message, Rater, Unit, Vote
 from labeling.queue import Queue, title_of
 from labeling.visibility import view_at
 from labeling.votes import stored_votes
 from scenarios.shapes import in_language
+from scenarios.tasktypes import TaskType, dimensions
 from scenarios.tasktypes.base import ViewRules
 from scenarios.transactions import write_transaction
 
@@ -27,10 +30,8 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
     with write_transaction():
         reach.lock_item(item.pk)
         # Read under the lock, to match the units.
-        total, version = Item.objects.filter(pk=item.pk).values_list("unit_count", "version").first() or (
-            0,
-            0,
-        )
+        stored = Item.objects.filter(pk=item.pk).values_list("unit_count", "version")
+        total, version = stored.first() or (0, 0)
         # An evaluation viewer reads everything.
         if access.votes and rater:
             indexes["index__lte"] = _reveal(rater, item, rules, after)
@@ -40,31 +41,36 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
         else:
             units = item.units.all()
         in_order = [_with_message(unit, messages) for unit in units.in_reading_order()]
+    shuffle = Shuffle.stored(access.scenario.task, access.user.pk, item.pk)
     votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
     return {
         "id": item.pk,
         "total": total,
         "version": version,
         "closed": queue.why_closed(),
-        "messages": [_message_row(message) for message in messages.values()],
-        "units": [unit_row(unit, votes.get(unit.pk), rules) for unit in in_order],
+        "messages": [message_row(message) for message in messages.values()],
+        "units": [unit_row(unit, rules, votes.get(unit.pk), shuffle) for unit in in_order],
     }
 
 
-def vote_row(vote: Vote | None) -> dict[str, Any] | None:
-    if vote is None or (vote.value is None and not vote.note):
+def vote_row(vote: Vote | None, shuffle: Shuffle | None) -> dict[str, Any] | None:
+    if vote is None or shuffle is None or (vote.value is None and not vote.note):
         return None
-    return {"value": vote.value, "note": vote.note}
+    return {"value": shuffle.by_keys(vote.value), "note": vote.note}
 
 
-def unit_row(unit: Unit, vote: Vote | None, rules: ViewRules) -> dict[str, Any]:
+def unit_row(
+    unit: Unit, rules: ViewRules, vote: Vote | None = None, shuffle: Shuffle | None = None
+) -> dict[str, Any]:
     return {
         "id": unit.pk,
         "message_index": unit.message_index,
         "start": unit.start,
         "end": unit.end,
         "view": vars(view_at(unit, rules)),
-        "vote": vote_row(vote),
+        "vote": vote_row(vote, shuffle),
+        "done": bool(vote and vote.is_done),
+        "confidence": vote and vote.confidence,
         "time_ms": (vote and vote.time_ms) or 0,
         "suggestion": None,
     }
@@ -81,18 +87,47 @@ def _reveal(rater: Rater, item: Item, rules: ViewRules, after: int | None) -> in
 
 def _frame(queue: Queue, item: Item) -> dict[str, Any]:
     place = queue.place_of(item)
-    reference = item.reference if queue.scenario.task.view_rules().shows_reference else None
+    task = queue.scenario.task
+    candidates = list(item.candidates.all()) if task.has_candidates else []
     return {
         "title": title_of(item, place.number),
         "place": vars(place),
         "progress": queue.progress(),
-        "content": item.text if item.form == Item.Form.TEXT else None,
-        "reference": reference
-        and {"label": in_language(reference.get("label", "")), "content": reference["content"]},
+        **texts_of(task, queue.access.user.pk, item, candidates),
     }
 
 
-def _message_row(message: Message) -> dict[str, Any]:
+def texts_of(task: TaskType, viewer: object, item: Item, candidates: Sequence[Candidate]) -> dict[str, Any]:
+    """All that is shown of an item beside its messages."""
+    rules = task.view_rules()
+    reference = item.reference if rules.shows_reference else None
+    by_id = {candidate.external_id: candidate for candidate in candidates}
+    shuffle = Shuffle(
+        task, viewer, item.pk, [dimensions.Candidate(id_, one.group) for id_, one in by_id.items()]
+    )
+    return {
+        "content": (item.text or None) if item.form == Item.Form.TEXT else None,
+        "focus_role": rules.focus_role,
+        "reference": reference
+        and {"label": in_language(reference.get("label", "")), "content": _bare(reference["content"])},
+        "candidates": [
+            {"key": shuffle.keys[id_], "content": _bare(by_id[id_].content)}
+            | ({"group": group} if group and len(task.dimensions()) > 1 else {})
+            | ({"source": source_name(by_id[id_].source)} if rules.shows_source else {})
+            for id_, group in shuffle.shown
+        ],
+    }
+
+
+def _bare(content: Any) -> Any:
+    """A text, or messages without their ids."""
+    if isinstance(content, str):
+        return content
+    messages = content["messages"] if isinstance(content, dict) else content
+    return [{"role": message["role"], "content": message["content"]} for message in messages]
+
+
+def message_row(message: Message) -> dict[str, Any]:
     return {"index": message.index, "role": message.role, "content": message.content}
 
 

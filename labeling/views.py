@@ -1,5 +1,7 @@
 """The rater's pages, and the managers' preview of them."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -9,8 +11,9 @@ from labeling.models import Preference
 from labeling.queue import Preview, Queue, State, title_of
 from labeling.segmentation.changes import may_change_spans
 from scenarios import limits
-from scenarios.access import Access, authorise
+from scenarios.access import Access, User, authorise
 from scenarios.grants import Can
+from scenarios.models import Scenario
 from scenarios.pages import read_only_page
 from scenarios.status import why_voting_is_closed
 
@@ -49,36 +52,37 @@ def continue_labeling(request: HttpRequest, scenario_id: int) -> HttpResponse:
 def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.READ_QUEUE)
     Queue(access).item(item_id)
-    addresses = {"queue": "queue", "overview": reverse("labeling:overview", args=[scenario_id])}
-    return _labeling_page(request, access, item_id, addresses, votes=access.votes)
+    setup = {"queue": "queue", "overview": reverse("labeling:overview", args=[scenario_id])}
+    return _stored_item_page(request, access, item_id, setup, votes=access.votes)
 
 
 @read_only_page
 def preview_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
     Preview(access).item(item_id)
-    addresses = {"queue": "preview", "overview": reverse("labeling:data", args=[scenario_id])}
-    return _labeling_page(request, access, item_id, addresses, votes=False)
+    setup = {"queue": "preview", "overview": reverse("labeling:data", args=[scenario_id])}
+    return _stored_item_page(request, access, item_id, setup, votes=False)
 
 
-def _labeling_page(
-    request: HttpRequest, access: Access, item_id: int, addresses: dict[str, str], *, votes: bool
+def _stored_item_page(
+    request: HttpRequest, access: Access, item_id: int, setup: dict[str, Any], *, votes: bool
+) -> HttpResponse:
+    setup |= {"item": item_id, "api": reverse("api-scenario", args=[access.scenario.pk]), "votes": votes}
+    return labeling_page(request, access.scenario, setup, has_span_tools=votes and may_change_spans(access))
+
+
+def labeling_page(
+    request: HttpRequest, scenario: Scenario, setup: dict[str, Any], *, has_span_tools: bool
 ) -> HttpResponse:
     """Only the frame. The script fetches the item, once the decisions that were waiting have gone out."""
-    preference = Preference.objects.filter(user=access.user).first() or Preference()
+    user: User = request.user
+    preference = Preference.objects.filter(user=user).first() or Preference()
     context = {
-        "access": access,
-        "scenario": access.scenario,
-        "task": access.scenario.task,
-        "has_span_tools": votes and may_change_spans(access),
+        "scenario": scenario,
+        "task": scenario.task,
+        "has_span_tools": has_span_tools,
         "auto_advance": preference.auto_advance,
         "note_limit": limits.NOTE_CHARACTERS,
-        "setup": {
-            "item": item_id,
-            "api": reverse("api-scenario", args=[access.scenario.pk]),
-            "preferences": reverse("api-preferences"),
-            "votes": votes,
-            **addresses,
-        },
+        "setup": setup | {"preferences": reverse("api-preferences"), "has_spans": scenario.task.has_spans},
     }
     return render(request, "labeling/item.html", context)

@@ -34,6 +34,9 @@ class Decision:
     is_own: bool = False
     blind: bool | None = None
     after_reveal: bool = False
+    # Of the value, if there is one.
+    is_complete: bool = True
+    positions: dict[str, int] | None = None
 
 
 def write_votes(rater: Rater, decisions: Sequence[Decision]) -> list[Vote]:
@@ -51,6 +54,12 @@ def write_votes(rater: Rater, decisions: Sequence[Decision]) -> list[Vote]:
     Vote.objects.bulk_create([vote for vote in votes if vote.pk is None])
     Revision.objects.bulk_create(revisions)
     return votes
+
+
+def mark_done(keys: Sequence[int], *, is_done: bool) -> None:
+    """For answers that a new config makes complete, or no longer."""
+    for start in range(0, len(keys), LOOKUP_BATCH):
+        Vote.objects.filter(pk__in=keys[start : start + LOOKUP_BATCH]).update(is_done=is_done)
 
 
 def keep_refused(rater: Rater, decision: Decision, code: str) -> None:
@@ -114,14 +123,15 @@ def _apply(decision: Decision, vote: Vote) -> bool:
 
 
 def _set_value(vote: Vote, value: Any, decision: Decision) -> None:
+    # Until an answer has been complete, its steps are no revisions of it.
     if vote.first_value is None:
-        vote.first_value = value
+        vote.first_value = value if decision.is_complete else None
     else:
         vote.revisions += 1
         vote.revised_after_reveal |= decision.after_reveal
     vote.value = value
-    vote.is_done = value is not None
-    vote.blind = decision.blind
+    vote.is_done = value is not None and decision.is_complete
+    vote.blind, vote.positions = decision.blind, decision.positions
 
 
 def _latest(stored: datetime | None, sent: datetime, differs: bool) -> datetime:

@@ -125,6 +125,8 @@ DEFAULT_FROM_EMAIL = env.str("LLARS_MAIL_FROM", f"llars@{urlsplit(BASE_URL).host
 
 # The settings form sends seven fields for each label.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
+# One transcript in each file.
+DATA_UPLOAD_MAX_NUMBER_FILES = 1_000
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -164,6 +166,8 @@ TIME_ZONE = "UTC"
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
+# Uploads that wait in a draft. No URL serves them.
+MEDIA_ROOT = DATA_DIR / "uploads"
 
 LOGGING = {
     "version": 1,

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from scenarios import lifecycle, limits, team
 from scenarios.access import Access, is_researcher
 from scenarios.admin_base import ScopedAdmin, access_for
-from scenarios.document import distribution_of, members_of, read_draft, settings_of
+from scenarios.document import distribution_of, members_of, read_plan, settings_of
 from scenarios.errors import Refusal
 from scenarios.fields import GuardedForm, MomentField, WordingField
 from scenarios.files import parse_json
@@ -216,7 +216,7 @@ class ScenarioAdmin(ScopedAdmin):
                 access_for(request, obj), form.document(), warnings, keep_config_keys=False
             )
         else:
-            obj.pk = read_draft(form.document(), warnings).store(request.user).pk
+            obj.pk = read_plan(form.document(), warnings).store(request.user).pk
             obj.refresh_from_db()
             obj._state.adding = False
         for warning in sorted(warnings):

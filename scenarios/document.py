@@ -72,7 +72,7 @@ class ScenarioDocument(Shape):
 
 
 @dataclass(frozen=True)
-class Draft:
+class Plan:
     """A checked scenario that is not stored yet."""
 
     scenario: Scenario
@@ -89,7 +89,7 @@ def task_type_in(data: Any) -> type[TaskType] | None:
     return TASK_TYPES.get(str(data.get("type"))) if isinstance(data, dict) else None
 
 
-def read_draft(data: Any, warnings: Warnings) -> Draft:
+def read_plan(data: Any, warnings: Warnings) -> Plan:
     faults: list[Fault] = []
     try:
         document = parse(ScenarioDocument, data, warnings=warnings)
@@ -112,7 +112,7 @@ def read_draft(data: Any, warnings: Warnings) -> Draft:
         common_items=document.distribution.common_items or 0,
         **document.model_dump(include={"name", "type", "order", "visibility", "starts_at", "ends_at"}),
     )
-    return Draft(scenario, document.members)
+    return Plan(scenario, document.members)
 
 
 def settings_of(scenario: Scenario) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from scenarios.errors import InvalidInput, TooLarge
 
 # PostgreSQL stores neither, and half of a surrogate pair cannot be written as UTF-8.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+JSON_TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 def check_size(size: int) -> None:
@@ -50,6 +51,7 @@ def decode(data: bytes, warnings: set[str]) -> str:
 
 
 def parse_json(text: str | bytes) -> Any:
+    _check_value_count(text)
     try:
         data = json.loads(text, object_pairs_hook=_object_without_repeats)
     except UnicodeDecodeError as error:
@@ -73,13 +75,23 @@ def parse_json(text: str | bytes) -> Any:
     return data
 
 
-def read_json(path: Path) -> Any:
-    return parse_json(read_file(path))
-
-
-def read_upload(file: UploadedFile) -> Any:
+def read_upload(file: UploadedFile) -> bytes:
     check_size(file.size or 0)
-    return parse_json(file.read())
+    return file.read()
+
+
+def _check_value_count(text: str | bytes) -> None:
+    """Parsed, a value of two bytes can take sixty."""
+    if len(text) < limits.JSON_VALUES:
+        return
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    if _values_in(data) > limits.JSON_VALUES and _values_in(JSON_TEXT.sub(b"", data)) > limits.JSON_VALUES:
+        cause = _("The JSON has more than %(limit)s values. Divide it into several files.")
+        raise TooLarge(cause % {"limit": f"{limits.JSON_VALUES:,}"}, field="file")
+
+
+def _values_in(data: bytes) -> int:
+    return data.count(b",") + data.count(b"[") + data.count(b"{")
 
 
 def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from django.utils.translation import gettext as _
 
 from scenarios import hooks
 from scenarios.access import Access, lock_scenario
-from scenarios.document import read_draft, settings_of
+from scenarios.document import read_plan, settings_of
 from scenarios.errors import InvalidInput, Refusal
 from scenarios.grants import Can
 from scenarios.models import FormerConfig, JoinLink, Scenario, Status
 from scenarios.shapes import Warnings
+from scenarios.tasktypes.dimensions import Candidates
 from scenarios.transactions import write_transaction
 
 
@@ -28,7 +29,7 @@ def change_settings(
         document = {**settings_of(before), "status": before.fixed_status or None, **changes}
         if keep_config_keys and isinstance(document["config"], dict):
             document["config"] = before.config | document["config"]
-        after = read_draft(document, warnings).scenario
+        after = read_plan(document, warnings).scenario
         after.pk, after.created_at = before.pk, before.created_at
         after.save(force_update=True)
         if after.config != before.config:
@@ -45,10 +46,10 @@ def set_archived(access: Access, *, archived: bool) -> None:
         change_settings(access, {"status": Status.ARCHIVED if archived else None}, set())
 
 
-def was_once_an_answer(scenario: Scenario, value: Any) -> bool:
+def was_once_an_answer(scenario: Scenario, value: Any, candidates: Candidates) -> bool:
     for former in scenario.former_configs.all():
         try:
-            type(scenario.task)(former.config).check_answer(value)
+            type(scenario.task)(former.config).check_answer(value, candidates)
         except Refusal:
             continue
         return True

@@ -83,8 +83,9 @@ Unsupported = Annotated[Any, AfterValidator(_not_given), SkipJsonSchema()]
 number_as_text = BeforeValidator(_whole_number_as_text)
 Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), number_as_text, AfterValidator(_not_blank)]
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
-WholeNumber = Annotated[int, BeforeValidator(_no_boolean)]
-Number = Annotated[float, BeforeValidator(_no_boolean)]
+no_boolean = BeforeValidator(_no_boolean)
+WholeNumber = Annotated[int, no_boolean]
+Number = Annotated[float, no_boolean]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Wording = Annotated[str | dict[str, str], BeforeValidator(_check_wording), number_as_text]
 

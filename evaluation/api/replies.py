@@ -36,12 +36,14 @@ class Pair(BaseModel):
 class Agreement(BaseModel):
     dimension: str
     level: str
+    headline: str
     units: int
     items: int
     raters: int
     metrics: dict[str, Figure]
     pairs: list[Pair]
     distribution: dict[str, int]
+    per_label: dict[str, Figure] | None
     flags: int
 
 

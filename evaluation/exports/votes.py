@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from labeling.models import Item, Message, Rater, Unit, Vote
+from labeling.candidates import candidates_by_item, source_name
+from labeling.models import Candidate, Item, Message, Rater, Unit, Vote
 from labeling.vote_columns import COLUMNS
 from scenarios.models import Scenario
 from scenarios.shapes import in_language
-from scenarios.tasktypes.base import Cell
+from scenarios.tasktypes import TaskType
 
 COPIED = (
     "confidence",
@@ -26,13 +27,14 @@ UNITS_PER_QUERY = 900
 
 def vote_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[str, Any]]:
     """By item in import order, then by unit in reading order, then by the rater's name."""
-    task = scenario.task
     by_id = {rater.pk: rater for rater in raters}
     empty = dict.fromkeys(COLUMNS) | {"scenario_id": scenario.pk, "type": scenario.type}
     for items in _batches(scenario):
-        votes = defaultdict(list)
+        votes, cells = defaultdict(list), _CellColumns(scenario.task, items)
         stored = Vote.objects.filter(unit__item__in=items, value__isnull=False).order_by("rater__name")
-        for vote in stored.values("unit", "rater", "value", "first_value", *COPIED):
+        for vote in stored.values(
+            "unit", "unit__item", "rater", "value", "first_value", "positions", *COPIED
+        ):
             if vote["rater"] in by_id:
                 votes[vote["unit"]].append(vote)
         for unit_id, of_unit in _unit_columns(items):
@@ -40,18 +42,34 @@ def vote_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[str,
                 rater = by_id[vote["rater"]]
                 row = empty | of_unit | {name: vote[name] for name in COPIED}
                 row |= {"rater": rater.name, "rater_kind": rater.kind}
-                for cell in task.cells(vote["value"]):
-                    yield row | _cell_columns(cell, task.cells(vote["first_value"]))
+                yield from (row | columns for columns in cells.of(vote))
 
 
-def _cell_columns(cell: Cell, first_cells: Sequence[Cell]) -> dict[str, Any]:
-    first = {(one.dimension, one.candidate): one.value for one in first_cells}
-    return {
-        "dimension": cell.dimension,
-        "candidate_id": cell.candidate,
-        "value": cell.value,
-        "first_value": first.get((cell.dimension, cell.candidate)),
-    }
+class _CellColumns:
+    def __init__(self, task: TaskType, items: Sequence[Item]) -> None:
+        self.task = task
+        self.dimensions = {dimension.id: dimension for dimension in task.dimensions()}
+        self.candidates = candidates_by_item(task, item__in=items)
+        sources = Candidate.objects.filter(item__in=items).values_list("item", "external_id", "source")
+        self.sources = {(item_id, id_): source_name(source) for item_id, id_, source in sources}
+
+    def of(self, vote: Any) -> Iterator[dict[str, Any]]:
+        item_id, first_answer = vote["unit__item"], vote["first_value"]
+        candidates = self.candidates[item_id]
+        first_cells = [] if first_answer is None else self.task.cells(first_answer, candidates)
+        first = {(cell.dimension, cell.candidate): cell.value for cell in first_cells}
+        for cell in self.task.cells(vote["value"], candidates):
+            dimension = self.dimensions[cell.dimension]
+            columns = {
+                "dimension": cell.dimension,
+                "value": cell.value,
+                "first_value": first_answer if dimension.level == "set" else first.get(cell[:2]),
+            }
+            if candidate := dimension.candidate_in(cell, candidates):
+                columns["candidate_id"] = candidate
+                columns["source"] = self.sources[item_id, candidate]
+                columns["position_shown"] = (vote["positions"] or {}).get(candidate)
+            yield columns
 
 
 def _batches(scenario: Scenario) -> Iterator[list[Item]]:
@@ -76,7 +94,7 @@ def _unit_columns(items: Sequence[Item]) -> Iterator[tuple[int, dict[str, Any]]]
         of_item = {
             "item_id": item.external_id,
             "item_label": item.label and in_language(item.label, "en"),
-            "source": item.source and (item.source.get("name") or item.source["type"]),
+            "source": source_name(item.source),
             "ground_truth": item.ground_truth,
         }
         for message_id, in_message in groupby(units[item.pk], key=lambda unit: unit.message_id):

@@ -1,36 +1,140 @@
-"""Krippendorff's alpha. Krippendorff (2011), Computing Krippendorff's Alpha-Reliability."""
+"""Krippendorff's alpha. Krippendorff (2011), Computing Krippendorff's Alpha-Reliability.
+
+Our own sums give the figure on all items and without each one. Where the package can compute the
+first in little memory, its value is the one reported.
+"""
+
+from collections.abc import Callable
+from typing import Any
 
 import krippendorff
 import numpy as np
 from scipy import sparse
 
+from evaluation.stats.distances import Distance, masi
 from evaluation.stats.figure import Figure, Reason
-from evaluation.stats.jackknife import sums_by_item, with_interval
-from evaluation.stats.ratings import Floats, Ratings
+from evaluation.stats.jackknife import groups_of, interval, membership
+from evaluation.stats.ratings import Floats, Integers, Pairable, Ratings
 
 # The package needs about 24 bytes per unit and pair of values. Past this, our own sums take over.
 PACKAGE_BYTES = 100_000_000
+CELLS_AT_ONCE = 2_000_000
+
+# Observed and expected disagreement, first of all items, then without each group of items.
+Disagreement = tuple[Floats, Floats]
+
+
+class _Used:
+    """The pairable votes, over only the values that occur in them."""
+
+    def __init__(self, units: Pairable) -> None:
+        self.units = units
+        self.values: Integers = np.flatnonzero(units.counts.sum(axis=0))
+        self.counts = units.counts[:, self.values]
+        self.belongs = membership(units)
+        self.by_group = self.belongs @ self.counts
+        self.weights = 1 / (units.votes - 1)
+
+    def remaining(self, per_group: Floats) -> Floats:
+        total = per_group.sum(axis=0, keepdims=True)
+        return np.concatenate([total, total - per_group])
 
 
 def alpha_nominal(ratings: Ratings) -> Figure:
+    def disagreement(used: _Used) -> Disagreement:
+        per_unit = used.units.votes - used.units.agreeing_pairs * used.weights
+        counts = used.remaining(used.by_group.toarray())
+        return used.remaining(used.belongs @ per_unit), counts.sum(axis=1) ** 2 - (counts**2).sum(axis=1)
+
+    return _alpha(ratings, disagreement, lambda used: {"level_of_measurement": "nominal"})
+
+
+def alpha_ordinal(ratings: Ratings) -> Figure:
+    """The ordinal distance is the squared difference of mid-ranks, which shift with each item left out."""
+    return _alpha(
+        ratings,
+        lambda used: _squared_differences(used, lambda counts: counts.cumsum(axis=1) - counts / 2),
+        lambda used: {"level_of_measurement": "ordinal"},
+    )
+
+
+def alpha_interval(ratings: Ratings) -> Figure:
+    """For evenly spaced values."""
+    return _alpha(
+        ratings,
+        lambda used: _squared_differences(used, lambda counts: np.broadcast_to(used.values, counts.shape)),
+        lambda used: {"level_of_measurement": "interval", "value_domain": used.values},
+    )
+
+
+def alpha_masi(ratings: Ratings, sets: Integers) -> Figure:
+    """`sets` has a row for each value, with 1 for each label in it."""
+
+    def for_the_package(used: _Used) -> dict[str, Any]:
+        distances = masi(sets[used.values])(slice(None))
+        return {"level_of_measurement": lambda *_values, i1, i2, **_rest: distances[i1, i2]}
+
+    return _alpha(ratings, lambda used: _any_distance(used, masi(sets[used.values])), for_the_package)
+
+
+def _alpha(
+    ratings: Ratings,
+    disagreement: Callable[[_Used], Disagreement],
+    options: Callable[[_Used], dict[str, Any]],
+) -> Figure:
     units = ratings.pairable
     if not units.unit_count:
         return Figure(reason=Reason.NO_OVERLAP if len(ratings) else Reason.NO_VOTES)
-    counts = units.counts[:, np.flatnonzero(units.counts.sum(axis=0))]
-    if counts.shape[1] < 2:
+    used = _Used(units)
+    if len(used.values) < 2:
         return Figure(reason=Reason.NO_VARIATION)
-    disagreement = units.votes - units.agreeing_pairs / (units.votes - 1)
-    sums = sums_by_item(units, sparse.hstack([sparse.csr_array(disagreement[:, None]), counts], format="csr"))
-    if 24 * units.unit_count * counts.shape[1] ** 2 <= PACKAGE_BYTES:
-        value = krippendorff.alpha(value_counts=counts.toarray().astype(int), level_of_measurement="nominal")
-    else:
-        value = _from_sums(sums.sum(axis=0, keepdims=True))[0]
-    return with_interval(float(value), sums, _from_sums, bounds=(-1, 1))
+    observed, expected = disagreement(used)
+    n = used.remaining(used.belongs @ units.votes)
+    # Counted, since in floating point an expected disagreement of nothing need not come out as 0.
+    held_alone = (used.by_group.multiply(1 / used.by_group.sum(axis=0)) > 1 - 1e-12).sum(axis=1)
+    varies = len(used.values) - np.concatenate([[0], held_alone]) > 1
+    alphas = 1 - np.divide((n - 1) * observed, expected, out=np.full(len(n), np.nan), where=varies)
+    if 24 * units.unit_count * len(used.values) ** 2 <= PACKAGE_BYTES:
+        alphas[0] = krippendorff.alpha(value_counts=used.counts.toarray().astype(int), **options(used))
+    return interval(float(alphas[0]), alphas[1:], bounds=(-1, 1))
 
 
-def _from_sums(sums: Floats) -> Floats:
-    """A row holds the coincidences off the diagonal, then the number of votes per category."""
-    observed, per_category = sums[:, 0], sums[:, 1:]
-    n = per_category.sum(axis=1)
-    expected = n**2 - (per_category**2).sum(axis=1)
-    return 1 - np.divide((n - 1) * observed, expected, out=np.full(len(sums), np.nan), where=expected > 0)
+def _squared_differences(used: _Used, places_from: Callable[[Floats], Any]) -> Disagreement:
+    counts = used.remaining(used.by_group.toarray())
+    places = places_from(counts)
+    places = places - places.mean(axis=1, keepdims=True)
+    expected = 2 * (
+        counts.sum(axis=1) * (counts * places**2).sum(axis=1) - (counts * places).sum(axis=1) ** 2
+    )
+
+    # Of all units, under each set of places, less that of the units which the set leaves out.
+    pairs = (used.counts.T @ used.counts.multiply(used.weights[:, None])).toarray()
+    of_all = 2 * (places**2 @ pairs.sum(axis=1) - ((places @ pairs) * places).sum(axis=1))
+    entries = used.counts.tocoo()
+    own = places[1 + groups_of(used.units)[entries.row], entries.col]
+    first, second = (np.bincount(entries.row, entries.data * own**power) for power in (1, 2))
+    of_group = used.belongs @ (2 * (used.units.votes * second - first**2) * used.weights)
+    return of_all - np.concatenate([[0], of_group]), expected
+
+
+def _any_distance(used: _Used, distance: Distance) -> Disagreement:
+    totals = used.by_group.sum(axis=0)
+    per_unit, within, towards = np.zeros(used.units.unit_count), np.zeros(used.by_group.shape[0]), []
+    width = max(1, CELLS_AT_ONCE // max(used.counts.shape))
+    for start in range(0, len(totals), width):
+        columns = slice(start, start + width)
+        block = distance(columns)
+        towards.append(totals @ block)
+        per_unit += _pair_sums(used.counts, block, columns)
+        within += _pair_sums(used.by_group, block, columns)
+    to_all = np.concatenate(towards)
+    expected = totals @ to_all + np.concatenate([[0], within - 2 * (used.by_group @ to_all)])
+    return used.remaining(used.belongs @ (per_unit * used.weights)), expected
+
+
+def _pair_sums(counts: sparse.csr_array, block: Floats, columns: slice) -> Floats:
+    """For each row, the distances between its votes and those of them that lie in these columns."""
+    part, sums = counts[:, columns], np.zeros(counts.shape[0])
+    rows = np.flatnonzero(part.sum(axis=1))
+    sums[rows] = part[rows].multiply(counts[rows] @ block).sum(axis=1)
+    return sums

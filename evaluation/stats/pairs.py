@@ -1,4 +1,4 @@
-"""Two raters at a time, on the units that they share. Kappa is that of Cohen (1960)."""
+"""Two raters at a time, on the units that they share. Kappa is that of Cohen (1960, 1968)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ class Pair:
     units: int
     percent: float | None
     cohen_kappa: float | None
+    # With quadratic weights. It means something only where the values are ordered.
+    weighted_kappa: float | None
 
 
 def pairs(ratings: Ratings) -> Iterator[Pair]:
@@ -33,9 +35,13 @@ def pairs(ratings: Ratings) -> Iterator[Pair]:
 def _pair(a: int, b: int, first: Integers, second: Integers, categories: int) -> Pair:
     n = len(first)
     if not n:
-        return Pair(a, b, 0, None, None)
+        return Pair(a, b, 0, None, None, None)
     observed = float((first == second).mean())
     by_chance = (
         int(np.bincount(first, minlength=categories) @ np.bincount(second, minlength=categories)) / n**2
     )
-    return Pair(a, b, n, observed, (observed - by_chance) / (1 - by_chance) if by_chance < 1 else None)
+    if by_chance == 1:
+        return Pair(a, b, n, observed, None, None)
+    apart_by_chance = first.var() + second.var() + (first.mean() - second.mean()) ** 2
+    weighted = 1 - float(((first - second) ** 2).mean() / apart_by_chance)
+    return Pair(a, b, n, observed, (observed - by_chance) / (1 - by_chance), weighted)

@@ -3,27 +3,22 @@
 from typing import Any
 
 import django_filters
-from django.core.files.uploadedfile import UploadedFile
-from django.utils.translation import gettext as _
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.api import replies
+from labeling.api.imports import ItemImporting
 from labeling.documents import item_document, scenario_document
-from labeling.importing.items import import_items, items_in
 from labeling.item_search import item_of, matching
 from labeling.lifecycle import Copy, duplicate_scenario
 from labeling.models import Item
 from labeling.retiring import delete_items
 from scenarios import limits
 from scenarios.access import access_to
-from scenarios.api.base import ApiView, JsonParser
+from scenarios.api.base import ApiView
 from scenarios.api.replies import ScenarioRow
 from scenarios.api.scenarios import scenario_reply
 from scenarios.api.schema import page_of, route
-from scenarios.errors import InvalidInput
-from scenarios.files import read_upload
 from scenarios.grants import Can
 from scenarios.shapes import Warnings, parse
 
@@ -39,10 +34,8 @@ class ItemFilter(django_filters.FilterSet):
     )
 
 
-class ItemList(ApiView):
-    parser_classes = [JsonParser, MultiPartParser]
+class ItemList(ItemImporting):
     filterset_class = ItemFilter
-    takes_files = True
 
     @route("list_items", "Items", {200: page_of(replies.ItemRow)}, filters=ItemFilter)
     def get(self, request: Request, scenario_id: int) -> Response:
@@ -51,25 +44,6 @@ class ItemList(ApiView):
             "external_id", "label", "unit_count", "scenario"
         )
         return self.page_of(items, lambda page: map(item_row, page))
-
-    @route(
-        "import_items",
-        "Items",
-        {201: replies.ImportReport, 200: replies.ImportReport},
-        body={"application/json": replies.Items, "multipart/form-data": replies.UPLOAD},
-    )
-    def post(self, request: Request, scenario_id: int) -> Response:
-        """All of them or none. 200 if no item is new."""
-        scenario = self.authorise(Can.EDIT).scenario
-        data = request.data
-        if request.content_type.startswith("multipart/"):
-            file = request.FILES.get("file")
-            if not isinstance(file, UploadedFile):
-                raise InvalidInput(_("The upload has no part named “file”."), field="file")
-            data = read_upload(file)
-        warnings: Warnings = set()
-        counts = import_items(scenario, items_in(data), warnings).counts()
-        return Response({**counts, "warnings": sorted(warnings)}, status=201 if counts["created"] else 200)
 
 
 class ItemDetail(ApiView):

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.api import replies
+from labeling.candidates import Shuffle
 from labeling.deciding import Ballot, cast_vote, keep_from_former_member
 from labeling.models import Item, Preference
 from labeling.outbox import outbox_owner
@@ -94,7 +95,8 @@ class QueueItemVersion(RaterView):
     @route("read_item_version", "Rating", {200: replies.ItemVersion})
     def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
         """Goes up when the item's units change. Unlike the item itself, this reveals nothing."""
-        return Response(_version_row(Queue(self.authorise(Can.READ_QUEUE)).item(item_id)))
+        queue = Queue(self.authorise(Can.READ_QUEUE))
+        return Response(_version_row(queue.item(item_id)) | {"closed": queue.why_closed()})
 
 
 class UnitVote(RaterView):
@@ -109,7 +111,13 @@ class UnitVote(RaterView):
             raise
         after = _after(request)
         vote = cast_vote(access, unit_id, parse(Ballot, request.data))
-        reply = {"unit": unit_id, "vote": vote_row(vote), "decided_at": vote.decided_at}
+        shuffle = Shuffle.stored(access.scenario.task, access.user.pk, vote.unit.item_id)
+        reply = {
+            "unit": unit_id,
+            "vote": vote_row(vote, shuffle),
+            "done": vote.is_done,
+            "decided_at": vote.decided_at,
+        }
         reply["item"] = _version_row(vote.unit.item)
         if after is not None:
             reply["next"] = serve_messages(Queue(access, vote.rater), vote.unit.item, after)

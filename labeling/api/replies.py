@@ -31,6 +31,14 @@ class ImportReport(BaseModel):
     warnings: list[str]
 
 
+class VoteReport(BaseModel):
+    raters: int
+    created: int
+    changed: int
+    unchanged: int
+    warnings: list[str]
+
+
 class ItemRow(BaseModel):
     id: int
     item_id: str
@@ -77,7 +85,18 @@ class ServedUnit(BaseModel):
     start: int | None
     end: int | None
     vote: OwnVote | None
+    done: bool
+    confidence: float | None
     suggestion: dict[str, Any] | None
+
+
+class ServedCandidate(BaseModel):
+    """Votes name it by its key, which differs by rater."""
+
+    key: str
+    content: str | list[dict[str, str]]
+    group: str = ""
+    source: str | None = None
 
 
 class ItemVersion(BaseModel):
@@ -92,13 +111,15 @@ class ServedItem(ItemVersion):
     units: list[ServedUnit]
     title: str = ""
     content: str | None = None
-    reference: dict[str, str] | None = None
+    reference: dict[str, Any] | None = None
+    candidates: list[ServedCandidate] = []
     progress: OwnProgress | None = None
 
 
 class SavedVote(BaseModel):
     unit: int
     vote: OwnVote | None
+    done: bool
     decided_at: datetime | None
     item: ItemVersion
     next: ServedItem | None = None

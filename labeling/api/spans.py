@@ -34,8 +34,7 @@ def _new_units(access: Access, units: Sequence[Unit]) -> Response:
     rules = access.scenario.task.view_rules()
     # A span's id comes from the import, which raters do not get to see.
     rows = [
-        unit_row(unit, None, rules) | ({"span_id": unit.span_id} if access.is_manager else {})
-        for unit in units
+        unit_row(unit, rules) | ({"span_id": unit.span_id} if access.is_manager else {}) for unit in units
     ]
     return Response({"units": rows})
 

@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
+from labeling.importing.cutting import Cutting, cut_conversations
 from labeling.importing.item_shapes import ItemShape, MessageShape, SpanShape
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput, TooLarge
@@ -16,32 +17,55 @@ from scenarios.shapes import Location, Warnings, dotted, faults_of
 from scenarios.tasktypes import TaskType
 
 
-def read_items(raw_items: Any, task_type: type[TaskType], warnings: Warnings) -> list[ItemShape]:
+def read_items(
+    raw_items: Any, task_type: type[TaskType] | None, warnings: Warnings, cutting: Cutting | None = None
+) -> list[ItemShape]:
+    """Without a type, it checks what must hold under every type."""
     if not isinstance(raw_items, list):
         raise InvalidInput(_('Expected a list of items, or {"items": […]}.'), field="items")
     check_unit_count(len(raw_items))
-    items: dict[str, ItemShape] = {}
-    faults: list[str] = []
-    units = 0
+    has_spans = task_type is None or task_type.has_spans
+    items: dict[int, ItemShape] = {}
+    faults: list[tuple[int, str]] = []
     for number, raw in enumerate(raw_items, start=1):
         try:
-            item = ItemShape.model_validate(raw, context=warnings)
+            items[number] = ItemShape.model_validate(raw, context=warnings)
         except ValidationError as error:
-            faults += [fault.message for fault in faults_of(error, where=partial(_place_of, raw, number))]
-            if task_type.has_spans:
-                faults += _faults_of_messages(_raw_item_named(raw, number), _readable_messages(raw))
-            continue
-        if not task_type.has_spans:
-            _drop_spans(item, warnings)
-        if item.id in items:
-            faults.append(f"{_item_named(item.id)}: " + _("another item has this id too."))
-        faults += _faults_of_content(item, task_type)
-        items[item.id] = item
-        units += item.unit_count()
-        check_unit_count(units)
+            causes = [fault.message for fault in faults_of(error, where=partial(_place_of, raw, number))]
+            if has_spans:
+                causes += _faults_of_messages(_raw_item_named(raw, number), _readable_messages(raw))
+            faults += [(number, cause) for cause in causes]
+    if task_type and has_spans and not faults:
+        cut_conversations(list(items.values()), cutting)
+    ids: set[str] = set()
+    for number, item in items.items():
+        if task_type:
+            _drop_unused(item, task_type, warnings)
+        causes = [_("another item has this id too.")] if item.id in ids else []
+        causes += _faults_of_item(item, task_type)
+        faults += [(number, f"{_item_named(item.id)}: {cause}") for cause in causes]
+        if item.content.messages:
+            faults += [
+                (number, one)
+                for one in _faults_of_messages(_item_named(item.id), enumerate(item.content.messages))
+            ]
+        ids.add(item.id)
     if faults:
-        raise InvalidInput.of([Fault("items", fault) for fault in faults])
+        raise InvalidInput.of(
+            [Fault("items", cause) for _number, cause in sorted(faults, key=lambda fault: fault[0])]
+        )
+    check_unit_count(sum(item.unit_count() for item in items.values()))
     return list(items.values())
+
+
+def check_items_suit(task: TaskType, items: Iterable[ItemShape]) -> None:
+    faults = [
+        Fault("items", f"{_item_named(item.id)}: {cause}")
+        for item in (items if task.has_candidates else ())
+        for cause in task.faults_of_candidates(item.outline().candidates)
+    ]
+    if faults:
+        raise InvalidInput.of(faults)
 
 
 def check_unit_count(units: int) -> None:
@@ -53,20 +77,30 @@ def check_unit_count(units: int) -> None:
         )
 
 
-def _drop_spans(item: ItemShape, warnings: Warnings) -> None:
-    for message in item.content.messages:
-        if message.spans:
-            warnings.add(_("This type labels whole items, so the spans were left out."))
+def _drop_unused(item: ItemShape, task_type: type[TaskType], warnings: Warnings) -> None:
+    if not task_type.has_spans and item.span_count():
+        warnings.add(_("This type takes whole items, so the spans were left out."))
+        for message in item.content.messages:
             message.spans = None
+    if not task_type.has_candidates and item.candidates:
+        warnings.add(_("This type has no candidates, so they were left out."))
+    item.candidates = item.candidates if task_type.has_candidates else None
 
 
-def _faults_of_content(item: ItemShape, task_type: type[TaskType]) -> Iterator[str]:
-    name = _item_named(item.id)
-    if task_type.has_spans and not item.span_count():
-        yield f"{name}: " + _("the conversation has no span, so there is nothing to label.")
-    elif not item.content.messages and not item.content.text.strip():
-        yield f"{name}: " + _("the content is empty.")
-    yield from _faults_of_messages(name, enumerate(item.content.messages))
+def _faults_of_item(item: ItemShape, task_type: type[TaskType] | None) -> Iterator[str]:
+    if task_type and (cause := task_type.why_unsuited(item.outline())):
+        yield cause
+    elif task_type and task_type.has_spans and not item.span_count():
+        yield _("the conversation has no span, so there is nothing to label.")
+    elif not item.candidates and item.content.is_empty():
+        yield _("the content is empty.")
+    ids: set[str | None] = set()
+    for candidate in item.candidates or ():
+        if candidate.id in ids:
+            yield _("two of its candidates have the id “%(id)s”.") % {"id": candidate.id}
+        if candidate.content.is_empty():
+            yield _("the candidate “%(id)s” is empty.") % {"id": candidate.id}
+        ids.add(candidate.id)
 
 
 def _readable_messages(raw: Any) -> Iterator[tuple[int, MessageShape]]:

@@ -5,10 +5,13 @@ import json
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from labeling.models import Item
+from scenarios import limits
 from scenarios.shapes import Name, Shape, Text, WholeNumber, Wording, number_as_text
+from scenarios.tasktypes.base import Outline
+from scenarios.tasktypes.dimensions import Candidate
 
 
 def _text_or_number(value: Any) -> Any:
@@ -17,6 +20,7 @@ def _text_or_number(value: Any) -> Any:
     return value
 
 
+_canonical = json.JSONEncoder(sort_keys=True).encode
 TextOrNumber = Annotated[Any, BeforeValidator(_text_or_number)]
 
 
@@ -26,7 +30,7 @@ class SpanShape(Shape):
     span_id: Annotated[str, number_as_text]
     start: WholeNumber
     end: WholeNumber
-    text: str | None = None
+    text: str | None = Field(None, exclude=True)
 
 
 class MessageShape(Shape):
@@ -52,9 +56,21 @@ class ContentShape(Shape):
 
     place = "content"
 
-    form: Item.Form
+    form: Item.Form = Field(exclude=True)
     text: Text = ""
     messages: list[MessageShape] = []
+
+    def is_empty(self) -> bool:
+        return not (self.messages or self.text.strip())
+
+    def as_written(self) -> Any:
+        """For a reference or a candidate, which has no spans."""
+        if self.form == Item.Form.TEXT:
+            return self.text
+        messages = [
+            one.model_dump(exclude={"spans", "labelable"}, exclude_none=True) for one in self.messages
+        ]
+        return messages if self.form == Item.Form.LIST else {"messages": messages}
 
 
 class Conversation(Shape):
@@ -66,16 +82,29 @@ def _as_content(content: Any) -> Any:
         return {"form": Item.Form.LIST, "messages": content}
     if isinstance(content, dict) and "messages" in content and "text" not in content:
         return {**content, "form": Item.Form.OBJECT}
-    if isinstance(content, str):
-        return {"form": Item.Form.TEXT, "text": content}
+    if content is None or isinstance(content, str):
+        return {"form": Item.Form.TEXT, "text": content or ""}
     raise ValueError(_('must be a text, a list of messages, or {"messages": […]}'))
+
+
+Content = Annotated[
+    ContentShape, BeforeValidator(_as_content, json_schema_input_type=str | list[MessageShape] | Conversation)
+]
 
 
 class ReferenceShape(Shape):
     place = "reference"
 
     label: Wording | None = None
-    content: Text
+    content: Content
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_text_alone(cls, data: Any) -> Any:
+        return {"content": data} if isinstance(data, str) else data
+
+    def as_written(self) -> dict[str, Any]:
+        return self.model_dump(include={"label"}, exclude_none=True) | {"content": self.content.as_written()}
 
 
 class SourceShape(Shape):
@@ -85,19 +114,47 @@ class SourceShape(Shape):
     name: Name | None = None
 
 
+class CandidateShape(Shape):
+    place = "candidates"
+
+    id: Name | None = None
+    content: Content
+    source: SourceShape | None = None
+    group: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_text_alone(cls, data: Any) -> Any:
+        return {"content": data} if isinstance(data, str) else data
+
+
 class ItemShape(Shape):
     place = "items"
 
     id: Name
     label: Wording | None = None
-    content: Annotated[
-        ContentShape,
-        BeforeValidator(_as_content, json_schema_input_type=str | list[MessageShape] | Conversation),
-    ]
+    content: Content = Field(default_factory=lambda: ContentShape(form=Item.Form.TEXT))
     reference: ReferenceShape | None = None
+    candidates: Annotated[list[CandidateShape], Field(max_length=limits.CANDIDATES_PER_ITEM)] | None = None
     source: SourceShape | None = None
     ground_truth: Any = None
     metadata: Any = None
+
+    @model_validator(mode="after")
+    def _number_the_candidates(self) -> "ItemShape":
+        for number, candidate in enumerate(self.candidates or (), start=1):
+            candidate.id = candidate.id or str(number)
+        return self
+
+    def outline(self) -> Outline:
+        return Outline(
+            has_content=not self.content.is_empty(),
+            roles=list(dict.fromkeys(message.role for message in self.content.messages)),
+            has_spans=self.span_count() > 0,
+            has_reference=self.reference is not None,
+            candidates=[Candidate(str(one.id), one.group) for one in self.candidates or ()],
+            ground_truth=self.ground_truth,
+        )
 
     def span_count(self) -> int:
         return sum(len(message.spans or ()) for message in self.content.messages)
@@ -107,8 +164,4 @@ class ItemShape(Shape):
 
     def fingerprint(self) -> str:
         """The same for two items that mean the same, however they were written."""
-        span_texts = {"__all__": {"spans": {"__all__": {"text"}}}}
-        meaning = self.model_dump(
-            exclude={"content": {"form": True, "messages": span_texts}}, exclude_none=True
-        )
-        return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(_canonical(self.model_dump(exclude_none=True)).encode()).hexdigest()

@@ -9,9 +9,10 @@ from django.utils.translation import gettext as _
 
 from labeling.distribution.assignments import redistribute
 from labeling.documents import item_document
-from labeling.importing.item_checks import check_unit_count, read_items
+from labeling.importing.cutting import Cutting
+from labeling.importing.item_checks import check_items_suit, check_unit_count, read_items
 from labeling.importing.item_shapes import ItemShape
-from labeling.importing.staging import fields_of, staged
+from labeling.importing.staging import Reporter, fields_of, staged
 from labeling.models import ImportBatch, Item, RetiredUnit
 from labeling.reach import lock_item
 from labeling.retiring import retire_units, votes_on
@@ -34,16 +35,30 @@ class ItemImport:
         return {"created": len(self.new), "replaced": len(self.changed), "unchanged": self.unchanged}
 
 
-def items_in(data: Any) -> Any:
-    """A list, `{"items": [...]}` and a whole scenario document all hold items."""
-    return data.get("items") if isinstance(data, dict) else data
-
-
 def import_items(
-    scenario: Scenario, raw_items: Any, warnings: Warnings, *, dry_run: bool = False
+    scenario: Scenario,
+    raw_items: Any,
+    warnings: Warnings,
+    *,
+    cutting: Cutting | None = None,
+    dry_run: bool = False,
+    report: Reporter | None = None,
 ) -> ItemImport:
     check_not_archived(scenario)
-    items = read_items(raw_items, type(scenario.task), warnings)
+    items = read_items(raw_items, type(scenario.task), warnings, cutting)
+    return store_items(scenario, items, warnings, dry_run=dry_run, report=report)
+
+
+def store_items(
+    scenario: Scenario,
+    items: Sequence[ItemShape],
+    warnings: Warnings,
+    *,
+    dry_run: bool = False,
+    report: Reporter | None = None,
+) -> ItemImport:
+    check_not_archived(scenario)
+    check_items_suit(scenario.task, items)
     plan = _plan(scenario, items)
     for item in scenario.items.filter(span_changes__isnull=False).distinct():
         if item.pk in plan.changed:
@@ -52,8 +67,10 @@ def import_items(
             )
     if dry_run or not (plan.new or plan.changed):
         return plan
-    with staged([*plan.new, *plan.changed.values()]) as batch, write_transaction():
-        check_not_archived(lock_scenario(scenario))
+    with staged([*plan.new, *plan.changed.values()], report) as batch, write_transaction():
+        check_not_archived(locked := lock_scenario(scenario))
+        if locked.config != scenario.config:
+            check_items_suit(locked.task, items)
         for item_id in sorted(plan.changed):
             lock_item(item_id)
         # Votes and other imports went on while these items were staged.
@@ -110,9 +127,11 @@ def _replace(item: Item, shape: ItemShape, batch: ImportBatch) -> None:
     """The item keeps its key and its place, and takes over the staged messages and units."""
     retire_units(item, list(item.units.select_related("message")), RetiredUnit.Cause.REPLACED)
     item.messages.all().delete()
+    item.candidates.all().delete()
     item.assignments.update(reached=-1, sent=-1, shown=-1)
     replacement = batch.items.get(external_id=shape.id)
     replacement.messages.update(item=item)
+    replacement.candidates.update(item=item)
     replacement.units.update(item=item)
     replacement.delete()
     Item.objects.filter(pk=item.pk).update(**fields_of(shape), version=F("version") + 1)

@@ -1,24 +1,31 @@
 """Creates a scenario with its team and its items: all of it or nothing."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from labeling.importing.item_checks import read_items
+from labeling.importing.item_checks import check_items_suit, read_items
+from labeling.importing.item_shapes import ItemShape
 from labeling.importing.items import publish
-from labeling.importing.staging import staged
+from labeling.importing.staging import Reporter, staged
+from labeling.reading.item_files import as_document
 from scenarios.access import User, check_is_researcher
-from scenarios.document import read_draft, task_type_in
+from scenarios.document import Plan, read_plan, task_type_in
 from scenarios.errors import Fault, InvalidInput
 from scenarios.models import Scenario
 from scenarios.shapes import Warnings
 from scenarios.transactions import write_transaction
 
 
-def create_scenario(document: Any, owner: User, warnings: Warnings) -> Scenario:
+def create_scenario(
+    document: Any, owner: User, warnings: Warnings, report: Reporter | None = None
+) -> Scenario:
     check_is_researcher(owner)
+    document = as_document(document, None, warnings)
     faults: list[Fault] = []
     items = []
     try:
-        draft = read_draft(document, warnings)
+        plan = read_plan(document, warnings)
     except InvalidInput as refusal:
         faults += refusal.faults
     if (task_type := task_type_in(document)) and document.get("items") is not None:
@@ -28,7 +35,17 @@ def create_scenario(document: Any, owner: User, warnings: Warnings) -> Scenario:
             faults += refusal.faults
     if faults:
         raise InvalidInput.of(faults)
-    with staged(items) as batch, write_transaction():
-        scenario = draft.store(owner)
+    with storing(plan, items, owner, report) as scenario:
+        return scenario
+
+
+@contextmanager
+def storing(
+    plan: Plan, items: Sequence[ItemShape], owner: User, report: Reporter | None
+) -> Iterator[Scenario]:
+    """The block is part of the transaction that makes the scenario appear."""
+    check_items_suit(plan.scenario.task, items)
+    with staged(items, report) as batch, write_transaction():
+        scenario = plan.store(owner)
         publish(batch, scenario)
-    return scenario
+        yield scenario

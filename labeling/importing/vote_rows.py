@@ -4,23 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 from unicodedata import normalize
 
 from django.utils.translation import gettext as _
 
+from labeling.candidates import candidates_by_item
 from labeling.deciding import Ballot
-from labeling.importing.tables import Row
-from labeling.models import Rater, Unit
-from labeling.votes import Changes
+from labeling.importing.vote_cells import is_no_number, match, milliseconds_in, number_in, point_of
+from labeling.models import Rater, Unit, Vote
+from labeling.reading.vote_table import Row
+from labeling.votes import Changes, Decision
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput
 from scenarios.models import Scenario
 from scenarios.shapes import parse
-from scenarios.tasktypes.base import Cell
-
-# How R, pandas and spreadsheets write a missing number.
-NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null"}
+from scenarios.tasktypes.dimensions import EMPTY_SET, Candidates, Cell
 
 
 @dataclass
@@ -43,9 +43,11 @@ class VoteRowReader:
         self.units: dict[str, dict[str, int]] = defaultdict(dict)
         self.extents: dict[int, list[str]] = {}
         units = Unit.objects.filter(item__scenario=scenario)
-        for item_id, span_id, pk, *extent in units.values_list(
-            "item__external_id", "span_id", "pk", "start", "end"
-        ):
+        by_item = candidates_by_item(self.task, item__scenario=scenario)
+        self.candidates: dict[int, Candidates] = {}
+        columns = ("item", "item__external_id", "span_id", "pk", "start", "end")
+        for item, item_id, span_id, pk, *extent in units.values_list(*columns):
+            self.candidates[pk] = by_item.get(item, ())
             self.units[item_id][span_id] = pk
             self.extents[pk] = [str(offset) for offset in extent]
         self.raters: dict[str, RaterRows] = {}
@@ -65,12 +67,48 @@ class VoteRowReader:
         for rater in self.raters.values():
             for unit_id, unit_rows in rater.by_unit.items():
                 try:
-                    rater.changes[unit_id] = self._changes_of(unit_rows)
+                    rater.changes[unit_id] = self._changes_of(unit_rows, self.candidates[unit_id])
                 except InvalidInput as refusal:
                     faults.append((unit_rows[0].number, row_fault(unit_rows, str(refusal))))
         if faults:
             raise InvalidInput.of([fault for _number, fault in sorted(faults)])
         return list(self.raters.values())
+
+    def has_value(self, row: Row) -> bool:
+        takes_numbers = all(dimension.is_scale for dimension in self.dimensions.values())
+        return bool(row["value"].strip()) and not (takes_numbers and is_no_number(row["value"]))
+
+    def decision(self, given: RaterRows, unit_id: int, stored: Vote | None, now: datetime) -> Decision:
+        """Cells of which the rows say nothing stay, so that each dimension can come in its own file."""
+        changes, candidates, rows = given.changes[unit_id], self.candidates[unit_id], given.by_unit[unit_id]
+        if "value" not in changes:
+            return Decision(unit_id, changes, now)
+        cells = self.task.cells(changes["value"], candidates)
+        if stored and stored.value is not None:
+            named = {cell[:2] for cell in cells}
+            kept = [cell for cell in self.task.cells(stored.value, candidates) if cell[:2] not in named]
+            try:
+                changes = {**changes, "value": self._answer([*kept, *cells], candidates)}
+            except InvalidInput as refusal:
+                raise InvalidInput.of([row_fault(rows, str(refusal))]) from None
+        is_complete = self.task.is_complete(changes["value"], candidates)
+        return Decision(
+            unit_id, changes, now, is_complete=is_complete, positions=self._positions(rows, candidates)
+        )
+
+    def _positions(self, rows: Sequence[Row], candidates: Candidates) -> dict[str, int] | None:
+        positions = {}
+        for row in rows:
+            if self.has_value(row) and (
+                given := re.fullmatch(r"([0-9]{1,3})([.,]0)?", row["position_shown"].strip())
+            ):
+                cell = self._cell_of(row, candidates)
+                if candidate := self.dimensions[cell.dimension].candidate_in(cell, candidates):
+                    positions[candidate] = int(given[1])
+        return positions or None
+
+    def _answer(self, cells: Sequence[Cell], candidates: Candidates) -> Any:
+        return self.task.check_answer(self.task.answer_from(cells), candidates)
 
     def _rater_of(self, row: Row) -> RaterRows:
         name = normalize("NFC", row["rater"].strip())
@@ -111,11 +149,13 @@ class VoteRowReader:
             )
         return unit_id
 
-    def _changes_of(self, rows: Sequence[Row]) -> Changes:
+    def _changes_of(self, rows: Sequence[Row], candidates: Candidates) -> Changes:
         fields: dict[str, Any] = {}
-        if cells := [self._cell_of(row) for row in rows if row["value"].strip()]:
-            fields["value"] = self.task.answer_from(cells)
-        for name, read in (("note", str), ("confidence", _number), ("time_ms", _milliseconds)):
+        if cells := [self._cell_of(row, candidates) for row in rows if self.has_value(row)]:
+            fields["value"] = self._answer(cells, candidates)
+            if fields["value"] is None:
+                raise InvalidInput(_("The answer is empty, and this scenario asks for a label."))
+        for name, read in (("note", str), ("confidence", number_in), ("time_ms", milliseconds_in)):
             values = {read(row[name]) for row in rows if row[name].strip()} - {None}
             if len(values) > 1:
                 raise InvalidInput(_("These rows are one vote, but differ in %(field)s.") % {"field": name})
@@ -123,42 +163,20 @@ class VoteRowReader:
                 fields[name] = values.pop()
         return parse(Ballot, fields).changes()
 
-    def _cell_of(self, row: Row) -> Cell:
-        named = row["dimension"].strip() or next(iter(self.dimensions))
-        dimension = self.dimensions[_match(named, list(self.dimensions), "dimension")]
-        value = _match(row["value"], [category.id for category in dimension.categories], "value")
-        return Cell(dimension.id, row["candidate_id"].strip() or None, value)
-
-
-def _match(text: str, ids: Sequence[str], column: str) -> str:
-    """The id as written, or else the only one that differs just in case and surrounding space."""
-    if text in ids:
-        return text
-    alike = [id_ for id_ in ids if _plain(id_) == _plain(text)]
-    if len(alike) != 1:
-        raise InvalidInput(
-            _("The %(column)s “%(text)s” is not one of %(ids)s.")
-            % {"column": column, "text": text[:80], "ids": ", ".join(ids[:20]) + (", …" if ids[20:] else "")}
+    def _cell_of(self, row: Row, candidates: Candidates) -> Cell:
+        ids = {candidate.id: candidate.id for candidate in candidates}
+        dimension = next(iter(self.dimensions.values()))
+        candidate = match(row["candidate_id"], ids, "candidate_id") if dimension.per_candidate else None
+        named = row["dimension"].strip() or next(
+            (one.group for one in candidates if one.id == candidate), None
         )
-    return alike[0]
-
-
-def _plain(text: str) -> str:
-    return normalize("NFC", text.strip().casefold())
-
-
-def _number(text: str) -> str | None:
-    return None if _plain(text) in NO_NUMBER else text.strip().replace(",", ".")
-
-
-def _milliseconds(text: str) -> str | None:
-    if _plain(text) in NO_NUMBER:
-        return None
-    # "1.000" is one or a thousand, depending on who wrote it.
-    whole = re.fullmatch(r"([0-9]+)([.,]00?)?", text.strip())
-    if whole is None:
-        raise InvalidInput(
-            _("time_ms must be a whole number without thousands separators, not “%(text)s”.")
-            % {"text": text[:80]}
-        )
-    return whole[1]
+        if row["dimension"].strip() or len(self.dimensions) > 1:
+            names = {one.id: one.name for one in self.dimensions.values()}
+            dimension = self.dimensions[match(named or "", names, "dimension")]
+        if dimension.is_scale:
+            return Cell(dimension.id, candidate, point_of(row["value"], dimension))
+        values = ids if dimension.picks_candidate else {}
+        values |= {one.id: one.name for one in dimension.categories[len(values) :]}
+        if dimension.level == "set" and row["value"].strip() == EMPTY_SET:
+            return Cell(dimension.id, candidate, EMPTY_SET)
+        return Cell(dimension.id, candidate, match(row["value"], values, "value"))

@@ -7,13 +7,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from labeling.distribution.assignments import claim_voted_items, redistribute
-from labeling.importing.staging import one_step, staged
-from labeling.importing.tables import Layout, read_table
+from labeling.importing.staging import Reporter, one_step, staged
 from labeling.importing.vote_rows import RaterRows, VoteRowReader, row_fault
 from labeling.models import Rater, Vote
 from labeling.raters import new_rater_for
 from labeling.reach import lock_items
-from labeling.vote_columns import COLUMNS
+from labeling.reading.vote_table import read_vote_rows
 from labeling.votes import Changes, Decision, stored_votes, write_votes
 from scenarios.access import lock_scenario
 from scenarios.errors import Conflict, Fault
@@ -22,18 +21,6 @@ from scenarios.shapes import Warnings
 from scenarios.status import check_not_archived
 from scenarios.transactions import write_transaction
 
-REQUIRED = ("item_id", "rater", "value")
-OPTIONAL = (
-    "span_id",
-    "dimension",
-    "candidate_id",
-    "rater_kind",
-    "note",
-    "confidence",
-    "time_ms",
-    "span_start",
-    "span_end",
-)
 VOTES_PER_TRANSACTION = 500
 
 
@@ -55,26 +42,32 @@ class Plan:
 
 
 def import_votes(
-    scenario: Scenario, data: bytes, mapping: Mapping[str, str], warnings: Warnings, *, dry_run: bool = False
+    scenario: Scenario,
+    data: bytes,
+    mapping: Mapping[str, str],
+    warnings: Warnings,
+    *,
+    sheet: str = "",
+    dry_run: bool = False,
+    report: Reporter | None = None,
 ) -> VoteImport:
     check_not_archived(scenario)
-    familiar = [column for column in COLUMNS if column not in (*REQUIRED, *OPTIONAL)]
-    rows = read_table(data, Layout(REQUIRED, OPTIONAL, mapping, familiar), warnings)
-    filled = [row for row in rows if row["value"].strip() or row["note"].strip()]
+    rows = read_vote_rows(data, mapping, sheet, warnings)
+    retired = scenario.retired_units.count()
+    reader = VoteRowReader(scenario)
+    filled = [row for row in rows if reader.has_value(row) or row["note"].strip()]
     if len(filled) < len(rows):
         warnings.add(
             _("Rows without a value count as no vote: %(count)d.") % {"count": len(rows) - len(filled)}
         )
-    retired = scenario.retired_units.count()
-    report = VoteImport()
+    counts = VoteImport()
     plans = [
-        _plan(_rater_named(scenario, given, warnings), given, report)
-        for given in VoteRowReader(scenario).read(filled)
+        _plan(_rater_named(scenario, given, warnings), given, reader, counts) for given in reader.read(filled)
     ]
     _check_conflicts(plans)
     if not dry_run:
-        _store(scenario, plans, retired)
-    return report
+        _store(scenario, plans, retired, report)
+    return counts
 
 
 def _rater_named(scenario: Scenario, given: RaterRows, warnings: Warnings) -> Rater:
@@ -91,20 +84,21 @@ def _rater_named(scenario: Scenario, given: RaterRows, warnings: Warnings) -> Ra
     return rater
 
 
-def _plan(rater: Rater, given: RaterRows, report: VoteImport) -> Plan:
+def _plan(rater: Rater, given: RaterRows, reader: VoteRowReader, report: VoteImport) -> Plan:
     stored = stored_votes(rater, list(given.changes)) if rater.pk else {}
     decisions, now = [], timezone.now()
     report.raters += 1
-    for unit_id, changes in given.changes.items():
+    for unit_id in given.changes:
         vote = stored.get(unit_id)
+        decision = reader.decision(given, unit_id, vote, now)
         if vote is None or vote.created_at is None:
             report.created += 1
-        elif _differs(vote, changes):
+        elif _differs(vote, decision.changes):
             report.changed += 1
         else:
             report.unchanged += 1
             continue
-        decisions.append(Decision(unit_id, changes, now))
+        decisions.append(decision)
     return Plan(rater, given, decisions)
 
 
@@ -137,7 +131,7 @@ def _overrules(vote: Vote, changes: Changes) -> bool:
     return any(clocks.get(field) and getattr(vote, field) != value for field, value in changes.items())
 
 
-def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:
+def _store(scenario: Scenario, plans: list[Plan], retired: int, report: Reporter | None) -> None:
     """New raters are written in short steps, out of sight. Only the rest needs the last transaction."""
     new = [plan for plan in plans if plan.rater.scenario_id is None]
     known = [plan for plan in plans if plan.rater.scenario_id is not None]
@@ -151,6 +145,7 @@ def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:
         if scenario.retired_units.count() != retired or config != scenario.config:
             raise changed_meanwhile
 
+    done, total = 0, sum(len(plan.decisions) for plan in plans)
     with staged() as batch:
         for plan in new:
             plan.rater.batch = batch
@@ -158,7 +153,9 @@ def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:
                 with one_step(batch):
                     check_units()
                     plan.rater.save()
-                    write_votes(plan.rater, plan.decisions[start : start + VOTES_PER_TRANSACTION])
+                    write_votes(plan.rater, step := plan.decisions[start : start + VOTES_PER_TRANSACTION])
+                if report:
+                    report(done := done + len(step), total)
         with write_transaction():
             check_units()
             if scenario.raters.filter(
@@ -167,11 +164,15 @@ def _store(scenario: Scenario, plans: list[Plan], retired: int) -> None:
                 raise changed_meanwhile
             _check_conflicts(known)
             for plan in known:
-                if plan.rater.pk is None:
-                    plan.rater.save()
-                write_votes(plan.rater, plan.decisions)
-                if plan.rater.user_id:
-                    claim_voted_items(plan.rater)
+                _write_for_known(plan)
             batch.raters.update(scenario=scenario, batch=None)
             if known:
                 redistribute(scenario)
+
+
+def _write_for_known(plan: Plan) -> None:
+    if plan.rater.pk is None:
+        plan.rater.save()
+    write_votes(plan.rater, plan.decisions)
+    if plan.rater.user_id:
+        claim_voted_items(plan.rater)

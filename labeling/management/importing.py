@@ -24,6 +24,7 @@ class ImportCommand(base.Command):
             metavar="FIELD=COLUMN",
             help="read a field from a column or key of another name",
         )
+        parser.add_argument("--sheet", default="", help="the sheet of a workbook that has several")
         parser.add_argument("--dry-run", action="store_true", help="check and report, but store nothing")
 
     def report(self, summary: str, *, dry_run: bool) -> None:

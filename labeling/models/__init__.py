@@ -1,10 +1,14 @@
+from labeling.models.drafts import Draft, DraftFile
 from labeling.models.history import RetiredUnit, Revision, SpanChange
-from labeling.models.items import ImportBatch, Item, Message, Unit
+from labeling.models.items import Candidate, ImportBatch, Item, Message, Unit
 from labeling.models.raters import Assignment, Preference, Rater
 from labeling.models.votes import Vote
 
 __all__ = [
     "Assignment",
+    "Candidate",
+    "Draft",
+    "DraftFile",
     "ImportBatch",
     "Item",
     "Message",

@@ -80,6 +80,27 @@ class Message(models.Model):
         return f"Message {self.index}"
 
 
+class Candidate(models.Model):
+    """One of the texts or conversations that an item has ranked or compared."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="candidates", db_index=False)
+    index = models.PositiveIntegerField()
+    external_id = models.CharField(max_length=limits.NAME_CHARACTERS)
+    group = models.CharField(max_length=limits.NAME_CHARACTERS, blank=True)
+    source = models.JSONField(null=True, blank=True)
+    # As an item's content is imported.
+    content = models.JSONField()
+
+    class Meta:
+        ordering = ["index"]
+        constraints = [
+            models.UniqueConstraint(fields=["item", "external_id"], name="candidate_id_once_in_an_item")
+        ]
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
 class UnitQuerySet(models.QuerySet["Unit"]):
     def in_reading_order(self) -> "UnitQuerySet":
         return self.order_by("message__index", "start")

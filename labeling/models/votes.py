@@ -36,6 +36,8 @@ class Vote(models.Model):
     revised_after_reveal = models.BooleanField(default=False)
     # Unknown for an imported vote.
     blind = models.BooleanField(null=True, blank=True)
+    # By candidate, its place on the rater's page, from 0.
+    positions = models.JSONField(null=True, blank=True)
     created_at = models.DateTimeField(null=True, blank=True)
     updated_at = models.DateTimeField(_("changed"), null=True, blank=True)
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 DESCRIPTION = {
-    "en": "Four invented conversations, in English and German. The other raters’ votes are simulated.",
-    "de": "Vier erfundene Gespräche auf Deutsch und Englisch. Die Bewertungen der anderen sind simuliert.",
+    "en": "Invented texts in English and German. The other raters’ votes are simulated.",
+    "de": "Erfundene Texte auf Deutsch und Englisch. Die Bewertungen der anderen sind simuliert.",
 }
 INSTRUCTIONS = {
     "en": (

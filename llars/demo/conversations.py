@@ -1,6 +1,6 @@
 """Invented for the demo. No real person said any of this."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Conversation(NamedTuple):
@@ -88,3 +88,24 @@ APPRENTICESHIP = Conversation("ausbildung", "Zweifel an der Ausbildung", "Ratsuc
 ])  # fmt: skip
 
 CONVERSATIONS = [SLEEP, CARE, LETTERS, APPRENTICESHIP]
+
+
+def as_item(conversation: Conversation) -> tuple[dict[str, Any], list[dict[str, str]]]:
+    """With the vote that each span was written for."""
+    messages: list[dict[str, Any]] = []
+    intended = []
+    for number, turn in enumerate(conversation.turns, start=1):
+        if isinstance(turn, str):
+            messages.append({"message_id": number, "role": conversation.client, "content": turn})
+            continue
+        spans, start = [], 0
+        for position, (label, text) in enumerate(turn, start=1):
+            span_id = f"m{number}/s{position}"
+            spans.append({"span_id": span_id, "start": start, "end": start + len(text)})
+            intended.append({"item_id": conversation.id, "span_id": span_id, "value": label})
+            start += len(text) + 1
+        content = " ".join(text for _label, text in turn)
+        messages.append(
+            {"message_id": number, "role": conversation.counsellor, "content": content, "spans": spans}
+        )
+    return {"id": conversation.id, "label": conversation.title, "content": {"messages": messages}}, intended

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from labeling.models import Draft
 from labeling.progress import RaterProgress, progress_by_rater
 from scenarios import team
 from scenarios.access import Access, User, access_to, authorise, is_researcher, scenarios_named_to
@@ -69,7 +70,8 @@ class Search(forms.Form):
 
 @read_only_page
 def home(request: HttpRequest) -> HttpResponse:
-    accesses = access_to(request.user, list(scenarios_named_to(request.user)))
+    user: User = request.user
+    accesses = access_to(user, list(scenarios_named_to(user)))
     cards = _cards(request.user, [access for access in accesses if access.knows_it])
     tabs = {
         "mine": [card for card in cards if card.access.is_manager],
@@ -85,6 +87,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "tab": tab,
         "counts": {name: len(of_tab) for name, of_tab in tabs.items()},
         "pending": sum(card.access.is_invited for card in cards),
+        "drafts": Draft.objects.filter(user=user, scenario=None).count(),
         "search": search,
         "has_cards": bool(tabs[tab]),
         "page": Paginator([*filter(search.finds, tabs[tab])], CARDS_PER_PAGE).get_page(

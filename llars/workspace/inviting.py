@@ -102,9 +102,15 @@ def announce(request: HttpRequest, access: Access, invited: Sequence[Membership 
         messages.success(request, _("Invited by mail: %(names)s.") % {"names": _listed(sent)})
     if waiting := [link.email for link in by_email if mails[link] in unsent]:
         words = (
-            _("The mail to %(names)s could not be sent. Copy each link below, and pass it on yourself.")
+            _(
+                "The mail to %(names)s could not be sent. "
+                "Copy each link from the Team tab, and pass it on yourself."
+            )
             if settings.SENDS_MAIL
-            else _("No mail server is set up. Copy the link for %(names)s below, and pass it on yourself.")
+            else _(
+                "No mail server is set up. "
+                "Copy the link for %(names)s from the Team tab, and pass it on yourself."
+            )
         )
         messages.warning(request, words % {"names": _listed(waiting)})
 
@@ -114,17 +120,27 @@ def address_of(request: HttpRequest, link: JoinLink) -> str:
 
 
 def _invite_one(access: Access, person: str, roles: team.Roles) -> Membership | JoinLink:
-    if "@" not in person:
+    if is_address(person := checked(person)):
+        return links.invite_by_email(access, person, roles)
+    return team.add_member(access, team.Member(username=person, **dict(roles)))
+
+
+def is_address(person: str) -> bool:
+    return "@" in person
+
+
+def checked(person: str) -> str:
+    """The address, or the account's name as it is stored."""
+    if not is_address(person):
         # Names that differ in case only cannot both exist.
-        known = User.objects.filter(username__iexact=person).first()
-        name = team.find_user(known.username if known else person).get_username()
-        return team.add_member(access, team.Member(username=name, **dict(roles)))
+        known = User.objects.filter(username__iexact=person[: limits.NAME_CHARACTERS]).first()
+        return team.find_user(known.username if known else person).get_username()
     try:
         forms.EmailField(max_length=EMAIL_CHARACTERS).clean(person)
         sanitize_address(person, "utf-8")
     except (forms.ValidationError, ValueError):
         raise InvalidInput(_("“%(name)s” is not an e-mail address.") % {"name": person}) from None
-    return links.invite_by_email(access, person, roles)
+    return person
 
 
 def _mail_for(request: HttpRequest, access: Access, invited: Membership | JoinLink) -> EmailMessage | None:

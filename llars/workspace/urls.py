@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from llars.workspace import creating, home, joining, links, overview, settings, team
+from llars.workspace import home, joining, links, overview, settings, team
+from llars.workspace.wizard import starting, steps
 
 of_a_scenario = [
     path("", overview.overview, name="workspace"),
@@ -22,9 +23,21 @@ of_a_scenario = [
     path("links/<int:link_id>/again/", links.invite_again, name="renew-link"),
 ]
 
+of_a_draft = [
+    path("data/", steps.data, name="wizard-data"),
+    path("type/", steps.type_, name="wizard-type"),
+    path("task/", steps.task, name="wizard-task"),
+    path("team/", steps.team, name="wizard-team"),
+    path("summary/", steps.summary, name="wizard-summary"),
+    path("preview/", steps.preview, name="wizard-preview"),
+    path("files/", starting.change_files, name="wizard-files"),
+    path("discard/", starting.discard, name="wizard-discard"),
+]
+
 urlpatterns = [
     path("", home.home, name="home"),
-    path("scenarios/new/", creating.new_scenario, name="new-scenario"),
+    path("scenarios/new/", starting.new_scenario, name="new-scenario"),
+    path("drafts/<int:draft_id>/", include(of_a_draft)),
     path("scenarios/<int:scenario_id>/", include(of_a_scenario)),
     path("join/<slug:token>/", joining.join, name="join"),
 ]

@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -7,6 +8,8 @@ from django.core.management.base import BaseCommand, CommandError
 from scenarios.errors import Refusal
 from scenarios.models import Scenario
 from scenarios.shapes import Warnings
+
+SECONDS_BETWEEN_REPORTS = 1.5
 
 
 class Command(BaseCommand):
@@ -29,6 +32,18 @@ class Command(BaseCommand):
     def tell(self, message: str) -> None:
         """To standard error, which keeps standard output to the result, but not in an error's colour."""
         self.stderr.write(message, style_func=str)
+
+    def progress(self, noun: str) -> Callable[[int, int], None]:
+        """Silent for work that is soon over."""
+        last = time.monotonic()
+
+        def report(done: int, total: int) -> None:
+            nonlocal last
+            if time.monotonic() - last > SECONDS_BETWEEN_REPORTS:
+                last = time.monotonic()
+                self.tell(f"{done:,} of {total:,} {noun} written")
+
+        return report
 
     @contextmanager
     def warnings(self) -> Iterator[Warnings]:

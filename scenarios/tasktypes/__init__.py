@@ -1,10 +1,24 @@
 """The registry of task types. No code outside this package asks which type it has."""
 
+from scenarios.tasktypes import (
+    authenticity,
+    communication_comparison,
+    comparison,
+    conversation_labeling,
+    labeling,
+    mail_rating,
+    ranking,
+    rating,
+)
 from scenarios.tasktypes.base import TaskType
-from scenarios.tasktypes.conversation_labeling import ConversationLabeling
-from scenarios.tasktypes.labeling import Labeling
 
 TASK_TYPES: dict[str, type[TaskType]] = {
-    "labeling": Labeling,
-    "conversation_labeling": ConversationLabeling,
+    "conversation_labeling": conversation_labeling.ConversationLabeling,
+    "labeling": labeling.Labeling,
+    "rating": rating.Rating,
+    "mail_rating": mail_rating.MailRating,
+    "ranking": ranking.Ranking,
+    "comparison": comparison.Comparison,
+    "communication_comparison": communication_comparison.CommunicationComparison,
+    "authenticity": authenticity.Authenticity,
 }

@@ -7,9 +7,10 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
 from scenarios.shapes import Shape, WholeNumber
-from scenarios.tasktypes.base import FutureSpans, ViewRules
-from scenarios.tasktypes.labeling import Labeling
+from scenarios.tasktypes import presets
+from scenarios.tasktypes.base import FutureSpans, Outline, ViewRules
 from scenarios.tasktypes.labels import Labels
+from scenarios.tasktypes.picking import Picking
 
 
 class ConversationLabelingConfig(Shape):
@@ -22,12 +23,25 @@ class ConversationLabelingConfig(Shape):
     allow_split_merge: bool = True
 
 
-class ConversationLabeling(Labeling):
+class ConversationLabeling(Picking):
     name = _("Conversation labeling")
+    summary = _(
+        "Each sentence or turn of a speaker gets a label, while the conversation unfolds. "
+        "Take this for what someone does at each step, such as asking or advising."
+    )
     function_type_id = 9
     config_model = ConversationLabelingConfig
     icon = "messages-square"
     has_spans = True
+    presets = (presets.RESPONSE_MODES, presets.SENTIMENT, presets.YES_OR_NO)
+
+    @classmethod
+    def why_unsuited(cls, item: Outline) -> str | None:
+        return None if item.roles else str(_("it is no conversation: it has no messages with speakers."))
+
+    @classmethod
+    def fit(cls, item: Outline) -> int:
+        return 9 if item.has_spans else 3
 
     def config_fields(self) -> dict[str, forms.Field]:
         return super().config_fields() | {

@@ -1,60 +1,138 @@
-"""One label for a whole text or conversation."""
+"""One label or several for a whole text or conversation."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal
+from functools import cached_property
+from typing import Annotated, Any, Literal
 
 from django import forms
 from django.utils.translation import gettext, gettext_lazy
-from pydantic import TypeAdapter
+from pydantic import AfterValidator, Field, TypeAdapter, model_validator
 
-from scenarios.errors import InvalidInput
-from scenarios.shapes import Shape, number_as_text
-from scenarios.tasktypes.base import Cell, Dimension, TaskType
-from scenarios.tasktypes.label_editor import LabelsField
-from scenarios.tasktypes.labels import Labels, categories_of
+from scenarios.shapes import Shape, WholeNumber
+from scenarios.tasktypes import presets
+from scenarios.tasktypes.base import Config, Outline, choice_of
+from scenarios.tasktypes.dimensions import EMPTY_SET, Candidates, Category, Cell, Dimension
+from scenarios.tasktypes.labels import GREY, Labels
+from scenarios.tasktypes.picking import Picking
+
+OTHER = "other"
 
 
 class LabelingConfig(Shape):
     place = "config"
 
     labels: Labels
-    mode: Literal["single"] = "single"
+    mode: Literal["single", "multi"] = "single"
+    min_labels: Annotated[WholeNumber, Field(ge=0)] = 1
+    max_labels: Annotated[WholeNumber, Field(ge=1)] | None = None
+    allow_other: bool = False
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> "LabelingConfig":
+        ids = {label.id for label in self.labels if not label.flag} | ({OTHER} if self.allow_other else set())
+        if self.mode == "multi" and self.min_labels > min(len(ids), self.max_labels or len(ids)):
+            raise ValueError(gettext("asks for more labels at least than can be chosen"))
+        if any(label.id == EMPTY_SET for label in self.labels):
+            raise ValueError(gettext("cannot have a label with the id []"))
+        return self
 
 
-@lru_cache(maxsize=256)
-def _one_of(ids: tuple[str, ...]) -> TypeAdapter[Any]:
-    one_of: Any = Annotated[Literal[ids], number_as_text]
-    return TypeAdapter(one_of)
-
-
-class Labeling(TaskType):
+class Labeling(Picking):
     name = gettext_lazy("Labeling")
+    summary = gettext_lazy(
+        "Each text or conversation gets one label, or several, as a whole. "
+        "Take this for questions about all of it, such as its topic or its outcome."
+    )
     function_type_id = 7
-    config_model: ClassVar[type[Shape]] = LabelingConfig
-    template = "scenarios/tasktypes/labeling.html"
+    config_model = LabelingConfig
     icon = "tag"
+    presets = (presets.SENTIMENT, presets.YES_OR_NO, presets.RESPONSE_MODES)
 
-    def answer_model(self) -> TypeAdapter[Any]:
-        return _one_of(tuple(label.id for label in self.config.labels))
+    @classmethod
+    def fit(cls, item: Outline) -> int:
+        return 1
+
+    @classmethod
+    def with_truths(cls, config: Config, truths: Sequence[str]) -> Config:
+        return config | {"labels": list(truths)} if len(truths) > 1 else config
+
+    @property
+    def is_multi(self) -> bool:
+        return self.config.mode == "multi"
+
+    @property
+    def other(self) -> str | None:
+        """The label whose text is the vote's note."""
+        return OTHER if self.config.allow_other else None
 
     def dimensions(self) -> list[Dimension]:
-        return [Dimension("label", "nominal", categories_of(self.config.labels))]
+        categories = super().dimensions()[0].categories
+        if self.other and all(category.id != OTHER for category in categories):
+            categories.append(Category(OTHER, gettext("Other"), "", GREY))
+        return [Dimension("label", "set" if self.is_multi else "nominal", categories, gettext("Labels"))]
+
+    def answer_model(self, candidates: Candidates) -> TypeAdapter[Any]:
+        return self._several if self.is_multi else super().answer_model(candidates)
+
+    def cells(self, answer: Any, candidates: Candidates) -> list[Cell]:
+        values = (answer or [EMPTY_SET]) if isinstance(answer, list) else [answer]
+        return [Cell("label", None, value) for value in values]
+
+    def answer_from(self, cells: Sequence[Cell]) -> Any:
+        if not self.is_multi:
+            return super().answer_from(cells)
+        return [cell.value for cell in cells if cell.value != EMPTY_SET]
+
+    def is_complete(self, answer: Any, candidates: Candidates) -> bool:
+        return not self.is_multi or len(answer) >= self.config.min_labels or answer in self.flag_answers()
+
+    def flag_answers(self) -> list[Any]:
+        return [[flag] if self.is_multi else flag for flag in super().flag_answers()]
+
+    def keys(self) -> list[tuple[str, str]]:
+        keys = super().keys()
+        if self.is_multi:
+            keys[0] = ("1–9", gettext("Switch a label on or off"))
+        return keys
 
     def config_fields(self) -> dict[str, forms.Field]:
-        return {"labels": LabelsField(self.config.model_dump()["labels"])}
+        for_multi = forms.NumberInput({"data-needs": "multi"})
+        return super().config_fields() | {
+            "mode": forms.ChoiceField(
+                label=gettext("Labels for each item"),
+                choices=[("single", gettext("One")), ("multi", gettext("Several"))],
+                initial=self.config.mode,
+            ),
+            "min_labels": forms.IntegerField(
+                label=gettext("At least"), min_value=0, initial=self.config.min_labels, widget=for_multi
+            ),
+            "max_labels": forms.IntegerField(
+                label=gettext("At most"),
+                help_text=gettext("Empty: no limit."),
+                min_value=1,
+                required=False,
+                initial=self.config.max_labels,
+                widget=for_multi,
+            ),
+            "allow_other": forms.BooleanField(
+                label=gettext("Offer “Other”, with a text that goes into the note"),
+                required=False,
+                initial=self.config.allow_other,
+            ),
+        }
 
-    def flag_answers(self) -> list[str]:
-        return [label.id for label in self.config.labels if label.flag]
+    @cached_property
+    def _several(self) -> TypeAdapter[Any]:
+        def as_a_set(chosen: list[str]) -> list[str] | None:
+            # In a fixed order, so that two clicks in another order are the same answer.
+            ids = sorted(set(chosen))
+            if len(ids) > (self.config.max_labels or len(ids)):
+                raise ValueError(
+                    gettext("has more than %(limit)d labels") % {"limit": self.config.max_labels}
+                )
+            if len(ids) > 1 and any(flag in ids for [flag] in self.flag_answers()):
+                raise ValueError(gettext("cannot have a flag beside other labels"))
+            return ids if ids or not self.config.min_labels else None
 
-    def cells(self, answer: str) -> list[Cell]:
-        return [Cell("label", None, answer)]
-
-    def answer_from(self, cells: Sequence[Cell]) -> str:
-        values = dict.fromkeys(cell.value for cell in cells)
-        if len(values) > 1:
-            raise InvalidInput(
-                gettext("One rater gives this unit several labels: %(labels)s.")
-                % {"labels": ", ".join(values)}
-            )
-        return self.check_answer(cells[0].value)
+        label: Any = choice_of(self.ids)
+        return TypeAdapter(Annotated[list[label], AfterValidator(as_a_set)])

@@ -74,7 +74,7 @@ def test_labels_are_added_moved_and_removed_and_times_are_ones_own(site, new_pag
     page = signed_in(new_page, "olga", f"/scenarios/{study}/settings/", timezone_id="Europe/Berlin")
     rows = page.locator(".label-editor ol > li")
     rows.nth(2).get_by_role("button", name="Remove").click()
-    click(page, "Add a label")
+    click(page, "Add one")
     page.keyboard.type("Summary")
     rows.last.get_by_role("button", name="Move up").click()
     page.get_by_label("End", exact=True).fill("2040-07-01T12:00")

@@ -38,11 +38,17 @@ def _table(agreement: dict[str, Any], unit: str, kinds: str) -> Iterator[str]:
     yield f"\n{agreement['dimension']} ({agreement['level']}): {units} in {items}, {raters} ({kinds})"
     yield f"  {'metric':<15}{'value':>7}  95% interval"
     for name, figure in agreement["metrics"].items():
-        value = "-" if figure["value"] is None else f"{figure['value']:.4f}"
-        interval = "{:.4f} to {:.4f}".format(*figure["ci"]) if figure["ci"] else figure["reason"]
-        yield f"  {name:<15}{value:>7}  {interval}"
+        yield _line(name, figure)
+    for label, figure in (agreement["per_label"] or {}).items():
+        yield _line(f"alpha {label}", figure)
     if agreement["note"]:
         yield f"  {agreement['note']}"
+
+
+def _line(name: str, figure: dict[str, Any]) -> str:
+    value = "-" if figure["value"] is None else f"{figure['value']:.4f}"
+    interval = "{:.4f} to {:.4f}".format(*figure["ci"]) if figure["ci"] else figure["reason"]
+    return f"  {name:<15}{value:>7}  {interval}"
 
 
 def _counted(count: int, noun: str) -> str:

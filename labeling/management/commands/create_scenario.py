@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from labeling.importing.scenario import create_scenario
-from scenarios.files import read_json
+from scenarios.files import parse_json, read_file
 from scenarios.management import base
 from scenarios.team import find_user
 
@@ -17,6 +17,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         owner = find_user(options["owner"])
+        document = parse_json(read_file(options["file"]))
         with self.warnings() as warnings:
-            scenario = create_scenario(read_json(options["file"]), owner, warnings)
+            scenario = create_scenario(document, owner, warnings, self.progress("items"))
         self.stdout.write(str(scenario.pk))

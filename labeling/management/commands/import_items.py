@@ -1,27 +1,82 @@
-from typing import Any
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
 
-from labeling.importing.items import import_items, items_in
+from django.core.management.base import CommandError
+
+from labeling.importing.cutting import Cut, Cutting, NeedsSpeakers, first_cuts
+from labeling.importing.item_checks import read_items
+from labeling.importing.item_shapes import ItemShape
+from labeling.importing.items import store_items
 from labeling.management.importing import ImportCommand
-from scenarios.files import read_json
-
-
-def _renamed(item: Any, field_by_key: dict[str, str]) -> Any:
-    if not isinstance(item, dict):
-        return item
-    kept = {key: value for key, value in item.items() if key not in field_by_key}
-    return kept | {field: item[key] for key, field in field_by_key.items() if key in item}
+from labeling.reading.item_columns import field_named
+from labeling.reading.item_files import Choices, open_items
+from scenarios.files import read_file
+from scenarios.shapes import Warnings
+from scenarios.tasktypes import TaskType
 
 
 class Command(ImportCommand):
-    help = "Imports items from a JSON file. Items that are stored already stay as they are."
+    help = "Imports items from CSV, TSV, XLSX, JSON or JSON Lines. A repeat changes nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        whose = "for conversations without spans: whose messages are to be labeled"
+        parser.add_argument("--speaker", action="append", default=[], metavar="NAME", help=whose)
+        parser.add_argument("--cut", choices=get_args(Cut), help="what becomes a span; by default a sentence")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        scenario = self.scenario(options["id"])
-        items = items_in(read_json(options["file"]))
-        if options["map"] and isinstance(items, list):
-            field_by_key = {key: "content" if field == "text" else field for field, key in options["map"]}
-            items = [_renamed(item, field_by_key) for item in items]
+        scenario, path, dry_run = self.scenario(options["id"]), Path(options["file"]), options["dry_run"]
+        task_type = type(scenario.task)
+        choices = Choices([(field_named(name), column) for name, column in options["map"]], options["sheet"])
         with self.warnings() as warnings:
-            counts = import_items(scenario, items, warnings, dry_run=options["dry_run"]).counts()
-        summary = "Items: {created} new, {replaced} replaced, {unchanged} unchanged.".format(**counts)
-        self.report(summary, dry_run=options["dry_run"])
+            raw = open_items(path.name, read_file(path), choices, task_type, warnings).items(warnings)
+            items = self._read(raw, task_type, options, warnings)
+            del raw
+            plan = store_items(scenario, items, warnings, dry_run=dry_run, report=self.progress("items"))
+        summary = "Items: {created} new, {replaced} replaced, {unchanged} unchanged.".format(**plan.counts())
+        self.report(summary, dry_run=dry_run)
+
+    def _read(self, raw: Any, task_type: type[TaskType], options: Any, warnings: Warnings) -> list[ItemShape]:
+        cutting = Cutting.if_given(options["speaker"], options["cut"])
+        try:
+            items = read_items(raw, task_type, warnings, cutting)
+        except NeedsSpeakers as question:
+            if not sys.stdin.isatty():
+                raise CommandError(
+                    f"{question} Use --speaker NAME, and --cut sentence, paragraph or message."
+                ) from None
+            items = read_items(raw, task_type, warnings, self._ask(question, options["cut"]))
+            self._preview(items)
+            if not options["dry_run"] and self._answer("Import them like this?", "yes").lower() not in (
+                "y",
+                "yes",
+            ):
+                raise CommandError("Nothing was stored.") from None
+        if cutting:
+            self._preview(items)
+        return items
+
+    def _ask(self, question: NeedsSpeakers, cut: Any) -> Cutting:
+        self.tell("These conversations have no spans. The speakers are:")
+        for name, count in question.speakers.most_common():
+            self.tell(f"  {name} ({count:,} messages)")
+        speakers = self._answer(
+            "Whose messages are to be labeled? Separate names with commas.", ", ".join(question.speakers)
+        )
+        while cut not in get_args(Cut):
+            cut = self._answer("Cut them by sentence, paragraph or message?", "sentence").lower()
+        return Cutting([name for name in speakers.split(",") if name.strip()], cut)
+
+    def _answer(self, question: str, default: str) -> str:
+        self.tell(f"{question} [{default}]")
+        if not (line := sys.stdin.readline()):
+            raise CommandError("Nothing was stored.")
+        return line.strip() or default
+
+    def _preview(self, items: Sequence[ItemShape]) -> None:
+        self.tell(f"{sum(item.span_count() for item in items):,} spans. The first ones:")
+        for role, spans in first_cuts(items):
+            self.tell(f"  {role}: " + " ".join(f"[{' '.join(span.split())}]" for span in spans))

@@ -6,13 +6,19 @@ from scenarios.files import read_file
 
 
 class Command(ImportCommand):
-    help = "Imports votes that were collected elsewhere, from CSV, JSON or JSON Lines."
+    help = "Imports votes that were collected elsewhere, from CSV, TSV, XLSX, JSON or JSON Lines."
 
     def handle(self, *args: Any, **options: Any) -> None:
         scenario, dry_run = self.scenario(options["id"]), options["dry_run"]
         with self.warnings() as warnings:
             report = import_votes(
-                scenario, read_file(options["file"]), dict(options["map"]), warnings, dry_run=dry_run
+                scenario,
+                read_file(options["file"]),
+                dict(options["map"]),
+                warnings,
+                sheet=options["sheet"],
+                dry_run=dry_run,
+                report=self.progress("votes"),
             )
         summary = "Votes: {created} new, {changed} changed, {unchanged} unchanged. Raters: {raters}."
         self.report(summary.format(**vars(report)), dry_run=dry_run)

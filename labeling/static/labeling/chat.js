@@ -1,4 +1,5 @@
 /** Draws exactly the view that the server gave for the current unit, with a chip for each decision. */
+import { bubble, chipOf } from "./bubbles.js";
 import { element, fill } from "./dom.js";
 import { isOpen } from "./item.js";
 
@@ -25,7 +26,6 @@ export class Chat {
     const isFreshCopy = item !== this.#item && item.id === this.#item?.id;
     const scrollTop = isFreshCopy ? this.root.parentElement.scrollTop : 0;
     if (item !== this.#item) this.#start(item);
-    if (!item.hasSpans) return this.root.lastElementChild.replaceChildren(...this.#chip(unit));
     const { first_message: first, last_message: last } = unit.view;
     const messages = item.messages.slice(first, Number(last) + 1);
     this.#earlier.hidden = first === 0;
@@ -51,9 +51,8 @@ export class Chat {
   scrollToFocus() {
     const scroller = /** @type {HTMLElement} */ (this.root.parentElement);
     const span = this.root.querySelector("[aria-current]");
-    if (!this.#item?.hasSpans) return scroller.scrollTo(0, 0);
     if (!span || span.closest(".bubble").clientHeight < scroller.clientHeight) scroller.scrollTo(0, scroller.scrollHeight);
-    span?.scrollIntoView({ block: "nearest" });
+    span?.scrollIntoView({ block: "nearest", container: "nearest" });
   }
 
   /** @param {Item} item */
@@ -61,8 +60,7 @@ export class Chat {
     this.#item = item;
     this.#rows.clear();
     this.#knownMessages = item.messages.length;
-    this.root.classList.toggle("whole", !item.hasSpans);
-    this.root.replaceChildren(...(item.hasSpans ? [this.#earlier] : this.#wholeItem(item)));
+    this.root.replaceChildren(this.#earlier);
   }
 
   /** @param {import("./item.js").Message} message @param {Unit | null} current @param {boolean} isFocused */
@@ -99,37 +97,10 @@ export class Chat {
         span.style.setProperty("--color", this.describe(unit.value).color);
       }
       yield span;
-      yield* this.#chip(unit);
+      yield* chipOf(unit, this.describe);
       position = unit.end;
     }
     if (position < end) yield piece(position, end, "gap");
     if (characters.slice(end).join("").trim()) yield element("span", "more", " …");
   }
-
-  /** @param {Unit} unit */
-  *#chip(unit) {
-    if (isOpen(unit) && !unit.note) return;
-    const label = isOpen(unit) ? null : this.describe(unit.value);
-    const chip = element("span", label ? "chip" : "chip note-only", label?.name ?? gettext("Note"));
-    if (label) chip.style.setProperty("--color", label.color);
-    if (label && unit.note) chip.append(" ✎");
-    chip.dataset.unit = String(unit.id);
-    chip.title = label?.name ?? "";
-    yield chip;
-  }
-
-  /** @param {Item} item */
-  #wholeItem({ reference, content, messages }) {
-    const nodes = messages.map(({ role, characters }) => bubble(role, role === messages[0].role ? "" : "own-side", characters.join("")));
-    if (content !== null) nodes.push(bubble("", "text own-side", content));
-    if (reference) nodes.unshift(bubble(reference.label || gettext("Reference"), "text", reference.content));
-    return [...nodes, element("p", "earlier")];
-  }
-}
-
-/** @param {string} role @param {string} kind @param {string} [text] */
-function bubble(role, kind, text = "") {
-  const body = element("div", "bubble", text);
-  body.dir = "auto";
-  return element("div", `message ${kind}`, element("p", "role", role), body);
 }

@@ -22,11 +22,12 @@ export function cueFor(session, overview) {
     case "refused":
       return [session.remark, toOverview("primary")];
     case "finished": {
+      if (!overview) return [element("strong", "", gettext("This is the end."))];
       if (!followingItem(session)) {
         const words = session.canVote ? gettext("You have decided everything. Thank you!") : gettext("This is the end.");
         return [element("strong", "", words), toOverview("primary")];
       }
-      const proceed = element("button", "primary", gettext("Next conversation"), " ↵");
+      const proceed = element("button", "primary", session.item.hasSpans ? gettext("Next conversation") : gettext("Next open"), " ↵");
       proceed.addEventListener("click", () => session.next());
       const words = session.canVote ? gettext("This conversation is done.") : gettext("This is the end.");
       return [element("strong", "", words), proceed, toOverview("")];

@@ -19,7 +19,7 @@ export function keepFresh(session) {
   async function ask() {
     if (document.hidden || !session.isAtRest) return compare();
     const { outcome, body } = await request("GET", `${session.setup.api}/queue/${session.item.id}/version`);
-    if (outcome === "refused") session.catchUp();
+    if (outcome === "refused" || (outcome === "ok" && body.closed !== session.item.closed)) session.catchUp();
     compare(outcome === "ok" ? body : undefined);
   }
 

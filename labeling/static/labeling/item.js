@@ -8,6 +8,8 @@
  * @property {number} end
  * @property {{first_message: number, last_message: number | null, dimmed_from: number | null, hidden_from: number | null}} view
  * @property {any} value
+ * @property {boolean} done False for a partial answer.
+ * @property {number | null} confidence
  * @property {string} note
  * @property {number} time_ms
  *
@@ -17,13 +19,13 @@
  * @property {string[]} characters By code point, as offsets count. JavaScript's own indexes count an emoji twice.
  * @property {Unit[]} units
  *
- * @typedef {(value: any) => {name: string, color: string}} Describe
+ * @typedef {(value: any) => {name: string, color?: string}} Describe With a colour, it shows as a chip.
  */
 
 const EXCERPT_CHARACTERS = 60;
 
 /** @param {Unit} unit */
-export const isOpen = (unit) => unit.value === null;
+export const isOpen = (unit) => !unit.done;
 
 export class Item {
   /** @type {Message[]} */
@@ -40,6 +42,8 @@ export class Item {
     this.place = reply.place;
     this.content = reply.content;
     this.reference = reply.reference;
+    this.candidates = reply.candidates;
+    this.focusRole = reply.focus_role;
     this.extend(reply);
     this.hasSpans = this.units[0].message_index !== null;
     this.queueTotal = reply.progress.total;
@@ -61,10 +65,11 @@ export class Item {
   }
 
   /** Takes over a decision that the server may not have yet. @param {import("./outbox.js").Entry} entry */
-  apply({ unit: id, body }) {
+  apply({ unit: id, body, done }) {
     const unit = this.unit(id);
     if (!unit) return;
-    if ("value" in body) unit.value = body.value;
+    if ("value" in body) Object.assign(unit, { value: body.value, done: done ?? body.value !== null });
+    if ("confidence" in body) unit.confidence = body.confidence;
     unit.note = body.note ?? unit.note;
     unit.time_ms = Math.max(unit.time_ms, body.time_ms ?? 0);
   }

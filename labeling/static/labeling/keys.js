@@ -30,7 +30,8 @@ export function bindKeys(actions, offer) {
   /** @param {KeyboardEvent} event @param {HTMLElement} target */
   function runAction(event, target) {
     const { key } = event;
-    const belongsToTarget = target.matches("input[type=search]") || (key === "Enter" && target.matches("a, button:not(.strip *)"));
+    const isForSlider = target.matches("input[type=range]") && key.startsWith("Arrow");
+    const belongsToTarget = isForSlider || target.matches("input[type=search]") || (key === "Enter" && target.matches("a, button:not(.strip *)"));
     if (belongsToTarget || !Object.hasOwn(actions, key)) return false;
     actions[key](event);
     return true;
@@ -38,7 +39,7 @@ export function bindKeys(actions, offer) {
 
   // A clicked control gives the focus back, or the next Enter would press it again.
   document.addEventListener("click", (event) => {
-    const control = /** @type {HTMLElement} */ (event.target).closest("button, input[type=checkbox]");
+    const control = /** @type {HTMLElement} */ (event.target).closest("button, input[type=checkbox], input[type=range]");
     if (event.detail > 0 && control instanceof HTMLElement) control.blur();
   }, { capture: true });
 }

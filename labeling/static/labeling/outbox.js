@@ -11,7 +11,8 @@ import { Shelf } from "./shelf.js";
  * @property {number} at
  * @property {string} url
  * @property {number} [unit]
- * @property {{value?: any, note?: string, time_ms?: number, shown?: number, decided_at?: string}} body
+ * @property {boolean} [done] Whether the value is a complete answer.
+ * @property {{value?: any, confidence?: number | null, note?: string, time_ms?: number, shown?: number, decided_at?: string}} body
  * @property {string} about The decision in words, should it be refused. Empty for one that only holds time.
  */
 

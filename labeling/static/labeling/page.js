@@ -1,25 +1,34 @@
 /** Wires the labeling page: the session decides, and the parts draw it. */
+import { loadAnswer } from "./answer.js";
 import { Chat } from "./chat.js";
 import { cueFor, followingItem } from "./cue.js";
 import { byId, fill, pageData } from "./dom.js";
 import { keepFresh } from "./freshness.js";
 import { bindKeys } from "./keys.js";
+import { Note } from "./note.js";
 import { outbox } from "./outbox.js";
 import { Recorder } from "./recorder.js";
 import { tell } from "./save-state.js";
 import { Session } from "./session.js";
 import { SpanTools } from "./span-tools.js";
 import { Strip } from "./strip.js";
+import { nowhere, Trial } from "./trial.js";
+import { WholeItem } from "./whole-item.js";
 
 const setup = pageData("setup");
-const note = byId("note");
 const autoAdvance = byId("auto-advance");
 
-const { createAnswer } = await import(byId("answer").dataset.module);
-const answer = createAnswer(byId("answer"), (value, time) => session.choose(value, time));
-const recorder = new Recorder(setup.api, answer.describe);
-const session = new Session(setup, recorder);
-const chat = new Chat(byId("chat"), answer.describe);
+const answer = await loadAnswer({
+  texts: byId("chat"),
+  isReady: () => session.takesAnswers,
+  choose: (value, time) => session.choose(value, time),
+  edit: (changes, isFinal) => session.edit(changes, isFinal),
+  askForNote: (question) => note.ask(question),
+});
+const recorder = new Recorder(setup.api, answer, setup.trial ? nowhere : outbox);
+const session = new (setup.trial ? Trial : Session)(setup, recorder);
+const note = new Note(byId("note"), session);
+const chat = new (setup.has_spans ? Chat : WholeItem)(byId("chat"), answer.describe);
 const strip = new Strip(byId("strip"), answer.describe);
 const toolsRoot = document.querySelector(".span-tools");
 const tools = toolsRoot && new SpanTools(toolsRoot, session, answer.describe);
@@ -40,9 +49,8 @@ function draw() {
   chat.show(item, unit, isFocused);
   if (item.hasSpans) strip.show(item, isFocused ? unit : null);
   tools?.show();
-  answer.show(isFocused ? unit.value : null);
-  const text = isFocused ? unit.note : "";
-  if (note.value !== text) note.value = text;
+  answer.show(isFocused ? unit : null, item);
+  note.show(isFocused ? unit.note : "");
   byId("controls").disabled = !session.canVote || !isFocused;
   byId("closed").hidden = session.canVote;
   byId("closed").textContent = item.closed;
@@ -54,18 +62,19 @@ function draw() {
 function arrive({ detail }) {
   const { item, unit } = session;
   const address = `${setup.overview}${item.id}/`;
-  if (location.pathname !== address) history.replaceState(null, "", address);
+  if (!setup.trial && location.pathname !== address) history.replaceState(null, "", address);
   document.title = `${item.title} · LLARS`;
   byId("title").textContent = item.title;
   byId("announcer").textContent = session.phase === "on-unit" ? item.textOf(unit) : "";
   // A search that was begun while the span was on its way is meant for it.
-  if (!detail.wasFetched) answer.reset();
+  if (!detail.wasFetched || !item.hasSpans) answer.reset();
   chat.scrollToFocus();
 }
 
 function proceed() {
   const following = followingItem(session);
   if (following) session.open(following);
+  else if (setup.trial) session.open();
   else location.assign(setup.overview);
 }
 
@@ -96,26 +105,10 @@ byId("next").addEventListener("click", () => session.next());
 byId("next-open").addEventListener("click", () => session.nextOpen());
 byId("open-help").addEventListener("click", () => byId("help").showModal());
 
-note.addEventListener("input", () => {
-  // Typing during a fetch means this span, so the rater stays on it.
-  const text = note.value;
-  if (session.phase === "fetching") session.goTo(session.unit);
-  session.writeNote(text);
-});
-note.addEventListener("blur", () => outbox.release());
-// The rest of a note must go neither to the span that took this one's place, nor to the label keys.
-const notePlaceholder = note.placeholder;
-function lockNote(/** @type {boolean} */ isLocked) {
-  note.readOnly = isLocked;
-  note.placeholder = isLocked ? gettext("The span has changed. Click here for a new note.") : notePlaceholder;
-}
-session.addEventListener("displaced", () => lockNote(document.activeElement === note));
-for (const type of ["blur", "pointerdown"]) note.addEventListener(type, () => lockNote(false));
-
 session.autoAdvance = autoAdvance.checked;
 autoAdvance.addEventListener("change", () => {
   session.autoAdvance = autoAdvance.checked;
-  outbox.post({ url: setup.preferences, body: { auto_advance: autoAdvance.checked }, about: "" });
+  recorder.outbox.post({ url: setup.preferences, body: { auto_advance: autoAdvance.checked }, about: "" });
 });
 
 bindKeys(
@@ -130,7 +123,7 @@ bindKeys(
     ".": () => session.nextOpen(),
     ",": () => {
       if (session.phase !== "on-unit") session.back();
-      note.focus();
+      note.box.focus();
     },
     "?": () => byId("help").showModal(),
   },

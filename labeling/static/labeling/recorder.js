@@ -1,6 +1,5 @@
 /** Turns what the rater does to a unit into entries of the outbox. */
 import { fill } from "./dom.js";
-import { outbox } from "./outbox.js";
 import { Stopwatch } from "./stopwatch.js";
 
 /** @typedef {import("./item.js").Item} Item @typedef {import("./item.js").Unit} Unit */
@@ -17,17 +16,18 @@ export class Recorder {
   /** The index of the last message that the rater has had before them, in this item. */
   shown = -1;
 
-  /** @param {string} api @param {import("./item.js").Describe} describe */
-  constructor(api, describe) {
+  /** @param {string} api @param {import("./answer.js").Control} answer @param {{post: Function, postDraft: Function, release: Function}} outbox */
+  constructor(api, answer, outbox) {
     this.api = api;
-    this.describe = describe;
+    this.answer = answer;
+    this.outbox = outbox;
   }
 
   /** Leaves the unit before, with its note and its time. @param {Unit | null} unit */
   watch(unit) {
     if (unit === this.#unit) return;
     this.reportTime();
-    outbox.release();
+    this.outbox.release();
     this.#stopwatch.time(unit);
     this.#unit = unit;
     this.#reportedMs = unit?.time_ms ?? 0;
@@ -35,15 +35,18 @@ export class Recorder {
 
   reportTime() {
     this.#stopwatch.lap();
-    if (this.#unit && this.#unit.time_ms - this.#reportedMs >= LEAST_TIME_MS) outbox.post(this.#entry({}, ""));
+    if (this.#unit && this.#unit.time_ms - this.#reportedMs >= LEAST_TIME_MS) this.outbox.post(this.#entry({}, ""));
   }
 
-  /** @param {Item} item @param {any} value Null withdraws. */
-  decide(item, value) {
-    this.#unit.value = value;
-    const about =
-      value === null ? gettext("Withdrawing the label of “%(text)s” in %(title)s") : gettext("%(label)s for “%(text)s” in %(title)s");
-    outbox.post(this.#entry({ value }, this.#inWords(about, item, { label: value === null ? "" : this.describe(value).name })));
+  /** @param {Item} item @param {{value: any, confidence?: number | null}} changes A null value withdraws. */
+  decide(item, changes) {
+    const { value } = changes;
+    const done = value !== null && (this.answer.isComplete?.(value) ?? true);
+    Object.assign(this.#unit, changes, { done });
+    const words =
+      value === null ? gettext("Withdrawing the answer to “%(text)s” in %(title)s") : gettext("%(label)s for “%(text)s” in %(title)s");
+    const about = this.#inWords(words, item, { label: value === null ? "" : this.answer.describe(value).name });
+    this.outbox.post({ ...this.#entry(changes, about), done });
   }
 
   /** @param {Item} item @param {string} text */
@@ -51,7 +54,7 @@ export class Recorder {
     // The server can store neither a NUL nor half of an emoji.
     const note = (this.#unit.note = text.replace(/[\0\p{Surrogate}]/gu, "\ufffd"));
     const about = this.#inWords(gettext("The note “%(note)s” on “%(text)s” in %(title)s"), item, { note });
-    outbox.postDraft(this.#entry({ note }, about), NOTE_PAUSE_MS);
+    this.outbox.postDraft(this.#entry({ note }, about), NOTE_PAUSE_MS);
   }
 
   #inWords(/** @type {string} */ text, /** @type {Item} */ item, /** @type {object} */ values) {

@@ -45,6 +45,10 @@ export class Session extends EventTarget {
     return this.item !== null && !this.item.closed;
   }
 
+  get takesAnswers() {
+    return this.phase === "on-unit" && this.canVote;
+  }
+
   get isAtRest() {
     return this.phase === "on-unit" || this.phase === "finished";
   }
@@ -114,14 +118,21 @@ export class Session extends EventTarget {
 
   /** The current answer again withdraws it. @param {any} value @param {number} time Of the key press or click. */
   choose(value, time) {
-    if (this.phase !== "on-unit" || !this.canVote) return;
+    if (!this.takesAnswers) return;
     if (value === this.#lastChoice.value && time - this.#lastChoice.time < BOUNCE_MS) {
       return this.#enter("on-unit", gettext("A double press counts once."));
     }
     this.#lastChoice = { value, time };
-    const [withdraws, corrects] = [value === this.unit.value, !isOpen(this.unit)];
-    this.recorder.decide(this.item, withdraws ? null : value);
-    if (withdraws || !this.autoAdvance) return this.#enter("on-unit");
+    const withdraws = value === this.unit.value;
+    this.edit({ value: withdraws ? null : value }, !withdraws);
+  }
+
+  /** @param {{value: any, confidence?: number | null}} changes @param {boolean} isFinal Nothing more is expected. */
+  edit(changes, isFinal) {
+    if (!this.takesAnswers) return;
+    const corrects = !isOpen(this.unit);
+    this.recorder.decide(this.item, changes);
+    if (!isFinal || !this.autoAdvance) return this.#enter("on-unit");
     // Who fills a gap wants the next one: on a decided span, their next key would change its label.
     const following = this.item.units[this.item.units.indexOf(this.unit) + 1];
     if (this.item.hasSpans && (corrects || !following || isOpen(following))) this.next();
@@ -130,7 +141,7 @@ export class Session extends EventTarget {
 
   /** @param {string} text */
   writeNote(text) {
-    if (this.phase !== "on-unit" || !this.canVote) return;
+    if (!this.takesAnswers) return;
     this.recorder.note(this.item, text);
     this.#enter("on-unit");
   }

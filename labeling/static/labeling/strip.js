@@ -32,7 +32,7 @@ export class Strip {
     before?.setAttribute("tabindex", "-1");
     node?.setAttribute("aria-current", "true");
     node?.setAttribute("tabindex", "0");
-    node?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    node?.scrollIntoView({ block: "nearest", inline: "nearest", container: "nearest" });
   }
 
   #newCell(unit, previous) {

@@ -8,6 +8,7 @@ from django.core.management.base import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
+from labeling.drafts.keeping import sweep_drafts
 from labeling.importing.staging import sweep_abandoned_imports
 from llars.accounts.models import User
 from llars.addresses import link_to
@@ -31,6 +32,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         call_command("migrate", verbosity=0)
         sweep_abandoned_imports()
+        sweep_drafts()
         if options["demo"]:
             create_demo_once()
         server = self._listen(options["host"], options["port"])

@@ -6,7 +6,8 @@ for (const editor of document.querySelectorAll(".label-editor")) {
     const row = editor.querySelector("template").content.firstElementChild.cloneNode(true);
     const palette = editor.dataset.palette.split(" ");
     const used = [...list.querySelectorAll("[type=color]")].map(({ value }) => value);
-    row.querySelector("[type=color]").value = palette.find((color) => !used.includes(color)) ?? palette[used.length % palette.length];
+    const swatch = row.querySelector("[type=color]");
+    if (swatch) swatch.value = palette.find((color) => !used.includes(color)) ?? palette[used.length % palette.length];
     list.append(row);
     row.querySelector(".texts input").focus();
   }

@@ -1,23 +1,27 @@
 /** The answer control of the labeling types: a button and a digit per label, and a search for long lists. */
 
-const DOUBLE_CLICK_MS = 300;
+import { oneLabel, severalLabels } from "./label-rules.js";
+
+const GREY = "#8a8f98";
 
 /** @param {string} text */
 const plain = (text) => text.normalize("NFD").replace(/\p{Mark}/gu, "").toLowerCase().trim();
 
-/** @param {HTMLElement} root @param {(value: string, time: number) => void} choose */
-export function createAnswer(root, choose) {
+/** @param {HTMLElement} root @param {import("labeling/answer.js").Host} host */
+export function createAnswer(root, host) {
+  const rule = root.dataset.least === undefined ? oneLabel(root, host) : severalLabels(root, host);
   const filter = root.querySelector("input");
-  const labels = [...root.querySelectorAll("button")].map((button) => {
+  const labels = [...root.querySelectorAll(".label[data-id]")].map((button) => {
     const { id, color } = button.dataset;
     const name = button.querySelector(".name").textContent;
     button.style.setProperty("--color", color);
     return { id, name, color, button, words: plain(`${button.querySelector(".words").textContent} ${id}`) };
   });
+  const none = root.querySelector(".none");
   let matches = labels;
   let highlighted = null;
   let digitsChoose = true;
-  let lastClick = 0;
+  let value = null;
 
   function search() {
     const query = plain(filter.value);
@@ -38,7 +42,7 @@ export function createAnswer(root, choose) {
     highlighted?.button.classList.remove("highlighted");
     highlighted = label;
     label?.button.classList.add("highlighted");
-    label?.button.scrollIntoView({ block: "nearest" });
+    label?.button.scrollIntoView({ block: "nearest", container: "nearest" });
   }
 
   function reset() {
@@ -51,7 +55,7 @@ export function createAnswer(root, choose) {
 
   function pick(label, time) {
     reset();
-    if (label) choose(label.id, time);
+    if (label && host.isReady()) rule.pick(label.id, value, time);
     return true;
   }
 
@@ -67,6 +71,7 @@ export function createAnswer(root, choose) {
   /** @param {KeyboardEvent} event @returns {boolean} Whether the key was used up. */
   function takeKey({ key, target, timeStamp }) {
     if (/^[1-9]$/.test(key) && digitsChoose) return Number(key) > matches.length || pick(matches[Number(key) - 1], timeStamp);
+    if (key === "0" && none && target !== filter) return none.click() ?? true;
     if (!filter || filter.matches(":disabled")) return false;
     if (target === filter) return takeSearchKey(key, timeStamp);
     // A letter is not used up: with the focus moved, the browser types it into the search.
@@ -74,25 +79,29 @@ export function createAnswer(root, choose) {
     return key === "/";
   }
 
-  for (const label of labels) {
-    label.button.addEventListener("click", ({ detail, timeStamp }) => {
-      // The second half of a double click would label a span that nobody has read.
-      if (detail < 2 || timeStamp - lastClick > DOUBLE_CLICK_MS) pick(label, timeStamp);
-      lastClick = timeStamp;
-    });
-  }
+  for (const label of labels) label.button.addEventListener("click", ({ timeStamp }) => pick(label, timeStamp));
+  none?.addEventListener("click", () => host.edit({ value: value?.length === 0 ? null : [] }, value?.length !== 0));
   for (const type of ["input", "focus", "blur"]) filter?.addEventListener(type, search);
+
+  /** @param {string | string[]} answer */
+  function describe(answer) {
+    const ids = [answer].flat();
+    const chosen = ids.map((id) => labels.find((label) => label.id === id) ?? { name: id, color: GREY });
+    if (chosen.length === 1) return chosen[0];
+    return { name: chosen.map(({ name }) => name).join(", ") || (none?.querySelector(".name").textContent ?? ""), color: GREY };
+  }
 
   return {
     takeKey,
     reset,
-    /** @param {string | null} value */
-    show(value) {
-      for (const { id, button } of labels) button.setAttribute("aria-pressed", String(id === value));
+    describe,
+    isComplete: rule.isComplete,
+    show(unit) {
+      value = unit?.value ?? null;
+      for (const { id, button } of labels) button.setAttribute("aria-pressed", String([value].flat().includes(id)));
+      none?.setAttribute("aria-pressed", String(value?.length === 0));
       // In a long list the chosen button may be far out of view.
-      if (filter) root.querySelector(".chosen").textContent = labels.find(({ id }) => id === value)?.name ?? "";
+      if (filter) root.querySelector(".chosen").textContent = value === null ? "" : describe(value).name;
     },
-    /** @param {string} value */
-    describe: (value) => labels.find(({ id }) => id === value) ?? { name: value, color: "#8a8f98" },
   };
 }

@@ -37,7 +37,15 @@ def test_saving_an_untouched_form_changes_nothing(study, olga):
 def test_each_setting_is_stored(study, olga):
     changes = {"name": "New", "order": "random", "visibility": "listed", "status": "analysis"}
     times = {"ends_at": "2031-07-01T12:00", "zone": "Europe/Berlin", "starts_at": ""}
-    save(study, **changes, **times, mode="overlap", raters_per_item=1, common_items=1, context_window="")
+    save(
+        study,
+        **changes,
+        **times,
+        distribution="overlap",
+        raters_per_item=1,
+        common_items=1,
+        context_window="",
+    )
     row = study.get(olga)
     assert {name: row[name] for name in changes} == changes
     assert (row["starts_at"], row["ends_at"]) == (None, "2031-07-01T10:00:00Z")

@@ -1,0 +1,109 @@
+"""Items and votes come in, as JSON or as a file in any format."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext as _
+from pydantic import AfterValidator, BaseModel
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from labeling.api import replies
+from labeling.importing.cutting import Cut, Cutting
+from labeling.importing.items import import_items
+from labeling.importing.votes import import_votes
+from labeling.reading.item_columns import field_named
+from labeling.reading.item_files import Choices, items_in, open_items
+from scenarios.api.base import ApiView, JsonParser
+from scenarios.api.schema import route
+from scenarios.errors import InvalidInput
+from scenarios.files import read_upload
+from scenarios.grants import Can
+from scenarios.shapes import Warnings, parse
+
+
+def _names_a_column(pair: str) -> str:
+    if not all(pair.partition("=")):
+        raise ValueError(_("must have the form FIELD=COLUMN"))
+    return pair
+
+
+class FileOptions(BaseModel):
+    map: list[Annotated[str, AfterValidator(_names_a_column)]] = []
+    sheet: str = ""
+    dry_run: bool = False
+
+    @classmethod
+    def of(cls, request: Request) -> Any:
+        """From the query, or from the fields beside a file."""
+        given = dict(request.query_params.lists()) | dict(request.POST.lists())
+        return parse(
+            cls, {key: values if key in ("map", "speaker") else values[-1] for key, values in given.items()}
+        )
+
+    def columns(self) -> list[tuple[str, str]]:
+        return [(pair.partition("=")[0], pair.partition("=")[2]) for pair in self.map]
+
+
+class ItemOptions(FileOptions):
+    speaker: list[str] = []
+    cut: Cut | None = None
+
+
+def _file_of(request: Request) -> UploadedFile:
+    file = request.FILES.get("file")
+    if not isinstance(file, UploadedFile):
+        raise InvalidInput(_("The upload has no part named “file”."), field="file")
+    return file
+
+
+class ItemImporting(ApiView):
+    parser_classes = [JsonParser, MultiPartParser]
+    takes_files = True
+
+    @route(
+        "import_items",
+        "Items",
+        {201: replies.ImportReport, 200: replies.ImportReport},
+        body={"application/json": replies.Items, "multipart/form-data": replies.UPLOAD},
+        query=ItemOptions,
+    )
+    def post(self, request: Request, scenario_id: int) -> Response:
+        """All of them or none. 200 if no item is new. `map` is FIELD=COLUMN."""
+        scenario = self.authorise(Can.EDIT).scenario
+        task_type, options = type(scenario.task), ItemOptions.of(request)
+        warnings: Warnings = set()
+        if request.content_type.startswith("multipart/"):
+            file = _file_of(request)
+            choices = Choices(
+                [(field_named(name), column) for name, column in options.columns()], options.sheet
+            )
+            raw = open_items(file.name or "", read_upload(file), choices, task_type, warnings).items(warnings)
+        else:
+            raw = items_in(request.data, task_type, warnings)
+        cutting = Cutting.if_given(options.speaker, options.cut)
+        counts = import_items(scenario, raw, warnings, cutting=cutting, dry_run=options.dry_run).counts()
+        status = 201 if counts["created"] and not options.dry_run else 200
+        return Response({**counts, "warnings": sorted(warnings)}, status=status)
+
+
+class Votes(ApiView):
+    parser_classes = [MultiPartParser]
+    takes_files = True
+
+    @route(
+        "import_votes",
+        "Items",
+        {200: replies.VoteReport},
+        body={"multipart/form-data": replies.UPLOAD},
+        query=FileOptions,
+    )
+    def post(self, request: Request, scenario_id: int) -> Response:
+        """Votes that were collected elsewhere, all of them or none. `map` is FIELD=COLUMN."""
+        scenario, options = self.authorise(Can.EDIT).scenario, FileOptions.of(request)
+        warnings: Warnings = set()
+        data, mapping = read_upload(_file_of(request)), dict(options.columns())
+        counts = import_votes(scenario, data, mapping, warnings, sheet=options.sheet, dry_run=options.dry_run)
+        return Response({**asdict(counts), "warnings": sorted(warnings)})

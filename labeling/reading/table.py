@@ -1,0 +1,128 @@
+"""A table of texts, and how its header is found among the rows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from django.utils.translation import gettext as _
+
+from scenarios import limits
+from scenarios.errors import Fault, InvalidInput, TooLarge
+from scenarios.files import UNSTORABLE
+from scenarios.shapes import Warnings
+
+# Its number, as a spreadsheet counts, and its cells.
+Record = tuple[int, list[str]]
+Records = Callable[[], Iterator[Record]]
+
+ROWS_ABOVE_THE_HEADER = 30
+SAMPLE_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    # Reads them anew on each call, so that they can be counted before they are kept.
+    records: Records
+    # A bound that is cheap to know.
+    most_rows: int
+    # Whether a cell may have an apostrophe before what a spreadsheet would run.
+    is_guarded: bool = False
+
+    def rows(self) -> Iterator[Record]:
+        """Those that are not empty, each as wide as the header."""
+        width, faults = len(self.columns), []
+        for count, (number, cells) in enumerate(self.records()):
+            check_rows(count)
+            if len(cells) > width and "".join(cells[width:]).strip():
+                cause = _(
+                    "Row %(row)d has more cells than the header. Quote each text that holds the separator."
+                )
+                faults.append(Fault("file", cause % {"row": number}))
+            elif UNSTORABLE.search(whole := "".join(cells)):
+                faults.append(Fault("file", _("Row %(row)d holds a NUL character.") % {"row": number}))
+            elif whole.strip():
+                yield number, cells if len(cells) == width else (cells + [""] * width)[:width]
+        if faults:
+            raise InvalidInput.of(faults)
+
+    def sample(self, size: int = SAMPLE_ROWS) -> dict[str, list[str]]:
+        """By column. Faults are left for `rows` to find."""
+        filled = (cells for _number, cells in self.records() if "".join(cells).strip())
+        by_column = zip_longest(*islice(filled, size), fillvalue="")
+        return {column: list(next(by_column, ())) for column in self.columns}
+
+
+@dataclass(frozen=True)
+class Hints:
+    # Plain names by which a row is known for the header.
+    known: Collection[str]
+    sheet: str = ""
+    has_header: bool = True
+
+    def known_in(self, cells: Sequence[str]) -> int:
+        return len(
+            {
+                plain(cell)
+                for cell in cells
+                if len(cell) <= limits.NAME_CHARACTERS and plain(cell) in self.known
+            }
+        )
+
+
+def plain(column: str) -> str:
+    return re.sub(r"[\s_-]+", "_", column.strip().casefold())
+
+
+def check_rows(count: int) -> None:
+    if count > limits.TABLE_ROWS:
+        cause = _("The table has more than %(limit)s rows. Divide it into several files.")
+        raise TooLarge(cause % {"limit": f"{limits.TABLE_ROWS:,}"}, field="file")
+
+
+def first_records(records: Iterator[Record]) -> list[Record]:
+    return list(islice((record for record in records if "".join(record[1]).strip()), SAMPLE_ROWS))
+
+
+def header_among(first: Sequence[Record], hints: Hints) -> Record:
+    """The first row with two known names or, failing that, with cells in most of the columns."""
+    above = first[:ROWS_ABOVE_THE_HEADER]
+    widest = max(_filled(cells) for _number, cells in first)
+    named = (record for record in above if hints.known_in(record[1]) >= min(2, widest))
+    wide = (record for record in above if _filled(record[1]) >= max(2, 0.6 * widest))
+    return next(named, None) or next(wide, first[0]) if hints.has_header else first[0]
+
+
+def table_of(
+    records: Records, first: Sequence[Record], most_rows: int, hints: Hints, warnings: Warnings
+) -> Table:
+    if not first:
+        raise InvalidInput(_("The file is empty."), field="file")
+    number, names = header_among(first, hints)
+    if first[0][0] < number:
+        warnings.add(_("The header is in row %(row)d. What stands above it was not read.") % {"row": number})
+    if not hints.has_header:
+        number, names = 0, [""] * len(names)
+    return Table(column_names(names, hints), lambda: (one for one in records() if one[0] > number), most_rows)
+
+
+def column_names(header: Sequence[str], hints: Hints) -> list[str]:
+    if len(header) > limits.COLUMNS:
+        raise TooLarge(
+            _("The table has more than %(limit)d columns.") % {"limit": limits.COLUMNS}, field="file"
+        )
+    names: list[str] = []
+    seen: Counter[str] = Counter()
+    for position, given in enumerate(header, start=1):
+        name = " ".join(UNSTORABLE.sub("", given).split())[: limits.NAME_CHARACTERS - 9] or f"#{position}"
+        seen[plain(name)] += 1
+        if seen[plain(name)] > 1 and plain(name) in hints.known:
+            raise InvalidInput(_("The table has the column %(name)s twice.") % {"name": name}, field="file")
+        names.append(name if seen[plain(name)] == 1 else f"{name} (#{position})")
+    return names
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)

@@ -1,0 +1,21 @@
+/** The pieces that a chat and a whole item share. */
+import { element } from "./dom.js";
+
+/** @param {string} role @param {string} kind @param {string} [text] */
+export function bubble(role, kind, text = "") {
+  const body = element("div", "bubble", text);
+  body.dir = "auto";
+  return element("div", `message ${kind}`, element("p", "role", role), body);
+}
+
+/** @param {import("./item.js").Unit} unit @param {import("./item.js").Describe} describe */
+export function* chipOf(unit, describe) {
+  const label = unit.value === null ? null : describe(unit.value);
+  if (label ? !label.color : !unit.note) return;
+  const chip = element("span", label ? "chip" : "chip note-only", label?.name ?? gettext("Note"));
+  if (label) chip.style.setProperty("--color", label.color);
+  if (label && unit.note) chip.append(" ✎");
+  chip.dataset.unit = String(unit.id);
+  chip.title = label?.name ?? "";
+  yield chip;
+}

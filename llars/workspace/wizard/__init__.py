@@ -1,0 +1,1 @@
+"""New scenario, in five steps."""

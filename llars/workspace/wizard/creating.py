@@ -1,0 +1,56 @@
+"""What the wizard will create, and creating it."""
+
+from math import ceil
+from typing import Any
+
+from django.http import HttpRequest
+
+from labeling.drafts import keeping
+from labeling.drafts.looking import Look, items_of
+from labeling.importing.scenario import storing
+from llars.workspace import inviting
+from llars.workspace.wizard.state import Wizard
+from scenarios import links
+from scenarios.access import access_to
+from scenarios.document import read_plan
+from scenarios.errors import Refusal
+from scenarios.models import EvaluationRole, JoinLink, Membership
+
+
+def summary_of(wizard: Wizard) -> dict[str, Any]:
+    warnings = wizard.items.warnings | wizard.data.warnings
+    try:
+        scenario = read_plan(wizard.document(), warnings).scenario
+    except Refusal as refusal:
+        return {"look": Look(faults=str(refusal).split("\n- "))}
+    people = wizard.team.roles()
+    raters = sum(roles.evaluation_role == EvaluationRole.ASSESSOR for roles in people.values())
+    counts, per_item = wizard.items.counts, scenario.raters_per_item or 0
+    share = 1.0
+    if 0 < per_item < raters and counts["items"]:
+        common = min(1, scenario.common_items / counts["items"])
+        share = common + (1 - common) * per_item / raters
+    return {
+        "scenario": scenario,
+        "counts": counts,
+        "warnings": sorted(warnings),
+        "people": list(people.items()),
+        "raters": raters,
+        "decisions": ceil(share * counts["units"]),
+        "is_estimate": share < 1,
+    }
+
+
+def create(request: HttpRequest, wizard: Wizard) -> None:
+    draft, plan = wizard.draft, read_plan(wizard.document(), set())
+    with keeping.running(draft) as report:
+        items = items_of(draft, wizard.task_type, wizard.cutting, Look())
+        with storing(plan, items, draft.user, report) as scenario:
+            [access] = access_to(draft.user, [scenario])
+            invited: list[Membership | JoinLink] = [
+                one for one in scenario.memberships.all() if one.is_pending
+            ]
+            for name, roles in wizard.team.roles().items():
+                invited += [links.invite_by_email(access, name, roles)] if inviting.is_address(name) else []
+            keeping.finish(draft, scenario)
+    inviting.announce(request, access, invited)

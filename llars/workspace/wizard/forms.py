@@ -1,0 +1,112 @@
+"""The forms of the wizard's steps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from llars.workspace import inviting
+from llars.workspace.form_parts import ConfigForm, SharingForm
+from scenarios import limits
+from scenarios.access import User
+from scenarios.errors import InvalidInput, Refusal
+from scenarios.models import EvaluationRole, ManagerRole
+from scenarios.pages import add_refusal
+from scenarios.tasktypes import TaskType
+from scenarios.tasktypes.dimensions import Candidates
+from scenarios.team import Roles
+
+# Each box gives one role. Someone who is in two of them gets both.
+BOXES = {
+    "assessors": ("evaluation_role", EvaluationRole.ASSESSOR, _("Raters")),
+    "editors": ("manager_role", ManagerRole.EDITOR, _("Editors, who manage the study with you")),
+    "viewers": ("manager_role", ManagerRole.VIEWER, _("Viewers, who read and export the results")),
+    "readers": ("evaluation_role", EvaluationRole.VIEWER, _("Evaluation viewers, who read the items only")),
+    "owners": ("manager_role", ManagerRole.OWNER, _("Other owners")),
+}
+
+
+class TaskStepForm(ConfigForm):
+    def __init__(self, typed: Any, start: TaskType, items: Sequence[tuple[str, Candidates]]) -> None:
+        super().__init__(typed)
+        self.configure(start)
+        self.items, self.result = items, start
+        # No vote depends on an id yet.
+        for field in self.fields.values():
+            field.widget.fixed_ids = frozenset()
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        try:
+            self.result = type(self.task)(self.config())
+        except Refusal as refusal:
+            add_refusal(self, refusal)
+
+    def unsuited(self) -> str | None:
+        for item_id, candidates in self.items:
+            for cause in self.result.faults_of_candidates(candidates):
+                return f"{_('Item “%(id)s”') % {'id': item_id}}: {cause}"
+        return None
+
+
+class TeamStepForm(SharingForm):
+    rates_too = forms.BooleanField(label=_("I rate too"), required=False, initial=True)
+
+    def __init__(self, typed: Any, owner: User, settings: dict[str, Any]) -> None:
+        super().__init__(typed)
+        self.owner = owner
+        self.people: dict[str, dict[str, str]] = {}
+        self.show(settings)
+        members = [one for one in settings.get("members") or () if isinstance(one, dict)]
+        for name, (axis, role, label) in BOXES.items():
+            named = [
+                str(one.get("username")) for one in members if one.get(axis, getattr(Roles(), axis)) == role
+            ]
+            self.fields[name] = forms.CharField(
+                label=label,
+                required=False,
+                max_length=100_000,
+                initial=", ".join(one for one in named if one != owner.get_username()),
+                widget=forms.Textarea(
+                    {"rows": 2 if name == "assessors" else 1, "autocapitalize": "none", "spellcheck": "false"}
+                ),
+            )
+        self.fields["assessors"].help_text = _(
+            "User names or e-mail addresses, with commas between them. You can also invite people later."
+        )
+
+    def other_boxes(self) -> list[forms.BoundField]:
+        return [self[name] for name in BOXES if name != "assessors"]
+
+    def has_others(self) -> bool:
+        return any(box.value() for box in self.other_boxes())
+
+    def clean(self) -> None:
+        for box, (axis, role, _label) in BOXES.items():
+            for person in inviting.people_in(self.cleaned_data.get(box, ""))[
+                : limits.INVITATIONS_AT_ONCE + 1
+            ]:
+                try:
+                    name = inviting.checked(person)
+                    roles = self.people.setdefault(name.lower() if inviting.is_address(name) else name, {})
+                    if roles.setdefault(axis, role) != role:
+                        raise InvalidInput(
+                            _("%(name)s stands in another box, whose role excludes this one.")
+                            % {"name": name}
+                        )
+                except InvalidInput as refusal:
+                    self.add_error(box, refusal.message)
+        if len(self.people) > limits.INVITATIONS_AT_ONCE:
+            self.add_error(
+                "assessors", _("Name 1 to %(limit)d people.") % {"limit": limits.INVITATIONS_AT_ONCE}
+            )
+        if self.cleaned_data.get("rates_too"):
+            self.people.setdefault(self.owner.get_username(), {})["evaluation_role"] = EvaluationRole.ASSESSOR
+
+    def roles(self) -> dict[str, Roles]:
+        return {
+            name: Roles.model_validate({"evaluation_role": "none"} | roles)
+            for name, roles in self.people.items()
+        }

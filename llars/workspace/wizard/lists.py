@@ -1,0 +1,45 @@
+"""Other ways to fill a config than its form: a preset, a pasted list, or a column."""
+
+import re
+
+from django.http import QueryDict
+from django.utils.translation import gettext as _
+
+from llars.workspace.wizard.state import Wizard
+from scenarios.errors import InvalidInput
+from scenarios.tasktypes.base import Config
+
+BULLET = re.compile(r"^\s*([-*•–]|[0-9]{1,3}[.)])\s+")
+
+
+def config_asked_for(wizard: Wizard, posted: QueryDict) -> Config | None:
+    presets = {str(number): preset for number, preset in enumerate(wizard.task_type.presets)}
+    if preset := presets.get(posted.get("preset", "")):
+        return wizard.fitted(preset.config)
+    if "use_pasted" in posted:
+        return wizard.task.with_list(pasted_entries(posted.get("pasted", "")))
+    if "use_column" in posted:
+        rows, names = wizard.data.lists.get(posted.get("list_column", ""), {}), posted.get("name_column", "")
+        entries = [{"id": value, "description": rows[value].get(names) or None} for value in sorted(rows)]
+        return wizard.task.with_list(_some(entries))
+    return None
+
+
+def pasted_entries(text: str) -> list[Config]:
+    """One on each line, or all on one with commas. A tab or a colon sets a description apart."""
+    lines = [BULLET.sub("", line).strip() for line in text.splitlines() if line.strip()]
+    if len(lines) == 1 and ": " not in lines[0]:
+        lines = [part.strip() for part in re.split(r"[,;\t]", lines[0]) if part.strip()]
+    parts = ([*re.split(r"\t+|: ", line, maxsplit=1), ""] for line in lines)
+    return _some(
+        [
+            {"id": name.strip(), "label": name.strip(), "description": words.strip() or None}
+            for name, words, *_rest in parts
+        ]
+    )
+
+
+def _some(entries: list[Config]) -> list[Config]:
+    if not entries:
+        raise InvalidInput(_("The list is empty."))
+    return entries

@@ -1,0 +1,65 @@
+"""Where a new scenario starts: files, a sample, or a draft from before."""
+
+import json
+
+from django.contrib import messages
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from labeling.drafts import keeping
+from labeling.drafts.forms import ENDINGS
+from labeling.models import Draft
+from llars.demo.samples import sample_documents
+from llars.workspace.wizard.steps import frame, wizard_draft
+from scenarios.access import User, check_is_researcher
+from scenarios.pages import action, page, refusal_as_message
+from scenarios.tasktypes import TASK_TYPES
+
+
+def unfinished_drafts(user: User) -> list[Draft]:
+    return list(Draft.objects.filter(user=user, scenario=None).prefetch_related("files"))
+
+
+@page
+def new_scenario(request: HttpRequest) -> HttpResponse:
+    check_is_researcher(request.user)
+    samples = sample_documents()
+    if request.method == "POST":
+        files: list[File] = list(request.FILES.getlist("file"))
+        if (key := request.POST.get("sample")) in samples:
+            files.append(ContentFile(json.dumps(samples[key]).encode(), name=f"sample-{key}.json"))
+        with refusal_as_message(request):
+            return redirect(
+                "wizard-data" if files else "wizard-type", keeping.new_draft(request.user, files).pk
+            )
+    context = {
+        "endings": ENDINGS,
+        "samples": [(key, TASK_TYPES[key]) for key in samples],
+        "drafts": unfinished_drafts(request.user),
+    }
+    return render(request, "workspace/wizard/start.html", frame(None, "data") | context)
+
+
+@action
+def change_files(request: HttpRequest, draft_id: int) -> HttpResponse:
+    draft = wizard_draft(request, draft_id)
+    with refusal_as_message(request):
+        if not (draft.is_finished or keeping.is_running(draft)):
+            keeping.remove_files(
+                [one for one in draft.files.all() if str(one.pk) == request.POST.get("remove")]
+            )
+            keeping.add_files(draft, request.FILES.getlist("file"))
+        if not draft.files.exists():
+            keeping.remember(draft, {"columns": None})
+    return redirect("wizard-data", draft_id)
+
+
+@action
+def discard(request: HttpRequest, draft_id: int) -> HttpResponse:
+    if not keeping.is_running(draft := wizard_draft(request, draft_id)):
+        keeping.discard_draft(draft)
+        messages.success(request, _("The draft is discarded."))
+    return redirect("new-scenario")

@@ -1,0 +1,149 @@
+"""What a draft's steps add up to. Each builds on those before it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from labeling.drafts.forms import CuttingForm
+from labeling.drafts.keeping import typed_in
+from labeling.drafts.looking import Look, look_at
+from labeling.importing.cutting import Cutting
+from labeling.models import Draft
+from llars.workspace import inviting
+from llars.workspace.form_parts import AboutForm
+from llars.workspace.wizard.forms import TaskStepForm, TeamStepForm
+from scenarios.errors import Refusal
+from scenarios.tasktypes import TASK_TYPES, TaskType
+from scenarios.tasktypes.base import Config
+
+STEPS = ("data", "type", "task", "team", "summary")
+
+
+@dataclass(frozen=True)
+class Offer:
+    key: str
+    task_type: type[TaskType]
+    why_unsuited: str | None
+    fit: int
+
+
+class Wizard:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+
+    def first_open_step(self, until: str) -> str:
+        """Of the steps before `until`; later ones may be costly to look at."""
+        is_done = {
+            "data": lambda: not self.data.faults,
+            "type": lambda: "type" in self.draft.typed and bool(self.items.counts) and not self.items.faults,
+            "task": lambda: (
+                self.about.is_valid() and not (self.task_form.errors or self.task_form.unsuited())
+            ),
+            "team": lambda: self.team.is_valid(),
+        }
+        return next(name for name in STEPS if name == until or not is_done[name]())
+
+    @cached_property
+    def data(self) -> Look:
+        return look_at(self.draft)
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        return [self._offer(key, task_type) for key, task_type in TASK_TYPES.items()]
+
+    @cached_property
+    def proposal(self) -> str:
+        suited = [offer for offer in self.offers if not offer.why_unsuited] or self.offers
+        return max(suited, key=lambda offer: (offer.key == self.data.settings.get("type"), offer.fit)).key
+
+    @cached_property
+    def type_key(self) -> str:
+        chosen = (typed_in(self.draft, "type") or {}).get("type")
+        return next(
+            (one.key for one in self.offers if one.key == chosen and not one.why_unsuited), self.proposal
+        )
+
+    @property
+    def task_type(self) -> type[TaskType]:
+        return TASK_TYPES[self.type_key]
+
+    @cached_property
+    def cutting_form(self) -> CuttingForm | None:
+        needs_it = self.task_type.has_spans and self.data.speakers
+        return CuttingForm(typed_in(self.draft, "type"), self.data) if needs_it else None
+
+    @property
+    def cutting(self) -> Cutting | None:
+        return self.cutting_form.cutting() if self.cutting_form else None
+
+    @cached_property
+    def items(self) -> Look:
+        """The data under the chosen type."""
+        if self.cutting_form and not self.cutting:
+            return Look()
+        return look_at(self.draft, self.task_type, self.cutting)
+
+    def fitted(self, preset: Config) -> Config:
+        return self.task_type.fitted(preset, [outline for outline, _id, _count in self.data.kinds])
+
+    @cached_property
+    def start(self) -> TaskType:
+        """What the form for the config starts from."""
+        if self.type_key in self.draft.configs:
+            return self.task_type(self.draft.configs[self.type_key])
+        if self.data.settings.get("type") == self.type_key:
+            try:
+                return self.task_type(self.data.settings.get("config"), self.data.warnings)
+            except Refusal as refusal:
+                self.data.warnings.add(
+                    _("The file’s configuration was not used: %(cause)s") % {"cause": refusal}
+                )
+        preset = self.fitted(self.task_type.presets[0].config)
+        try:
+            return self.task_type(self.task_type.with_truths(preset, self.data.truths))
+        except Refusal:
+            return self.task_type(preset)
+
+    @cached_property
+    def task_form(self) -> TaskStepForm:
+        items = [(item_id, outline.candidates) for outline, item_id, _count in self.items.kinds]
+        return TaskStepForm(typed_in(self.draft, f"config:{self.type_key}"), self.start, items)
+
+    @property
+    def task(self) -> TaskType:
+        """While the form has faults, the config that it started from."""
+        self.task_form.is_valid()
+        return self.task_form.result
+
+    @cached_property
+    def about(self) -> AboutForm:
+        form, first = AboutForm(typed_in(self.draft, "about")), self.draft.files.first()
+        given = {key: value for key, value in self.data.settings.items() if isinstance(value, str | dict)}
+        form.show({"name": first and PurePath(first.name).stem} | given)
+        return form
+
+    @cached_property
+    def team(self) -> TeamStepForm:
+        return TeamStepForm(typed_in(self.draft, "team"), self.draft.user, self.data.settings)
+
+    def document(self) -> dict[str, Any]:
+        """Without items, and without those who are invited by mail."""
+        roles = self.team.roles()
+        members = [
+            {"username": name, **dict(one)} for name, one in roles.items() if not inviting.is_address(name)
+        ]
+        task = {"type": self.type_key, "config": self.task.config.model_dump(mode="json")}
+        return (
+            self.data.settings | self.about.cleaned_data | task | self.team.sharing() | {"members": members}
+        )
+
+    def _offer(self, key: str, task_type: type[TaskType]) -> Offer:
+        kinds = self.data.kinds
+        causes = ((item_id, task_type.why_unsuited(outline)) for outline, item_id, _count in kinds)
+        cause = next((f"{_('Item “%(id)s”') % {'id': id_}}: {one}" for id_, one in causes if one), None)
+        return Offer(
+            key, task_type, cause, sum(count * task_type.fit(outline) for outline, _id, count in kinds)
+        )

@@ -1,0 +1,72 @@
+"""Whether a person or a machine wrote it."""
+
+from collections.abc import Sequence
+
+from django import forms
+from django.utils.translation import gettext, gettext_lazy
+from pydantic import Field
+
+from scenarios.shapes import Shape
+from scenarios.tasktypes.base import Config, Outline, Preset
+from scenarios.tasktypes.labels import Label, Labels, entry
+from scenarios.tasktypes.picking import Picking
+
+OPTIONS = [entry("human", "A person", "Ein Mensch"), entry("llm", "A machine", "Eine Maschine")]
+BY_PEOPLE = {"human", "real", "mensch", "echt"}
+TRUTHS = BY_PEOPLE | {"llm", "ai", "ki", "machine", "fake", "generated"}
+
+
+class AuthenticityConfig(Shape):
+    place = "config"
+
+    options: Labels = Field(default_factory=lambda: [*map(Label.model_validate, OPTIONS)])
+    show_confidence: bool = False
+
+
+class Authenticity(Picking):
+    name = gettext_lazy("Authenticity")
+    summary = gettext_lazy("Raters say whether a person or a machine wrote a text, and how sure they are.")
+    function_type_id = 5
+    config_model = AuthenticityConfig
+    template = "scenarios/tasktypes/authenticity.html"
+    icon = "scan-face"
+    list_key = "options"
+    presets = (Preset(gettext_lazy("Person or machine"), {"options": OPTIONS, "show_confidence": True}),)
+
+    @classmethod
+    def fit(cls, item: Outline) -> int:
+        return 5 if str(item.ground_truth).casefold() in TRUTHS else 0
+
+    @classmethod
+    def with_truths(cls, config: Config, truths: Sequence[str]) -> Config:
+        """The options take the data's ids, so that votes and truth can be compared."""
+        by_people_first = sorted(truths, key=lambda truth: truth.casefold() not in BY_PEOPLE)
+        if [truth.casefold() in BY_PEOPLE for truth in by_people_first] != [True, False]:
+            return config
+        return config | {
+            "options": [one | {"id": id_} for one, id_ in zip(OPTIONS, by_people_first, strict=True)]
+        }
+
+    def confidences(self) -> list[tuple[int, int, str]]:
+        """For the template: key, percent and name."""
+        names = (
+            gettext("A guess"),
+            gettext("Unsure"),
+            gettext("Fairly sure"),
+            gettext("Sure"),
+            gettext("Certain"),
+        )
+        return [(5 + step, 25 * step, name) for step, name in enumerate(names)]
+
+    def keys(self) -> list[tuple[str, str]]:
+        confidence = ("5–9", gettext("Then say how sure you are, or go on with Enter"))
+        return super().keys() + ([confidence] if self.config.show_confidence else [])
+
+    def config_fields(self) -> dict[str, forms.Field]:
+        return super().config_fields() | {
+            "show_confidence": forms.BooleanField(
+                label=gettext("Ask how sure the rater is"),
+                required=False,
+                initial=self.config.show_confidence,
+            )
+        }

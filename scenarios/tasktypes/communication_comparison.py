@@ -1,0 +1,26 @@
+"""Of two replies to a conversation, the one that the rater would send."""
+
+from django.utils.translation import gettext, gettext_lazy
+
+from scenarios.tasktypes.base import Outline
+from scenarios.tasktypes.comparison import Comparison
+
+
+class CommunicationComparison(Comparison):
+    name = gettext_lazy("Communication comparison")
+    summary = gettext_lazy(
+        "Raters read a conversation, and pick the one of two replies that they would send."
+    )
+    usual_question = gettext_lazy("Which reply would you send?")
+    function_type_id = 8
+    icon = "reply"
+
+    @classmethod
+    def why_unsuited(cls, item: Outline) -> str | None:
+        if not (item.has_content or item.has_reference):
+            return gettext("it has nothing to reply to.")
+        return super().why_unsuited(item)
+
+    @classmethod
+    def fit(cls, item: Outline) -> int:
+        return 8 if item.roles else 0

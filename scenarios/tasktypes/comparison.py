@@ -1,0 +1,105 @@
+"""The better of two candidates."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from django import forms
+from django.utils.translation import gettext, gettext_lazy
+from pydantic import Field, TypeAdapter
+
+from scenarios import limits
+from scenarios.fields import WordingField
+from scenarios.shapes import Shape, Wording, in_language
+from scenarios.tasktypes.base import Outline, Preset, TaskType, ViewRules, one_of
+from scenarios.tasktypes.dimensions import Candidates, Category, Dimension
+from scenarios.tasktypes.entry_editor import EntriesField
+from scenarios.tasktypes.labels import GREY, PALETTE, Entry, distinct
+
+TIE = "tie"
+
+
+class ComparisonConfig(Shape):
+    place = "config"
+
+    question: Wording | None = None
+    criteria: Annotated[list[Entry], Field(max_length=limits.LABELS), distinct] = []
+    allow_tie: bool = True
+    show_source: bool = False
+
+
+class Comparison(TaskType):
+    name = gettext_lazy("Comparison")
+    summary = gettext_lazy("Raters pick the better of two candidates, such as the answers of two models.")
+    usual_question: ClassVar[Any] = gettext_lazy("Which one is better?")
+    function_type_id = 4
+    config_model = ComparisonConfig
+    template = "scenarios/tasktypes/comparison.html"
+    icon = "scale"
+    list_key = "criteria"
+    has_candidates = True
+    presets = (Preset("", {}),)
+
+    @classmethod
+    def why_unsuited(cls, item: Outline) -> str | None:
+        if len(item.candidates) != 2:
+            return gettext("it needs two candidates, and has %(count)d.") % {"count": len(item.candidates)}
+        if any(candidate.id == TIE for candidate in item.candidates):
+            return gettext("a candidate cannot have the id “tie”.")
+        return None
+
+    @classmethod
+    def fit(cls, item: Outline) -> int:
+        return 7
+
+    @property
+    def question(self) -> str:
+        return in_language(self.config.question or "") or str(self.usual_question)
+
+    def dimensions(self) -> list[Dimension]:
+        categories = [
+            Category("first", gettext("First in the import"), "", PALETTE[0]),
+            Category("second", gettext("Second in the import"), "", PALETTE[1]),
+            *([Category(TIE, gettext("Tie"), "", GREY)] if self.config.allow_tie else []),
+        ]
+        return [Dimension("choice", "nominal", categories, gettext("Choice"), picks_candidate=True)]
+
+    def answer_model(self, candidates: Candidates) -> TypeAdapter[Any]:
+        return one_of(*(candidate.id for candidate in candidates), *([TIE] if self.config.allow_tie else []))
+
+    def with_candidates_renamed(self, answer: str, names: Mapping[str, str]) -> str:
+        return names.get(answer, answer)
+
+    def describe(self, answer: Any, candidates: Candidates = ()) -> str:
+        return gettext("Tie") if answer == TIE else answer or ""
+
+    def view_rules(self) -> ViewRules:
+        return ViewRules(shows_source=self.config.show_source)
+
+    def keys(self) -> list[tuple[str, str]]:
+        tie = [("3", gettext("Tie"))] if self.config.allow_tie else []
+        return [("1 2", gettext("Choose that one. The same key again withdraws it.")), *tie]
+
+    def legend(self) -> list[tuple[str, str]]:
+        return [(criterion.name, criterion.explanation) for criterion in self.config.criteria]
+
+    def config_fields(self) -> dict[str, forms.Field]:
+        config = self.config
+        return {
+            "question": WordingField(
+                label=gettext("Question"),
+                rows=1,
+                initial=config.question,
+                help_text=gettext("Empty: “%(question)s”") % {"question": self.usual_question},
+            ),
+            "criteria": EntriesField(
+                config.model_dump()["criteria"], [], label=gettext("Criteria"), required=False
+            ),
+            "allow_tie": forms.BooleanField(
+                label=gettext("Allow a tie"), required=False, initial=config.allow_tie
+            ),
+            "show_source": forms.BooleanField(
+                label=gettext("Show raters where each candidate comes from"),
+                required=False,
+                initial=config.show_source,
+            ),
+        }

@@ -1,0 +1,117 @@
+"""A list of a config as a form field. A stored entry keeps its id, and so its votes."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+
+from scenarios.fields import halves_of, wording_from
+from scenarios.tasktypes.labels import PALETTE, default_color
+from scenarios.tasktypes.scales import tidy
+
+COLUMNS = ("id", "label", "label-de", "description", "description-de", "color", "kind", "weight", "scale")
+NUMBER = r"\s*(-?[0-9]{1,10}(?:[.,][0-9]+)?)\s*"
+
+
+class EntriesWidget(forms.Widget):
+    template_name = "scenarios/widgets/entries.html"
+    use_fieldset = True
+    fixed_ids: frozenset[str] = frozenset()
+    extras: Sequence[str] = ()
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[dict[str, Any]]:
+        columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
+        return [dict(zip(COLUMNS, row, strict=True)) for row in zip_longest(*columns, fillvalue="")]
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        rows = [
+            {column.replace("-", "_"): text for column, text in row.items()}
+            | {"is_fixed": row["id"] in self.fixed_ids}
+            for row in value or ()
+        ]
+        more = {"rows": rows, "blank": {"color": PALETTE[0]}, "palette": PALETTE, "extras": self.extras}
+        return super().get_context(name, value, attrs) | more
+
+
+class EntriesField(forms.Field):
+    """`extras` are the keys that an entry has beside its id, name and description."""
+
+    widget = EntriesWidget
+
+    def __init__(self, stored: list[dict[str, Any]], extras: Sequence[str], **options: Any) -> None:
+        rows = [_as_typed(position, entry) for position, entry in enumerate(stored)]
+        super().__init__(
+            initial=rows, error_messages={"required": _("There must be at least one.")}, **options
+        )
+        self.stored = {entry["id"]: entry for entry in stored}
+        self.widget.fixed_ids, self.widget.extras = frozenset(self.stored), extras
+
+    def to_python(self, value: Any) -> list[dict[str, Any]]:
+        filled = [row for row in value if any(row[column].strip() for column in COLUMNS[:5])]
+        entries = [self._entry(position, row) for position, row in enumerate(filled)]
+        if not all(entry["id"] for entry in entries):
+            raise forms.ValidationError(_("A new entry needs a name."))
+        return entries
+
+    def _entry(self, position: int, row: dict[str, str]) -> dict[str, Any]:
+        stored = self.stored.get(row["id"], {})
+        typed_ids = (row[column].strip() for column in ("id", "label", "label-de"))
+        wordings = {
+            key: wording_from({"en": row[key], "de": row[f"{key}-de"]}, stored.get(key))
+            for key in ("label", "description")
+        }
+        shown = _color_shown(position, stored.get("color"), row["kind"] == "flag")
+        extras = {
+            "color": stored.get("color") if row["color"] in ("", shown) else row["color"],
+            "flag": row["kind"] == "flag",
+            "weight": row["weight"].strip().replace(",", ".") or 1,
+            "scale": _scale_from(row["scale"], stored.get("scale")),
+        }
+        return stored | {
+            "id": stored.get("id") or next(filter(None, typed_ids), ""),
+            "label": wordings["label"],
+            "description": wordings["description"] or None,
+            **{key: extras[key] for key in self.widget.extras},
+        }
+
+
+def _as_typed(position: int, entry: dict[str, Any]) -> dict[str, str]:
+    label, description = halves_of(entry["label"]), halves_of(entry["description"])
+    return {
+        "id": entry["id"],
+        "label": label["en"],
+        "label-de": label["de"],
+        "description": description["en"],
+        "description-de": description["de"],
+        "color": _color_shown(position, entry["color"], entry.get("flag", False)),
+        "kind": "flag" if entry.get("flag") else "category",
+        "weight": "" if entry.get("weight", 1) == 1 else str(tidy(entry["weight"])),
+        "scale": _scale_as_typed(entry.get("scale")),
+    }
+
+
+def _color_shown(position: int, color: str | None, is_flag: bool) -> str:
+    """In six digits, the only spelling that a colour control takes."""
+    color = color or default_color(position, is_flag)
+    return ("#" + "".join(2 * digit for digit in color[1:]) if len(color) == 4 else color).lower()
+
+
+def _scale_as_typed(scale: dict[str, Any] | None) -> str:
+    if scale is None:
+        return ""
+    low, high, step = (tidy(scale[key]) for key in ("min", "max", "step"))
+    return f"{low}-{high}" + ("" if step == 1 else f"/{step}")
+
+
+def _scale_from(typed: str, stored: dict[str, Any] | None) -> dict[str, Any] | None:
+    """The names of its points have no box, and stay as long as the points do."""
+    if typed.strip() in ("", _scale_as_typed(stored)):
+        return stored if typed.strip() else None
+    match = re.fullmatch(f"{NUMBER}(?:-|–|to|bis){NUMBER}(?:/{NUMBER})?", typed)
+    if match is None:
+        raise forms.ValidationError(_("Write a scale as 0-100, or as 1-5/0.5 for half steps."))
+    numbers = (float(number.replace(",", ".")) for number in match.groups("1"))
+    return dict(zip(("min", "max", "step"), numbers, strict=True))

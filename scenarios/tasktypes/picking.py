@@ -1,0 +1,49 @@
+"""What the types have in common whose answer is one entry of a list."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django import forms
+from django.utils.translation import gettext as _
+from pydantic import TypeAdapter
+
+from scenarios.tasktypes.base import TaskType, one_of
+from scenarios.tasktypes.dimensions import Candidates, Dimension
+from scenarios.tasktypes.entry_editor import EntriesField
+from scenarios.tasktypes.labels import categories_of
+
+DIGITS = 9
+
+
+class Picking(TaskType):
+    template = "scenarios/tasktypes/labeling.html"
+    list_key: ClassVar[str] = "labels"
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [category.id for category in self.dimensions()[0].categories]
+
+    def dimensions(self) -> list[Dimension]:
+        return [
+            Dimension("label", "nominal", categories_of(getattr(self.config, self.list_key)), _("Labels"))
+        ]
+
+    def answer_model(self, candidates: Candidates) -> TypeAdapter[Any]:
+        return one_of(*self.ids)
+
+    def flag_answers(self) -> list[Any]:
+        return [label.id for label in getattr(self.config, self.list_key) if label.flag]
+
+    def keys(self) -> list[tuple[str, str]]:
+        search = ("a–z /", _("Find a label. ↑ and ↓ move in the list, and Enter chooses."))
+        return super().keys() + ([search] if len(self.ids) > DIGITS else [])
+
+    def config_fields(self) -> dict[str, forms.Field]:
+        help_text = _(
+            "Renaming a label keeps its votes. One that has votes cannot be removed. "
+            "A flag reports a problem, and counts in no figure."
+        )
+        stored = self.config.model_dump()[self.list_key]
+        return {
+            self.list_key: EntriesField(stored, ["color", "flag"], label=_("Labels"), help_text=help_text)
+        }
