@@ -18,7 +18,7 @@ def main() -> None:
         try:
             page = chromium.launch(playwright).new_page(viewport={"width": 1280, "height": 720}, locale="en")
             page.goto(site.demo_link())
-            page.get_by_role("link", name="Start labeling").click()
+            page.get_by_role("link", name="Start labeling").first.click()
             for key in "63122134":
                 expect(page.locator("body")).to_have_attribute("data-phase", "on-unit")
                 page.keyboard.press(key, delay=100)

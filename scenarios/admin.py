@@ -175,10 +175,11 @@ class ScenarioAdmin(ScopedAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         edits = obj is None or access_for(request, obj).edits
-        return [name for name in ScenarioForm.Meta.fields if edits or name != "fingerprint"]
+        names = [name for name in ScenarioForm.Meta.fields if edits or name != "fingerprint"]
+        return ["type_name" if obj and name == "type" else name for name in names]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["type"] if obj else []
+        return ["type", "type_name"] if obj else []
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)

@@ -98,7 +98,8 @@ class Study:
 
 
 @pytest.fixture(autouse=True)
-def fresh_rate_limits():
+def fresh_caches_and_uploads(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "uploads"
     cache.clear()
 
 

@@ -8,11 +8,13 @@ from axes.models import AccessAttempt
 from django.contrib.auth.models import Group
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.messages import get_messages
+from django.core.files.base import ContentFile
 from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver, resolve
 from knox.models import AuthToken
 
+from labeling.drafts.keeping import new_draft
 from labeling.models import Vote
 from scenarios import links, team
 from scenarios.access import authorise
@@ -77,6 +79,13 @@ class Walk:
             "app_label": "labeling",
             "url": "nothing/here/",
         }
+        caller = self.person.user if self.person else olga.user
+        items = ContentFile("id,text\n1,Hello", "items.csv")
+        self.drafts = {
+            "own": new_draft(caller, [items]).pk,
+            "upload": new_draft(caller, [items], Scenario.objects.get(pk=self.study.id)).pk,
+            "foreign": new_draft(self.extra, [ContentFile("id,text\n1,bait-note", "items.csv")]).pk,
+        }
         self.rows = {
             "scenario": self.study.id,
             "item": self.study.items[0],
@@ -112,6 +121,7 @@ class Walk:
         """Each in a transaction that is undone, so that none depends on another."""
         model = url.split("/")[2] if url.count("/") > 2 else ""
         values = self.values | {"object_id": self.rows.get(model, self.study.id)}
+        values["draft_id"] = self.drafts["upload" if "{scenario_id}" in url else ask.draft]
         path = "/" + f"{url.lstrip('^')}?{ask.query}".format(**values)
         body = {key: self._filled(value) for key, value in ask.body.items()}
         with transaction.atomic():
@@ -121,6 +131,8 @@ class Walk:
         return answer
 
     def _filled(self, value):
+        if value == "{votes}":
+            return ContentFile("item_id,span_id,rater,value\nimport-id-1,m1/s1,x,Q", "votes.csv")
         if value == "{neighbours}":
             return self.study.units()[1:3]
         return value.format(**self.values) if isinstance(value, str) else value
@@ -128,6 +140,8 @@ class Walk:
     def _send(self, method, path, body):
         if path.startswith("/api/"):
             client = self.person.client if self.person else Client()
+            if "file" in body:
+                return client.post(path, body)
             return client.generic(method, path, json.dumps(body) if body else "", "application/json")
         self.browser = self.person.browser() if self.person else Client()
         return self.browser.get(path) if method == "GET" else self.browser.post(path, body)
@@ -159,7 +173,7 @@ def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, role):
     wrong, replies = [], {}
     for url, asks in URLS.items():
         for ask in asks:
-            verdict, replies[url, ask.method, ask.query, str(ask.body)] = walk.ask(url, ask)
+            verdict, replies[url, ask.method, ask.query, str(ask.body), ask.draft] = walk.ask(url, ask)
             if verdict != expected(role, url, ask):
                 wrong.append((ask.method, url, ask.query, verdict))
     assert wrong == []

@@ -28,6 +28,8 @@ class Ask:
     query: str = ""
     # Who is told that there is no such thing. By default the outsiders, on a URL of a scenario.
     not_found: set | None = None
+    # Which of the walk's drafts `draft_id` names.
+    draft: str = "own"
 
 
 def get(allowed, query="", **options):
@@ -36,6 +38,10 @@ def get(allowed, query="", **options):
 
 def post(allowed, body=None, **options):
     return Ask("POST", allowed, body or {}, **options)
+
+
+def of_another(method, not_found=RESEARCHERS):
+    return method(NO_ONE, not_found=not_found, draft="foreign")
 
 
 INVITED = MEMBERS | {"pending"}
@@ -74,6 +80,8 @@ SCENARIO_PAGES = {
         post(EDITORS, {"item": "{unvoted_item_id}", "votes": "0"}),
         post(OWNERS, {"item": "{item_id}", "votes": "1"}),
     ],
+    "data/votes/": [post(EDITORS)],
+    "data/import/{draft_id}/": [get(EDITORS), post(EDITORS, {"import": ""})],
     "data/{item_id}/": [get(MANAGERS)],
     "flags/": [get(MANAGERS)],
     "changes/": [get(MANAGERS)],
@@ -82,7 +90,16 @@ SCENARIO_PAGES = {
 
 OTHER_PAGES = {
     "": [get(SIGNED_IN), get(SIGNED_IN, "tab=mine"), get(SIGNED_IN, "tab=invitations")],
-    "scenarios/new/": [get(RESEARCHERS), post(RESEARCHERS, {"form": "short"})],
+    "scenarios/new/": [get(RESEARCHERS), post(RESEARCHERS, {"sample": "rating"})],
+    # Each asks for a draft of their own, and then for someone else's.
+    **{
+        f"drafts/{{draft_id}}/{step}/": [get(RESEARCHERS), post(RESEARCHERS), of_another(get)]
+        for step in ("data", "type", "task", "team", "summary")
+    },
+    "drafts/{draft_id}/preview/": [get(RESEARCHERS), of_another(get)],
+    "drafts/{draft_id}/files/": [post(RESEARCHERS), of_another(post)],
+    "drafts/{draft_id}/discard/": [post(RESEARCHERS), of_another(post)],
+    "drafts/{draft_id}/progress/": [get(SIGNED_IN), of_another(get, SIGNED_IN)],
     "join/{token}/": [get(ANYONE), post(ANYONE)],
     "accounts/login/": [get(ANYONE), post(ANYONE)],
     "accounts/logout/": [post(ANYONE)],
@@ -121,6 +138,7 @@ SCENARIO_API = {
     "/invitation": [ANSWERS],
     "/items": [get(MANAGERS), post(EDITORS, {"items": [studies.conversation("new", ["Hello."])]})],
     "/items/{item_id}": [get(MANAGERS), Ask("DELETE", OWNERS)],
+    "/votes": [post(EDITORS, {"file": "{votes}"})],
     "/preview/{item_id}": [get(MANAGERS)],
     "/queue": [get(READERS)],
     "/queue/{item_id}": [get(READERS)],

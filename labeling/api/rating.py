@@ -92,7 +92,7 @@ def _version_row(item: Item) -> dict[str, int]:
 
 
 class QueueItemVersion(RaterView):
-    @route("read_item_version", "Rating", {200: replies.ItemVersion})
+    @route("read_item_version", "Rating", {200: replies.ItemState})
     def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
         """Goes up when the item's units change. Unlike the item itself, this reveals nothing."""
         queue = Queue(self.authorise(Can.READ_QUEUE))

@@ -104,6 +104,10 @@ class ItemVersion(BaseModel):
     version: int
 
 
+class ItemState(ItemVersion):
+    closed: str | None
+
+
 class ServedItem(ItemVersion):
     total: int
     closed: str | None

@@ -16,7 +16,7 @@ SPEAKERS_OFFERED = 100
 USUALLY_LABELED = re.compile("therap|counsel|berat|coach|assistant|agent", re.IGNORECASE)
 PARTS = [
     (Field.TEXT, _("Text")),
-    (Field.ID, _("Id of the item or conversation")),
+    (Field.ID, _("Id of the item")),
     (Field.ROLE, _("Speaker")),
     (Field.MESSAGE_ID, _("Id of the message")),
     (Field.TIMESTAMP, _("Time of the message")),

@@ -45,8 +45,9 @@ def read_vote_rows(data: bytes, mapping: Mapping[str, str], sheet: str, warnings
             ", ".join(mapping.get(field, field) for field in FIELDS if field in missing), table.columns
         )
     read = unguard_cell if table.is_guarded else str
+    only_exported = {*COLUMNS} - {*FIELDS}
     others = {
-        place for place, name in enumerate(table.columns) if place not in fields and name not in COLUMNS
+        place for place, name in enumerate(table.columns) if place not in fields and name not in only_exported
     }
     rows, unread = [], set()
     for number, cells in table.rows():

@@ -9,6 +9,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -94,6 +95,7 @@ def _account_page(request: HttpRequest, **context: Any) -> HttpResponse:
     password = PasswordChangeForm(user)
     del password.fields["old_password"].widget.attrs["autofocus"]
     usual = {
+        "own_address": reverse("account"),
         "profile": ProfileForm(instance=user),
         "password": password,
         "keys": AuthToken.objects.filter(user=user).order_by("created"),

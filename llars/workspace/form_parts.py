@@ -40,6 +40,11 @@ class ConfigForm(PlainForm):
     def config_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.config_names]
 
+    def restore_entries(self) -> None:
+        """After a refusal, since a label that has votes must come back with its id."""
+        for field in self.fields.values():
+            field.widget.restored = field.initial
+
     def config(self) -> dict[str, Any]:
         return self.task.config_from({name: self.cleaned_data[name] for name in self.config_names})
 

@@ -121,6 +121,9 @@ def address_of(request: HttpRequest, link: JoinLink) -> str:
 
 def _invite_one(access: Access, person: str, roles: team.Roles) -> Membership | JoinLink:
     if is_address(person := checked(person)):
+        alike = access.scenario.links.filter(email__iexact=person, **dict(roles))
+        if any(link.is_open for link in alike):
+            raise Conflict(_("%(name)s is invited already. The link is listed below.") % {"name": person})
         return links.invite_by_email(access, person, roles)
     return team.add_member(access, team.Member(username=person, **dict(roles)))
 

@@ -69,7 +69,9 @@ def archive(request: HttpRequest, scenario_id: int) -> HttpResponse:
     words = (
         _("“%(name)s” is archived. It keeps its data, and takes no votes or imports.")
         if archived
-        else _("“%(name)s” is out of the archive.")
+        else _(
+            "“%(name)s” is out of the archive. Its status follows the data again, which may reopen voting."
+        )
     )
     messages.success(request, words % {"name": access.scenario})
     return redirect("home")

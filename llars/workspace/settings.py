@@ -63,4 +63,5 @@ def settings(request: HttpRequest, scenario_id: int) -> HttpResponse:
             change_settings(access, form.changes(), set())
             messages.success(request, _("Saved."))
             return redirect("settings", scenario_id)
+        form.restore_entries()
     return render_tab(request, access, "workspace/settings.html", {"form": form})

@@ -65,6 +65,7 @@ class TaskType(ABC):
     list_key: ClassVar[str | None] = None
     has_spans: ClassVar[bool] = False
     has_candidates: ClassVar[bool] = False
+    do_not_call_in_templates = True
 
     def __init__(self, config: Any, warnings: Warnings | None = None) -> None:
         self.config: Any = parse(self.config_model, config, "config", warnings)

@@ -21,16 +21,22 @@ class EntriesWidget(forms.Widget):
     use_fieldset = True
     fixed_ids: frozenset[str] = frozenset()
     extras: Sequence[str] = ()
+    # Shown again at their places, if they were removed.
+    restored: Sequence[dict[str, str]] = ()
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[dict[str, Any]]:
         columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
         return [dict(zip(COLUMNS, row, strict=True)) for row in zip_longest(*columns, fillvalue="")]
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        value = list(value or ())
+        for position, row in enumerate(self.restored):
+            if all(row["id"] != kept["id"] for kept in value):
+                value.insert(position, row)
         rows = [
             {column.replace("-", "_"): text for column, text in row.items()}
             | {"is_fixed": row["id"] in self.fixed_ids}
-            for row in value or ()
+            for row in value
         ]
         more = {"rows": rows, "blank": {"color": PALETTE[0]}, "palette": PALETTE, "extras": self.extras}
         return super().get_context(name, value, attrs) | more

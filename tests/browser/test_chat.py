@@ -127,11 +127,11 @@ def test_time_runs_per_span_and_only_on_a_visible_page(desk):
 def test_the_demo_is_one_click_from_the_first_span_and_one_from_results(site, new_page):
     page = new_page(locale="de")
     page.goto(site.demo_link())
-    page.get_by_role("link", name="Ergebnisse").click()
+    page.get_by_role("link", name="Ergebnisse").first.click()
     expect(page.get_by_text("simulated-1")).to_be_visible()
     expect(page.locator(".headline")).to_have_text(re.compile(r"^0,\d{3}$"))
     page.go_back()
-    page.get_by_role("link", name="Labeln beginnen").click()
+    page.get_by_role("link", name="Labeln beginnen").first.click()
     expect(page.locator(".span[aria-current]")).to_have_text("Hello, and welcome.")
     page.keyboard.press("6")
     expect(page.locator(".chip")).to_have_text("Rahmung")

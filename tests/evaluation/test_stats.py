@@ -54,7 +54,7 @@ def test_without_variation_alpha_and_kappa_are_undefined():
     table = ratings([[1, 1, 2], [1, 1, _]])
     assert alpha_nominal(table) == Figure(reason=Reason.NO_VARIATION)
     assert percent(table).value == 1
-    assert list(pairs(table)) == [Pair(0, 1, 2, 1.0, None)]
+    assert list(pairs(table)) == [Pair(0, 1, 2, 1.0, None, None)]
 
 
 @pytest.mark.parametrize(

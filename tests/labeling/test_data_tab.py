@@ -18,8 +18,13 @@ def upload(study, content):
 
 def test_an_upload_says_what_it_stored_or_what_is_wrong(study):
     items = [studies.second_conversation(), studies.conversation("new", ["Hi."])]
-    assert "New items: 1, replaced: 0, unchanged: 1" in text_of(upload(study, json.dumps(items)))
-    assert "line 1" in text_of(upload(study, "[{"), ".errorlist, .faults")
+    question = upload(study, json.dumps(items))
+    assert "New items: 1. Stored ones that will be replaced: 0. Unchanged: 1." in text_of(question)
+    assert len(ids(study, "")) == 2
+    for _again in range(2):
+        done = study.owner.browser().post(question.request["PATH_INFO"], {"import": ""}, follow=True)
+        assert done.request["PATH_INFO"].endswith("/data/")
+    assert "line 1" in text_of(upload(study, "[{"), ".faults")
     assert len(ids(study, "")) == 3
 
 

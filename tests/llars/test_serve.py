@@ -15,6 +15,7 @@ from llars.accounts.creating import create_account
 from llars.demo import sign_in
 from llars.demo.study import create_demo_once
 from scenarios.models import Scenario
+from scenarios.tasktypes import TASK_TYPES
 from tests.site import Site
 from tests.studies import conversation, document
 
@@ -70,16 +71,16 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     create_account("demo")
     create_demo_once()
     create_demo_once()
-    scenario = Scenario.objects.get()
-    assert "simulated" in scenario.description["en"]
-    assert {vote.rater.name[:9] for rater in scenario.raters.all() for vote in rater.votes.all()} == {
-        "simulated"
-    }
+    assert sorted(Scenario.objects.values_list("type", flat=True)) == sorted(TASK_TYPES)
+    for scenario in Scenario.objects.all():
+        assert "simulated" in scenario.description["en"]
+        voters = {vote.rater.name for rater in scenario.raters.all() for vote in rater.votes.done()}
+        assert voters == {"simulated-1", "simulated-2", "simulated-3"}
 
     client = Client()
     assert "This demo link has ended" in client.get("/demo/guess/", follow=True).text
     assert client.get(f"/demo/{sign_in.open_demo_link()}/", follow=True).context["user"].username == "demo2"
-    scenario.delete()
+    Scenario.objects.all().delete()
     create_demo_once()
     assert not Scenario.objects.exists()
 

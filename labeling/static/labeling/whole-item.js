@@ -48,7 +48,7 @@ export class WholeItem {
 /** @param {Content} content @param {string | null} [focusRole] */
 function passage(content, focusRole) {
   if (typeof content === "string") {
-    const text = element("div", "passage", content);
+    const text = element("div", "body-text", content);
     text.dir = "auto";
     return text;
   }

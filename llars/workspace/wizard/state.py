@@ -54,6 +54,9 @@ class Wizard:
     def offers(self) -> list[Offer]:
         return [self._offer(key, task_type) for key, task_type in TASK_TYPES.items()]
 
+    def unsuited(self) -> list[Offer]:
+        return [offer for offer in self.offers if offer.why_unsuited]
+
     @cached_property
     def proposal(self) -> str:
         suited = [offer for offer in self.offers if not offer.why_unsuited] or self.offers
@@ -131,6 +134,8 @@ class Wizard:
 
     def document(self) -> dict[str, Any]:
         """Without items, and without those who are invited by mail."""
+        for form in (self.about, self.team):
+            form.full_clean()
         roles = self.team.roles()
         members = [
             {"username": name, **dict(one)} for name, one in roles.items() if not inviting.is_address(name)

@@ -49,6 +49,10 @@ addEventListener("pageshow", release);
 // Stopped by the reader, or by the question whether to leave.
 globalThis.navigation?.addEventListener("navigateerror", release);
 
+// The answer to a form: reloading it must not send the form again.
+const ownAddress = document.querySelector("[data-own-address]");
+if (ownAddress) history.replaceState(null, "", ownAddress.value);
+
 // A tab that nobody looks at need not keep asking for news.
 addEventListener("htmx:beforeRequest", (event) => document.hidden && event.preventDefault());
 

@@ -1,33 +1,9 @@
-import json
-
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from labeling.models import ImportBatch, Item, Message, Rater, Revision, Vote
 from scenarios.models import Scenario
 from tests import studies
 from tests.pages import text_of
-
-
-def test_the_short_form_makes_a_draft_that_its_owner_rates(olga):
-    fields = {
-        "form": "short",
-        "name": "New",
-        "type": "labeling",
-        "config": "Yes\r\n\r\n No ",
-        "rates_too": "on",
-    }
-    page = olga.browser().post("/scenarios/new/", fields, follow=True)
-    [row] = olga.call("GET", "").json()["results"]
-    assert [label["id"] for label in row["config"]["labels"]] == ["Yes", "No"]
-    assert (row["status"], row["manager_role"], row["evaluation_role"]) == ("draft", "owner", "assessor")
-    assert "There are no items yet." in text_of(page)
-
-
-def test_a_faulty_document_names_its_fault_and_stores_nothing(olga):
-    file = SimpleUploadedFile("study.json", json.dumps(studies.document(order="shuffled")).encode())
-    assert "order" in text_of(olga.browser().post("/scenarios/new/", {"form": "document", "file": file}))
-    assert not Scenario.objects.exists()
 
 
 def test_the_overview_has_the_overall_progress(study, olga, ana):
