@@ -158,7 +158,7 @@ class Ranking(TaskType):
         return [
             ("1–9", gettext("Put the marked candidate into that bucket, and mark the next")),
             ("↑ ↓", gettext("Mark another candidate")),
-            (gettext("Delete"), gettext("Take it out of its bucket")),
+            (gettext("Del"), gettext("Take it out of its bucket")),
         ]
 
     def config_fields(self) -> dict[str, forms.Field]:

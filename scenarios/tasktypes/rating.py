@@ -103,7 +103,7 @@ class Rating(TaskType):
         return [
             ("0–9", gettext("Score one dimension after the other. Enter ends a number that could go on.")),
             ("↑ ↓", gettext("Go to another dimension")),
-            (gettext("Delete"), gettext("Withdraw its score")),
+            (gettext("Del"), gettext("Withdraw its score")),
         ]
 
     def config_fields(self) -> dict[str, forms.Field]:
