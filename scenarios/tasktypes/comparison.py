@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from django import forms
 from django.utils.translation import gettext, gettext_lazy
-from pydantic import Field, TypeAdapter
+from pydantic import AfterValidator, Field, TypeAdapter
 
 from scenarios import limits
 from scenarios.fields import WordingField
@@ -21,7 +21,7 @@ TIE = "tie"
 class ComparisonConfig(Shape):
     place = "config"
 
-    question: Wording | None = None
+    question: Annotated[Wording | None, AfterValidator(lambda words: words or None)] = None
     criteria: Annotated[list[Entry], Field(max_length=limits.LABELS), distinct] = []
     allow_tie: bool = True
     show_source: bool = False

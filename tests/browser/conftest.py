@@ -82,9 +82,11 @@ def sit_down(site, new_page):
 
 @pytest.fixture
 def make_desk(site, sit_down):
-    def make(*items, browser_options=None, **fields):
+    def make(*items, whole=None, browser_options=None, **fields):
         members = [{"username": "ana"}, {"username": "ben"}]
-        study = site.call("olga", "POST", "", studies.document(*items, members=members, **fields))["id"]
+        study = site.call(
+            "olga", "POST", "", (whole or studies.document(*items, **fields)) | {"members": members}
+        )["id"]
         for name in ("ana", "ben"):
             site.call(name, "POST", f"/{study}/invitation", {"response": "accept"})
         return sit_down(study, "ana", **(browser_options or {}))

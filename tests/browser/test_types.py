@@ -1,0 +1,154 @@
+"""The control of each type that is decided as a whole."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests import studies
+from tests.browser.desk import PHONE
+from tests.of_each_type import BUCKETS, CASES, SCALES, THREAD, candidates, document
+
+
+@pytest.fixture
+def rate(make_desk):
+    def sit(type_, config=None, browser_options=None, **fields):
+        given = CASES[type_].document if config is None else document(type_, config, **fields)
+        return make_desk(whole=given, browser_options=browser_options)
+
+    return sit
+
+
+def expect_item(desk, number):
+    expect(desk.page.locator("#title")).to_contain_text(str(number))
+    desk.wait_for_a_unit()
+
+
+def order_of(desk):
+    return [f"secret-{text[-1]}" for text in desk.page.locator(".candidate .body-text").all_inner_texts()]
+
+
+def test_rating_digits_fill_one_dimension_after_the_other_and_a_partial_answer_waits(rate):
+    config = SCALES | {"show_overall": True, "dimensions": ["clear", {"id": "kind", "weight": 3}]}
+    desk = rate("rating", config, reference={"content": "The article"})
+    expect(desk.page.locator(".reference")).to_contain_text("The article")
+    desk.press("9", "3")
+    assert desk.saved() == [3]
+    desk.page.reload()
+    expect(desk.page.locator("#count")).to_have_text("0 of 3")
+    desk.press("1")
+    expect_item(desk, 2)
+    desk.press("Backspace")
+    expect(desk.page.locator(".overall .score")).to_have_text("1.5")
+    desk.press("ArrowDown", "Delete")
+    expect(desk.page.locator("#count")).to_have_text("0 of 3")
+    assert desk.saved("dimension", "value") == [("clear", 3)]
+
+
+def test_rating_takes_numbers_of_several_keys_and_a_slider(rate):
+    scales = [(1, 10, 1), (1, 10, 1), (-3, 3, 0.5), (0, 100, 1)]
+    dimensions = [
+        {"id": f"d{n}", "scale": dict(zip(("min", "max", "step"), one, strict=True))}
+        for n, one in enumerate(scales)
+    ]
+    desk = rate("rating", {"dimensions": dimensions}, {"locale": "de"})
+    desk.press(*"110-1,57", "Enter")
+    expect_item(desk, 2)
+    desk.page.get_by_role("slider", name="d3").click()
+    desk.until(lambda: len(desk.rows()) == 5)
+    assert [row["value"] for row in desk.rows()] == [1, 10, -1.5, 7, pytest.approx(50, abs=1)]
+
+
+def test_mail_rating_sets_one_speaker_off_and_works_by_touch(rate):
+    desk = rate("mail_rating", browser_options=PHONE)
+    expect(desk.page.locator(".in-focus .bubble")).to_have_text("Since when?")
+    assert desk.page.locator(".bubble").first.inner_text() == THREAD[0]["content"]
+    for name, score in (("kind", "2"), ("clear", "3")):
+        desk.page.get_by_role("group", name=name).get_by_role("button", name=score).tap()
+    expect_item(desk, 2)
+    assert desk.saved() == [3, 2]
+
+
+def test_ranking_by_keys_and_by_drag_swaps_where_ties_are_not_allowed(rate):
+    desk = rate("ranking", {"buckets": BUCKETS, "allow_ties": False}, candidates=candidates(None, None, None))
+    a, b, c = order_of(desk)
+    desk.press("1", "2")
+    desk.page.locator(".candidate").first.drag_to(desk.page.locator(".bucket").nth(1))
+    expect(desk.page.locator(".candidate .chip")).to_have_text(["fair", "good", ""])
+    desk.press("3")
+    expect_item(desk, 2)
+    assert sorted(desk.saved("position_shown", "candidate_id", "value")) == [
+        (0, a, "fair"),
+        (1, b, "good"),
+        (2, c, "poor"),
+    ]
+
+
+def test_ranking_in_groups_by_touch(rate):
+    desk = rate("ranking, groups", browser_options=PHONE)
+    desk.page.locator(".candidate").last.tap()
+    desk.page.get_by_role("group", name="body").get_by_role("button", name="poor").tap()
+    desk.page.get_by_role("group", name="title").get_by_role("button", name="good").tap()
+    expect_item(desk, 2)
+    assert desk.saved("dimension", "value") == [("title", "good"), ("body", "poor")]
+
+
+def test_comparison_by_key_card_and_tie(rate):
+    config = {"question": "Which is <b>kinder</b>?", "criteria": ["Warmth"]}
+    desk = rate("comparison", config, candidates=candidates(None, None))
+    expect(desk.page.locator("#answer")).to_contain_text("Which is <b>kinder</b>? Warmth")
+    chosen = [order_of(desk)[1]]
+    desk.press("2")
+    expect_item(desk, 2)
+    chosen += [order_of(desk)[0], "tie"]
+    desk.page.locator(".candidate .head").first.dblclick()
+    expect_item(desk, 3)
+    desk.press("3")
+    expect(desk.cue).to_contain_text("You have decided everything")
+    assert desk.saved() == chosen
+
+
+def test_communication_comparison_shows_the_conversation_as_a_chat(rate):
+    desk = rate("communication_comparison", browser_options=PHONE)
+    expect(desk.messages).to_have_count(2)
+    chosen = order_of(desk)[0]
+    desk.page.get_by_role("group", name="Which reply would you send?").get_by_role(
+        "button", name="A", exact=True
+    ).tap()
+    assert desk.saved("value", "position_shown") == [(chosen, 0)]
+
+
+def test_authenticity_waits_for_the_confidence_which_is_optional(rate):
+    desk = rate("authenticity", {"show_confidence": True})
+    desk.press("2", "8")
+    expect_item(desk, 2)
+    desk.press("1", "Enter")
+    expect_item(desk, 3)
+    assert desk.saved("value", "confidence") == [("llm", 75), ("human", None)]
+
+
+def test_labeling_takes_several_labels_and_the_text_of_other(rate):
+    config = {
+        "labels": studies.LABELS[:3],
+        "mode": "multi",
+        "min_labels": 0,
+        "max_labels": 2,
+        "allow_other": True,
+    }
+    desk = rate("labeling", config)
+    desk.press("1", "1", "2", "3")
+    expect_item(desk, 2)
+    desk.press("4")
+    desk.page.keyboard.type("1 joke\n")
+    expect_item(desk, 3)
+    desk.press("0")
+    assert desk.saved("value", "note") == [("A", ""), ("R", ""), ("other", "1 joke"), ("[]", "")]
+
+
+def test_a_partial_answer_given_offline_is_still_partial_in_another_tab(rate):
+    desk = rate("rating")
+    desk.page.context.route("**/vote", lambda route: route.abort())
+    desk.press("2")
+    tab = desk.second_tab()
+    expect(tab.page.locator("#count")).to_have_text("0 of 3")
+    tab.press("3")
+    desk.page.context.unroute("**/vote")
+    assert tab.saved() == [2, 3]
