@@ -1,11 +1,15 @@
 """Measures a study of 100,000 items on a real server: python -m benchmarks.large_study"""
 
+import csv
 import json
 import random
 import resource
 import tempfile
 from functools import partial
+from pathlib import Path
+from typing import Any
 
+import openpyxl
 from playwright.sync_api import sync_playwright
 
 from benchmarks.labeling import seconds
@@ -26,18 +30,31 @@ PAGES = [
 ]
 
 
+def saved(items: list[dict[str, Any]], folder: Path) -> list[Path]:
+    files = [folder / f"items.{ending}" for ending in ("json", "csv", "xlsx")]
+    rows = [["id", "text"], *([item["id"], item["content"]] for item in items)]
+    files[0].write_text(json.dumps(items))
+    with files[1].open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet()
+    for row in rows:
+        sheet.append(row)
+    book.save(files[2])
+    return files
+
+
 def measure(site: Site) -> None:
     generator = random.Random(1)
     items = [{"id": n, "content": " ".join(generator.choices(WORDS, k=40))} for n in range(ITEMS)]
-    study_file, items_file = site.folder / "study.json", site.folder / "items.json"
+    study_file = site.folder / "study.json"
     members = [{"username": "owner"}]
     study = {"name": "Large", "type": "labeling", "config": {"labels": [{"id": "A"}]}, "members": members}
     study_file.write_text(json.dumps(study))
-    items_file.write_text(json.dumps(items))
     site.add_account("owner", "--researcher")
-    site.manage("create_scenario", study_file, "--owner", "owner")
-    print(f"import_items, {ITEMS} items:", seconds(lambda: site.manage("import_items", 1, items_file)))
-    print(f"Its peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10} MB")
+    for file in saved(items, site.folder):
+        scenario = site.manage("create_scenario", study_file, "--owner", "owner").stdout.strip()
+        print(f"import_items, {file.name}:", seconds(partial(site.manage, "import_items", scenario, file)))
+        print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10} MB")
     site.start()
     with sync_playwright() as playwright:
         page = chromium.launch(playwright).new_page(base_url=site.url)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, Count, F, OuterRef, QuerySet, Subquery, Sum, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, QuerySet, Subquery, Sum, Value, When
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -50,10 +50,11 @@ class Queue:
         """Each with `rank`, `done` and `state`."""
         votes = self._done_votes().filter(unit__item=OuterRef("pk"))
         done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
+        begun = Vote.objects.filter(rater=self.rater, unit__item=OuterRef("pk"), value__isnull=False)
         state = Case(
             When(done=F("unit_count"), then=Value(State.DONE.value)),
-            When(done=0, then=Value(State.NOT_STARTED.value)),
-            default=Value(State.IN_PROGRESS.value),
+            When(Exists(begun), then=Value(State.IN_PROGRESS.value)),
+            default=Value(State.NOT_STARTED.value),
         )
         return self._ranked().annotate(done=done, state=state).only("label", "unit_count", "form")
 

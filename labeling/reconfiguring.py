@@ -70,7 +70,8 @@ def _made_invalid(task: TaskType, answers: Answers) -> Iterator[str]:
     count, cause = 0, ""
     for (text, candidates, _is_done), keys in answers.items():
         try:
-            task.check_answer(json.loads(text), candidates)
+            if task.check_answer(json.loads(text), candidates) is None:
+                raise InvalidInput(_("The answer is empty, and this scenario asks for a label."))
         except InvalidInput as refusal:
             count, cause = count + len(keys), str(refusal)
     if count:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -59,7 +59,10 @@ def write_votes(rater: Rater, decisions: Sequence[Decision]) -> list[Vote]:
 def mark_done(keys: Sequence[int], *, is_done: bool) -> None:
     """For answers that a new config makes complete, or no longer."""
     for start in range(0, len(keys), LOOKUP_BATCH):
-        Vote.objects.filter(pk__in=keys[start : start + LOOKUP_BATCH]).update(is_done=is_done)
+        votes = Vote.objects.filter(pk__in=keys[start : start + LOOKUP_BATCH])
+        votes.update(is_done=is_done)
+        if is_done:
+            votes.filter(first_value__isnull=True).update(first_value=F("value"))
 
 
 def keep_refused(rater: Rater, decision: Decision, code: str) -> None:

@@ -5,6 +5,10 @@ import shlex
 from pathlib import Path
 
 from evaluation.exports import TABLES
+from scenarios.tasktypes import TASK_TYPES
+from tests.conftest import Study
+from tests.of_each_type import document, vote
+from tests.pages import text_of
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
@@ -25,3 +29,21 @@ def test_the_first_study_runs_as_written(manage, tmp_path, monkeypatch):
 def test_the_documented_columns_are_the_exported_ones():
     page = " ".join((DOCS / "data-formats.md").read_text().split())
     assert [name for name, (columns, _rows) in TABLES.items() if ", ".join(columns) not in page] == []
+
+
+def test_a_new_type_takes_a_module_a_template_and_a_line(olga, ana, ben, monkeypatch, settings, tmp_path):
+    page, module = (DOCS / "task-types.md").read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], module)
+    (template := tmp_path / module["Verdict"].template).parent.mkdir(parents=True)
+    template.write_text(re.search(r"```html\n(.*?)```", page, re.DOTALL)[1])
+    [engine] = settings.TEMPLATES
+    settings.TEMPLATES = [engine | {"DIRS": [*engine["DIRS"], tmp_path]}]
+    monkeypatch.setitem(TASK_TYPES, "verdict", module["Verdict"])
+
+    study = Study(olga, document("verdict", {}), [ana, ben])
+    for person in (ana, ben):
+        for item, answer in enumerate(("true", "false")):
+            vote(study, person, answer, item)
+    assert "Does it hold? 1 False" in text_of(study.page(ana, f"label/{study.items[0]}/"))
+    assert study.agreement()["metrics"]["alpha_ordinal"]["value"] == 1
+    assert "Does it hold?" in study.page(olga, "settings/").text

@@ -24,7 +24,8 @@ from scenarios.models import Scenario
 from scenarios.transactions import write_transaction
 
 FOLDER = "drafts"
-# Of an upload to the Data tab, and of a draft that is finished. The wizard's others stay.
+COLUMN_PREFIX = "column:"
+# An upload to the Data tab that was not imported. The wizard's drafts stay.
 KEPT_FOR = timedelta(days=1)
 STALLED_AFTER = timedelta(minutes=5)
 
@@ -40,9 +41,15 @@ def new_draft(user: User, files: Sequence[File], scenario: Scenario | None = Non
     sweep_drafts()
     check_size(sum(file.size for file in files))
     with write_transaction():
-        draft = Draft.objects.create(user=user, scenario=scenario)
+        draft = Draft.objects.create(user=user, scenario=scenario, typed=_columns_used_for(scenario))
     add_files(draft, files)
     return draft
+
+
+def _columns_used_for(scenario: Scenario | None) -> dict[str, Any]:
+    """More data is likely to have the columns of the last."""
+    last = Draft.objects.filter(scenario=scenario, is_finished=True).first() if scenario else None
+    return last.typed if last else {}
 
 
 def add_files(draft: Draft, files: Sequence[File]) -> None:
@@ -69,7 +76,7 @@ def discard_draft(draft: Draft) -> None:
 def sweep_drafts() -> None:
     """Also the files of drafts that went with their account or scenario."""
     old = timezone.now() - KEPT_FOR
-    for draft in Draft.objects.filter(scenario__isnull=False, touched_at__lt=old):
+    for draft in Draft.objects.filter(scenario__isnull=False, is_finished=False, touched_at__lt=old):
         discard_draft(draft)
     kept = set(DraftFile.objects.values_list("file", flat=True))
     for name in default_storage.listdir(FOLDER)[1] if default_storage.exists(FOLDER) else ():
@@ -119,8 +126,13 @@ def running(draft: Draft) -> Iterator[Reporter]:
 
 
 def finish(draft: Draft, scenario: Scenario) -> None:
+    columns = {
+        key: value for key, value in draft.typed.get("columns", {}).items() if key.startswith(COLUMN_PREFIX)
+    }
     with write_transaction():
-        Draft.objects.filter(pk=draft.pk).update(is_finished=True, scenario=scenario, typed={}, configs={})
+        Draft.objects.filter(pk=draft.pk).update(
+            is_finished=True, scenario=scenario, typed={"columns": columns}, configs={}
+        )
 
 
 def _storable(data: QueryDict) -> dict[str, list[str]]:

@@ -11,8 +11,9 @@ from django.core.cache import cache
 from django.db.models import Count, Max
 from django.utils.text import Truncator
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
-from labeling.drafts.keeping import typed_in
+from labeling.drafts.keeping import COLUMN_PREFIX, typed_in
 from labeling.importing.cutting import Cutting, first_cuts, speakers_in
 from labeling.importing.item_checks import check_unit_count, read_items
 from labeling.importing.item_shapes import ItemShape
@@ -23,12 +24,11 @@ from labeling.reading.item_columns import Field
 from labeling.reading.item_files import Choices, ItemFile, open_items
 from labeling.reading.workbooks import sheets_in
 from scenarios import limits
-from scenarios.errors import Fault, Refusal
+from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.shapes import Warnings
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.base import Outline
 
-COLUMN_PREFIX = "column:"
 COLUMNS_WITH_LISTS = 30
 CACHED_SECONDS = 3600
 
@@ -100,11 +100,25 @@ def items_of(
             _note_columns(opened[-1], look)
     for item_file in opened:
         with _naming(item_file.name if len(stored) > 1 else ""):
+            if task_type and not task_type.has_candidates and Field.TEXT in item_file.columns.values():
+                item_file.columns = {
+                    name: Field.METADATA if part == Field.CANDIDATE else part
+                    for name, part in item_file.columns.items()
+                }
             items = item_file.items(look.warnings)
+            _check_ids_are_new(items, raw)
             raw += items if isinstance(items, list) else read_items(items, None, look.warnings)
             check_unit_count(len(raw))
             _note_lists(item_file, look)
     return read_items(raw, task_type, look.warnings, cutting)
+
+
+def _check_ids_are_new(items: Any, earlier: list[Any]) -> None:
+    taken = {str(one.get("id")) for one in earlier if isinstance(one, dict)}
+    for one in items if taken and isinstance(items, list) else ():
+        if isinstance(one, dict) and "id" in one and str(one["id"]) in taken:
+            cause = _("An earlier file has the id “%(id)s” too. Change the ids, or leave their column out.")
+            raise InvalidInput(cause % {"id": str(one["id"])[:80]}, field="file")
 
 
 def _choices(draft: Draft) -> Choices:

@@ -54,6 +54,7 @@ def read_items(
         raise InvalidInput.of(
             [Fault("items", cause) for _number, cause in sorted(faults, key=lambda fault: fault[0])]
         )
+    _warn_of_answers_as_titles(items.values(), warnings)
     check_unit_count(sum(item.unit_count() for item in items.values()))
     return list(items.values())
 
@@ -75,6 +76,12 @@ def check_unit_count(units: int) -> None:
             % {"limit": f"{limits.UNITS_PER_SCENARIO:,}"},
             field="items",
         )
+
+
+def _warn_of_answers_as_titles(items: Iterable[ItemShape], warnings: Warnings) -> None:
+    titles = [item.label for item in items if isinstance(item.label, str) and item.label]
+    if titles and 2 * len(set(titles)) <= len(titles):
+        warnings.add(_("Raters see an item’s label as its title. If it is the answer, call it ground_truth."))
 
 
 def _drop_unused(item: ItemShape, task_type: type[TaskType], warnings: Warnings) -> None:

@@ -25,6 +25,11 @@ def match(text: str, names: Mapping[str, str], column: str) -> str:
     ]
     if len(alike) != 1:
         ids = ", ".join(list(names)[:IDS_LISTED]) + (", …" if len(names) > IDS_LISTED else "")
+        if not text.strip():
+            raise InvalidInput(
+                _("The %(column)s is missing. Add that column, with one of %(ids)s.")
+                % {"column": column, "ids": ids}
+            )
         raise InvalidInput(
             _("The %(column)s “%(text)s” is not one of %(ids)s.")
             % {"column": column, "text": text[:80], "ids": ids}
@@ -34,7 +39,7 @@ def match(text: str, names: Mapping[str, str], column: str) -> str:
 
 def point_of(text: str, scale: Dimension) -> float:
     typed = text.strip().replace("−", "-")
-    if not re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)", typed):
+    if not re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?", typed):
         raise InvalidInput(_("The value “%(text)s” is not a number.") % {"text": text[:80]})
     if (
         re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", typed)
@@ -52,7 +57,7 @@ def is_no_number(text: str) -> bool:
 
 
 def number_in(text: str) -> str | None:
-    return None if is_no_number(text) else text.strip().replace(",", ".")
+    return None if is_no_number(text) else text.strip().removesuffix("%").replace(",", ".")
 
 
 def milliseconds_in(text: str) -> str | None:

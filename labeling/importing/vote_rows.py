@@ -173,10 +173,19 @@ class VoteRowReader:
         if row["dimension"].strip() or len(self.dimensions) > 1:
             names = {one.id: one.name for one in self.dimensions.values()}
             dimension = self.dimensions[match(named or "", names, "dimension")]
+        if candidate and len(self.dimensions) > 1 and (candidate, dimension.id) not in candidates:
+            raise InvalidInput(_("The candidate “%(id)s” belongs to another dimension.") % {"id": candidate})
         if dimension.is_scale:
             return Cell(dimension.id, candidate, point_of(row["value"], dimension))
         values = ids if dimension.picks_candidate else {}
         values |= {one.id: one.name for one in dimension.categories[len(values) :]}
         if dimension.level == "set" and row["value"].strip() == EMPTY_SET:
             return Cell(dimension.id, candidate, EMPTY_SET)
-        return Cell(dimension.id, candidate, match(row["value"], values, "value"))
+        value = match(row["value"], values, "value")
+        if (
+            dimension.picks_candidate
+            and row["candidate_id"].strip()
+            and value in {one.id for one in candidates} - {row["candidate_id"].strip()}
+        ):
+            raise InvalidInput(_("The value names the chosen candidate, and candidate_id names the other."))
+        return Cell(dimension.id, candidate, value)

@@ -64,6 +64,8 @@ def import_votes(
     plans = [
         _plan(_rater_named(scenario, given, warnings), given, reader, counts) for given in reader.read(filled)
     ]
+    if partial := sum(not decision.is_complete for plan in plans for decision in plan.decisions):
+        warnings.add(_("Answers that are not complete, and so not done: %(count)d.") % {"count": partial})
     _check_conflicts(plans)
     if not dry_run:
         _store(scenario, plans, retired, report)

@@ -17,7 +17,7 @@ class Draft(models.Model):
     configs = models.JSONField(default=dict)
     # While the items are being stored, how far that is, from 0 to 100.
     percent = models.PositiveIntegerField(null=True, blank=True)
-    # It stays for a while, so that a page that is sent again finds the result.
+    # It stays, for a page that is sent again, and to propose its columns for the next upload.
     is_finished = models.BooleanField(default=False)
     touched_at = models.DateTimeField(auto_now=True)
 

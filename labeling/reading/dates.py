@@ -11,7 +11,9 @@ from django.utils.translation import gettext as _
 
 from scenarios.shapes import Warnings
 
-YEAR_LAST = re.compile(r"([0-9]{1,2})([./-]) ?([0-9]{1,2})\2 ?[0-9]{2,4}\b")
+YEAR_LAST = re.compile(r"([0-9]{1,2})([./-]) ?([0-9]{1,2})\2 ?([0-9]{4}|(?<!-)[0-9]{2})\b")
+# The parser would read GMT+2 as POSIX does: two hours behind.
+ZONE_BEFORE_OFFSET = re.compile(r"\b(GMT|UTC) ?(?=[+-])")
 LONGEST = 60
 # Two defaults that differ in every part show whether a text gives them all.
 DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
@@ -64,7 +66,10 @@ def in_iso(texts: Iterable[str], column: str, warnings: Warnings) -> dict[str, s
             ) or text in numeric:
                 first, second = (
                     reader.parse(
-                        text, default=one, dayfirst=day_first and text in numeric, tzinfos=_only_offsets
+                        ZONE_BEFORE_OFFSET.sub("", text),
+                        default=one,
+                        dayfirst=day_first and text in numeric,
+                        tzinfos=_only_offsets,
                     )
                     for one in DEFAULTS
                 )

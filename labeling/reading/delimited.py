@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -25,8 +26,42 @@ def read_delimited(text: str, hints: Hints, warnings: Warnings) -> Table:
     }
     separator = max(SEPARATORS, key=lambda one: _fit(samples[one], hints))
     most_rows = max(text.count("\n"), text.count("\r")) + 1
-    table = table_of(lambda: _records(text, separator), samples[separator], most_rows, hints, warnings)
-    return replace(table, is_guarded=True)
+    header = header_among(samples[separator], hints)[1] if samples[separator] else []
+    is_spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+    table = table_of(
+        lambda: _records(text, separator, is_spaced), samples[separator], most_rows, hints, warnings
+    )
+    return replace(table, records=lambda: _watched(table, separator, warnings), is_guarded=True)
+
+
+def _watched(table: Table, separator: str, warnings: Warnings) -> Iterator[Record]:
+    """Warns, once for each kind, of rows that look as if a quotation mark were missing or astray."""
+    width, last = len(table.columns), table.columns[-1]
+    # Prose has a blank after its commas.
+    starts_a_row = re.compile(
+        rf"\n[^\s{separator}]+{re.escape(separator)}\S" if separator != "\t" else r"\n.+\t"
+    )
+    doubts = {
+        "short": _(
+            "Row %(row)d has fewer cells than the header. Check it for a line break that is not quoted."
+        ),
+        "nameless": _(
+            "Row %(row)d has text in a last column without a name. "
+            "Check it for a separator that is not quoted."
+        ),
+        "swallowed": _("A cell in row %(row)d seems to hold further rows. Check its quotation marks."),
+    }
+    for number, cells in table.records():
+        doubt = None
+        if len(cells) < width and "".join(cells).strip() and not table.columns[len(cells)].startswith("#"):
+            doubt = "short"
+        elif len(cells) == width and last == f"#{width}" != table.columns[0] != "#1" and cells[-1].strip():
+            doubt = "nameless"
+        elif width > 1 and starts_a_row.search(" ".join(cells)):
+            doubt = "swallowed"
+        if doubt in doubts:
+            warnings.add(doubts.pop(doubt) % {"row": number})
+        yield number, cells
 
 
 def _fit(first: list[Record], hints: Hints) -> tuple[float, ...]:
@@ -36,6 +71,8 @@ def _fit(first: list[Record], hints: Hints) -> tuple[float, ...]:
     number, header = header_among(first, hints)
     below = [len(cells) for row, cells in first if row > number]
     even = sum(width == len(header) for width in below) / len(below) if below else 0
+    if number > first[0][0] and not hints.known_in(header) and all(name[:1] == " " for name in header[1:]):
+        even = 0  # Sentences with commas in them, under the name of their one column.
     # In a single column, any separator that the texts lack will do.
     return hints.known_in(header), len(header) > 1 and even > 0.5, number == first[0][0], even, len(header)
 
@@ -47,10 +84,12 @@ def _lines(text: str) -> Iterator[str]:
     )
 
 
-def _records(text: str, separator: str) -> Iterator[Record]:
+def _records(text: str, separator: str, is_spaced: bool) -> Iterator[Record]:
     number = 0
     try:
-        for number, cells in enumerate(csv.reader(_lines(text), delimiter=separator, strict=True), start=1):
+        for number, cells in enumerate(
+            csv.reader(_lines(text), delimiter=separator, skipinitialspace=is_spaced, strict=True), start=1
+        ):
             yield number, cells
     except csv.Error as error:
         raise InvalidInput(

@@ -68,7 +68,11 @@ def _item(item: dict[str, Any]) -> dict[str, Any]:
     if isinstance(reference := item.get("reference"), dict):
         inner = reference["content"] if "content" in reference else _content(_without(reference, "label"))
         item["reference"] = _without(reference, "type", "text", "messages") | {"content": _content(inner)}
-    if isinstance(truth := item.get("ground_truth"), dict) and "value" in truth:
+    if (
+        isinstance(truth := item.get("ground_truth"), dict)
+        and truth.keys() <= {"value", "type"}
+        and "value" in truth
+    ):
         item["ground_truth"] = truth["value"]
     if "content" in item:
         item["content"] = _content(item["content"])

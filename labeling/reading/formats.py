@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from labeling.reading.delimited import read_delimited
-from labeling.reading.table import Hints, Record, Table, column_names
+from labeling.reading.table import Hints, Nested, Record, Table, column_names
 from labeling.reading.workbooks import read_workbook
 from scenarios import limits
 from scenarios.errors import InvalidInput, TooLarge
@@ -72,4 +72,6 @@ def _json_lines(text: str) -> list[Any]:
 
 
 def _as_text(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if value is None or isinstance(value, str):
+        return value or ""
+    return (Nested if isinstance(value, list | dict) else str)(json.dumps(value, ensure_ascii=False))

@@ -1,11 +1,12 @@
 """Which column of a table holds which part of an item."""
 
-import re
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import groupby
 
 from django.utils.translation import gettext as _
 
+from labeling.reading.candidate_columns import ALONE, NUMBERED, mark_of, sources_of
 from labeling.reading.table import Table, plain
 from scenarios.errors import InvalidInput
 from scenarios.shapes import Warnings
@@ -57,10 +58,11 @@ CONVERSATION_IDS = (
 # For a part that an item cannot do without.
 LIKELY_NAMES = {
     Field.ROLE: "speaker interlocutor sprecher rolle sender absender",
-    Field.TEXT: "utterance_text utterance message body sentence nachricht inhalt äußerung",
+    Field.TEXT: "messages utterance_text utterance message body sentence nachricht inhalt äußerung",
 }
 # For the wizard, where someone looks at the proposal. A spreadsheet's "label" is an answer, and no title.
 POSSIBLE_NAMES = {
+    Field.ID: "nr nr. nummer fall case",
     Field.TEXT: "prompt question frage summary",
     Field.TITLE: "title titel item_label",
     Field.REFERENCE: "referenz article artikel source_text context kontext",
@@ -70,13 +72,10 @@ POSSIBLE_NAMES = {
     Field.TIMESTAMP: "date time datum zeit",
     Field.CANDIDATE_ID: "candidate_name",
 }
-CANDIDATE = re.compile(
-    r"(candidate|kandidat)(_?(?!id$).+)?|(option|response|answer|reply|summary|output|text|antwort)_?([a-z]|[0-9]+)|[a-f]"
-)
-SOURCE_OF_A_CANDIDATE = re.compile(r"(source|model|system)_?([a-z]|[0-9]+)|candidate_.+_source")
 KNOWN = {
     name for names in (*NAMES.values(), *LIKELY_NAMES.values(), CONVERSATION_IDS) for name in names.split()
 }
+PROMPTS = ("prompt", "question", "frage")
 SAMPLE_ROWS = 500
 
 
@@ -94,12 +93,8 @@ class Proposal:
     def __init__(
         self, table: Table, task_type: type[TaskType] | None, warnings: Warnings, *, guess: bool
     ) -> None:
-        self.sample, self.task_type, self.warnings, self.guess = (
-            table.sample(SAMPLE_ROWS),
-            task_type,
-            warnings,
-            guess,
-        )
+        self.sample = table.sample(SAMPLE_ROWS)
+        self.task_type, self.warnings, self.guess = task_type, warnings, guess
         self.by_plain = {plain(column): column for column in table.columns}
         self.columns: Columns = {}
 
@@ -110,7 +105,7 @@ class Proposal:
             elif not self.guess:
                 raise no_column(name, list(self.sample))
         self._find_conversations()
-        self._take(Field.ID, NAMES[Field.ID])
+        self._take(Field.ID, NAMES[Field.ID], POSSIBLE_NAMES[Field.ID] if self.guess else "")
         self._take(Field.TEXT, NAMES[Field.TEXT])
         fields = [Field.REFERENCE, Field.SOURCE, Field.GROUND_TRUTH, Field.TITLE]
         fields += [Field.MESSAGE_ID, Field.TIMESTAMP] if self._column(Field.ROLE) else []
@@ -119,24 +114,25 @@ class Proposal:
         self._take(Field.TEXT, "", LIKELY_NAMES[Field.TEXT])
         if self.task_type is None or self.task_type.has_candidates:
             self._find_candidates()
-        if self.guess:
-            self._take(Field.TEXT, POSSIBLE_NAMES[Field.TEXT])
+        if self.guess or self._column(Field.CANDIDATE):
+            self._take(Field.TEXT, "", POSSIBLE_NAMES[Field.TEXT])
         if self.guess and not (self._column(Field.TEXT) or self._column(Field.CANDIDATE)) and self._free():
             self.columns[max(self._free(), key=lambda column: sum(map(len, self.sample[column])))] = (
                 Field.TEXT
             )
-        return {column: self.columns.get(column, Field.METADATA) for column in self.sample}
+        return self.columns | dict.fromkeys(self._free(), Field.METADATA)
 
     def _find_conversations(self) -> None:
         needs_them = bool(self.task_type and self.task_type.has_spans)
         before = dict(self.columns)
-        self._take(
-            Field.ROLE, NAMES[Field.ROLE], LIKELY_NAMES[Field.ROLE] if needs_them or self.guess else ""
-        )
+        are_likely = needs_them or self.guess or self.by_plain.keys() & CONVERSATION_IDS.split()
+        self._take(Field.ROLE, NAMES[Field.ROLE], LIKELY_NAMES[Field.ROLE] if are_likely else "")
         if not self._column(Field.ROLE):
             return
         self._take(Field.ID, "item_id", CONVERSATION_IDS)
         self._take(Field.ID, "id")
+        if self.guess and (in_blocks := next(filter(self._comes_in_blocks, self._free()), None)):
+            self._take(Field.ID, plain(in_blocks))
         # Where each row has an id of its own, a role is something to know about a text.
         if (
             self._column(Field.ID)
@@ -148,27 +144,50 @@ class Proposal:
 
     def _find_candidates(self) -> None:
         self._take(Field.CANDIDATE_ID, NAMES[Field.CANDIDATE_ID])
-        if self._column(Field.CANDIDATE):
+        if not self._column(Field.CANDIDATE):
+            found = [column for column in self._free() if mark_of(column, NUMBERED)]
+            if len(found) < 2:
+                in_rows = self._ids_repeat() and not self._column(Field.ROLE)
+                found = self._candidate_in_rows() if in_rows else self._candidates_by_look()
+            self.columns |= dict.fromkeys(found, Field.CANDIDATE)
+        found = [column for column, field in self.columns.items() if field == Field.CANDIDATE]
+        if len(found) == 1:
             self._take(Field.GROUP, NAMES[Field.GROUP])
-            return
-        sources = [column for column in self._free() if SOURCE_OF_A_CANDIDATE.fullmatch(plain(column))]
-        found = [
-            column for column in self._free() if CANDIDATE.fullmatch(plain(column)) and column not in sources
-        ]
-        text = self._column(Field.TEXT)
-        if self._ids_repeat() and not self._column(Field.ROLE):
-            names_them = self.task_type or self._column(Field.CANDIDATE_ID) or self._column(Field.SOURCE)
-            found = found or ([text] if text and names_them else [])
-            self._take(Field.GROUP, NAMES[Field.GROUP] if found else "")
-        elif len(found) < 2:
-            found = [column for column in self._free() if self._holds_prose(column)] if self.task_type else []
-            if found:
-                self.warnings.add(
-                    _("These columns were read as candidates: %(columns)s.") % {"columns": ", ".join(found)}
-                )
-        self.columns |= dict.fromkeys(found, Field.CANDIDATE)
-        if len(sources) == len(found) and not self._column(Field.SOURCE):
+        elif found and (sources := sources_of(found, self._free())):
+            self.columns = {column: field for column, field in self.columns.items() if field != Field.SOURCE}
             self.columns |= dict.fromkeys(sources, Field.SOURCE)
+
+    def _candidate_in_rows(self) -> list[str]:
+        ids = self.sample[str(self._column(Field.ID))]
+        named = [column for column in self._free() if ALONE.fullmatch(plain(column))]
+        if self.task_type or self._column(Field.CANDIDATE_ID) or self._column(Field.SOURCE):
+            named += filter(None, [self._column(Field.TEXT)])
+        # What is the same in all rows of an item is its prompt.
+        filled = {
+            column: {row for row in zip(ids, self.sample[column], strict=False) if row[1].strip()}
+            for column in named
+        }
+        return [column for column in named if len(filled[column]) > len(dict(filled[column]))][:1]
+
+    def _candidates_by_look(self) -> list[str]:
+        has_prompt = self.by_plain.keys() & PROMPTS
+        if self.task_type is None and not has_prompt:
+            return []
+        if self._column(Field.ROLE) and (
+            named := [one for one in self._free() if ALONE.fullmatch(plain(one))]
+        ):
+            return named[:1]
+        prompts = () if self._column(Field.TEXT) else PROMPTS
+        found = [
+            column for column in self._free() if self._holds_prose(column) and plain(column) not in prompts
+        ]
+        if len(found) < 2 and self.task_type is None:
+            return []
+        if found:
+            self.warnings.add(
+                _("These columns were read as candidates: %(columns)s.") % {"columns": ", ".join(found)}
+            )
+        return found
 
     def _take(self, field: Field, names: str, other_names: str = "") -> None:
         free = {plain(column): column for column in self._free()}
@@ -190,6 +209,14 @@ class Proposal:
         ids = self.sample.get(self._column(Field.ID) or "", [])
         return len(set(ids)) < len(ids)
 
+    def _comes_in_blocks(self, column: str) -> bool:
+        """As the ids of conversations do. So may their dates, hence the first column alone."""
+        cells = self.sample[column]
+        blocks = [value for value, _rows in groupby(cells)]
+        return (
+            column == next(iter(self.sample)) and all(cells) and len(set(blocks)) == len(blocks) < len(cells)
+        )
+
     def _holds_prose(self, column: str) -> bool:
         texts = [text for text in self.sample[column] if text.strip()]
         return bool(texts) and sum(" " in text.strip() for text in texts) > len(texts) / 2
@@ -198,6 +225,6 @@ class Proposal:
 def no_column(name: str, columns: Sequence[str]) -> InvalidInput:
     cause = _(
         "The table has no column %(missing)s. Its columns are: %(found)s. "
-        "Rename them, or use --map FIELD=COLUMN."
+        "Rename them. A command also takes --map FIELD=COLUMN."
     )
     return InvalidInput(cause % {"missing": name, "found": ", ".join(columns)[:500]}, field="file")

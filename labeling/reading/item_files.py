@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from labeling.importing.item_shapes import ItemShape
 from labeling.reading.earlier_format import adapted, with_type_on_top
 from labeling.reading.formats import read_content, table_of_objects
 from labeling.reading.item_columns import KNOWN, Columns, Field, Proposal
@@ -63,7 +64,9 @@ def open_items(
             content if _is_document(content) else {"items": _as_list(content)}, task_type, warnings
         )
         items = document.pop("items", [])
-        if not _are_rows(items, named):
+        if not (
+            _are_rows(items, named) or (choices.guess and not _is_document(content) and _has_columns(items))
+        ):
             return ItemFile(name, document, json_items=_renamed(items, named))
         content = table_of_objects(items, hints)
     else:
@@ -106,9 +109,17 @@ def _are_rows(items: Any, named: Sequence[tuple[Field, str]]) -> bool:
     if not (isinstance(items, list) and items and all(isinstance(item, dict) for item in items)):
         return False
     mapped = [items[0].get(key) for part, key in named if part in JSON_KEYS]
-    if any(isinstance(value, list | dict) for value in mapped):
+    if any(isinstance(value, list | dict) for value in (*mapped, items[0].get("content"))):
         return False
     return bool(mapped) or "role" in items[0] or not any(OF_AN_ITEM & item.keys() for item in items)
+
+
+def _has_columns(items: Any) -> bool:
+    """Texts with keys of their own, for which someone can say what they are."""
+    if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+        return False
+    keys = {key for item in items for key in item}
+    return not keys & {"candidates", "features"} and bool(keys - {"messages", *ItemShape.model_fields})
 
 
 def _renamed(items: Any, named: Sequence[tuple[Field, str]]) -> Any:

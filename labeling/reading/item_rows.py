@@ -3,15 +3,17 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from labeling.importing.item_checks import check_unit_count
+from labeling.reading.candidate_columns import sources_of
 from labeling.reading.dates import in_iso
 from labeling.reading.item_columns import REPEATABLE, Columns, Field, no_column
-from labeling.reading.table import Record, Table, check_rows
+from labeling.reading.table import Nested, Record, Table, check_rows, value_of
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput
 from scenarios.shapes import Warnings
@@ -31,6 +33,14 @@ SHORT_FIELDS = {
     Field.MESSAGE_ID,
     Field.TIMESTAMP,
 }
+MAY_BE_NESTED = {
+    Field.TEXT,
+    Field.REFERENCE,
+    Field.CANDIDATE,
+    Field.SOURCE,
+    Field.GROUND_TRUTH,
+    Field.METADATA,
+}
 
 
 class ItemRows:
@@ -39,12 +49,13 @@ class ItemRows:
     def __init__(self, table: Table, columns: Columns, warnings: Warnings) -> None:
         self.table, self.warnings = table, warnings
         self.places: dict[Field, list[int]] = defaultdict(list)
-        for place, column in enumerate(table.columns):
-            self.places[columns[column]].append(place)
+        for column, field in columns.items():
+            self.places[field].append(table.columns.index(column))
         self.has_messages = bool(self.places[Field.ROLE])
         self.has_candidate_rows = len(self.places[Field.CANDIDATE]) == 1
         self.faults: list[tuple[int, str]] = []
         self._check_columns()
+        self._pair_sources()
 
     def items(self, file_id: str) -> list[dict[str, Any]]:
         """`file_id` names the conversation of a file that holds one and has no ids."""
@@ -90,6 +101,21 @@ class ItemRows:
         for field in [field for field, is_met in needs.items() if not is_met]:
             places[Field.METADATA] += places.pop(field, [])
 
+    def _pair_sources(self) -> None:
+        names = self.table.columns
+        candidates, sources = (
+            [names[place] for place in self.places[one]] for one in (Field.CANDIDATE, Field.SOURCE)
+        )
+        if len(sources) < 2:
+            return
+        if paired := sources_of(candidates, sources):
+            self.places[Field.SOURCE] = [*map(names.index, paired)]
+        else:
+            pairs = ", ".join(f"{one} ← {source}" for one, source in zip(candidates, sources, strict=True))
+            self.warnings.add(
+                _("The sources go with the candidates like this: %(pairs)s.") % {"pairs": pairs}
+            )
+
     def _count_first(self) -> None:
         """So that too many are refused before they are kept."""
         if self.table.most_rows <= limits.UNITS_PER_SCENARIO:
@@ -107,9 +133,13 @@ class ItemRows:
         for field, places in self.places.items():
             limit = limits.NAME_CHARACTERS if field in SHORT_FIELDS else limits.TEXT_CHARACTERS
             for place in places if field != Field.IGNORE else ():
-                text = cells[place] = (
-                    cells[place].strip() if field in SHORT_FIELDS else cells[place].replace("\r\n", "\n")
-                )
+                text = cells[place]
+                if not isinstance(text, Nested):
+                    text = cells[place] = (
+                        text.strip() if field in SHORT_FIELDS else text.replace("\r\n", "\n")
+                    )
+                elif field not in MAY_BE_NESTED:
+                    self._fault(row, place, _("it holds a list or an object, and needs a text."))
                 if len(text) > limit:
                     self._fault(
                         row, place, _("it is longer than %(limit)s characters.") % {"limit": f"{limit:,}"}
@@ -139,16 +169,16 @@ class ItemRows:
                 )
                 self._fault(row, self.places[Field.ID][0], cause % {"row": rows[0][0]})
             rows = rows[:1]
-        item: dict[str, Any] = {"id": item_id, "content": self._content(rows)}
+        item: dict[str, Any] = {"id": item_id, "content": value_of(self._content(rows))}
         if self.places[Field.CANDIDATE]:
             item["candidates"] = [*self._candidates(rows)]
         if source := not self._sources_are_of_candidates() and self._shared(rows, Field.SOURCE):
             item["source"] = _source(source)
-        if reference := self._shared(rows, Field.REFERENCE):
-            item["reference"] = {"content": reference}
+        if reference := value_of(self._shared(rows, Field.REFERENCE)):
+            item["reference"] = reference if isinstance(reference, dict) else {"content": reference}
         for key, field in (("label", Field.TITLE), ("ground_truth", Field.GROUND_TRUTH)):
             if value := self._shared(rows, field):
-                item[key] = value.strip()
+                item[key] = value_of(value) if isinstance(value, Nested) else value.strip()
         if metadata := self._metadata(rows):
             item["metadata"] = metadata
         return item
@@ -165,7 +195,7 @@ class ItemRows:
         if any(self._cell(row, Field.ROLE) and not self._cell(row, Field.TEXT).strip() for row in rows):
             self.warnings.add(_("Rows with a speaker and no text were left out."))
         ids = [self._cell(row, Field.MESSAGE_ID) for row in spoken]
-        if all(map(str.isdecimal, ids)) and ids != sorted(ids, key=int):
+        if all(map(str.isdecimal, ids)) and ids != sorted(ids, key=Decimal):
             self.warnings.add(_("The message ids do not ascend. Messages stay in the order of the rows."))
         seen: Counter[str] = Counter()
         for row, message_id in zip(spoken, ids, strict=True):
@@ -177,7 +207,7 @@ class ItemRows:
             yield {
                 "message_id": message_id or None,
                 "role": self._needed(row, Field.ROLE),
-                "content": self._cell(row, Field.TEXT),
+                "content": value_of(self._cell(row, Field.TEXT)),
                 "timestamp": self._cell(row, Field.TIMESTAMP) or None,
             }
 
@@ -191,7 +221,7 @@ class ItemRows:
                 if self._cell(row, Field.CANDIDATE).strip() or not self.has_messages:
                     yield {
                         "id": self._cell(row, Field.CANDIDATE_ID) or None,
-                        "content": self._needed(row, Field.CANDIDATE),
+                        "content": value_of(self._needed(row, Field.CANDIDATE)),
                         "source": _source(self._cell(row, Field.SOURCE)),
                         "group": self._cell(row, Field.GROUP) or None,
                     }
@@ -200,7 +230,7 @@ class ItemRows:
             if text := self._shared(rows, Field.CANDIDATE, nth):
                 name = self.table.columns[place]
                 source = self._shared(rows, Field.SOURCE, nth) if self._sources_are_of_candidates() else name
-                yield {"id": name, "content": text, "source": _source(source)}
+                yield {"id": name, "content": value_of(text), "source": _source(source)}
 
     def _metadata(self, rows: Sequence[Record]) -> dict[str, Any]:
         """What differs from row to row becomes a list."""
@@ -209,7 +239,7 @@ class ItemRows:
             for place in self.places[Field.METADATA]
         }
         return {
-            column: cells[0] if len(set(cells)) == 1 else cells
+            column: value_of(cells[0]) if len(set(cells)) == 1 else [*map(value_of, cells)]
             for column, cells in by_column.items()
             if "".join(cells).strip()
         }
@@ -242,7 +272,7 @@ class ItemRows:
         self.faults.append((row[0], _("Row %(row)d, column %(column)s: %(cause)s") % where))
 
 
-def _source(name: str | None) -> dict[str, str] | None:
-    if not name:
-        return None
+def _source(name: str | None) -> Any:
+    if not name or isinstance(name, Nested):
+        return value_of(name) or None
     return {"type": name.lower()} if name.lower() in SOURCE_TYPES else {"type": "unknown", "name": name}

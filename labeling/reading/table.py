@@ -1,10 +1,13 @@
 """A table of texts, and how its header is found among the rows."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
+from statistics import median_low
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -19,6 +22,14 @@ Records = Callable[[], Iterator[Record]]
 
 ROWS_ABOVE_THE_HEADER = 30
 SAMPLE_ROWS = 60
+
+
+class Nested(str):
+    """A cell of JSON rows that holds a list or an object, which must not pass for a text."""
+
+
+def value_of(cell: Any) -> Any:
+    return json.loads(cell) if isinstance(cell, Nested) else cell
 
 
 @dataclass(frozen=True)
@@ -89,10 +100,16 @@ def first_records(records: Iterator[Record]) -> list[Record]:
 def header_among(first: Sequence[Record], hints: Hints) -> Record:
     """The first row with two known names or, failing that, with cells in most of the columns."""
     above = first[:ROWS_ABOVE_THE_HEADER]
-    widest = max(_filled(cells) for _number, cells in first)
-    named = (record for record in above if hints.known_in(record[1]) >= min(2, widest))
-    wide = (record for record in above if _filled(record[1]) >= max(2, 0.6 * widest))
-    return next(named, None) or next(wide, first[0]) if hints.has_header else first[0]
+    usual = median_low(_filled(cells) for _number, cells in first[-ROWS_ABOVE_THE_HEADER:] if cells)
+    usual = max(usual, _filled(first[-1][1]) if len(first) <= ROWS_ABOVE_THE_HEADER else 0)
+    named = (record for record in above if hints.known_in(record[1]) >= min(2, usual))
+    # With one known name, a header may have nameless columns, as pandas writes its index.
+    wide = (
+        record for record in above if _filled(record[1]) >= max(2, 0.6 * usual) or hints.known_in(record[1])
+    )
+    return (
+        next(named, None) or next(wide if usual > 1 else iter(()), first[0]) if hints.has_header else first[0]
+    )
 
 
 def table_of(
@@ -105,7 +122,15 @@ def table_of(
         warnings.add(_("The header is in row %(row)d. What stands above it was not read.") % {"row": number})
     if not hints.has_header:
         number, names = 0, [""] * len(names)
-    return Table(column_names(names, hints), lambda: (one for one in records() if one[0] > number), most_rows)
+
+    def below() -> Iterator[Record]:
+        for record in records():
+            if record[0] > number and record[1] == names and hints.known_in(names):
+                warnings.add(_("Rows that repeat the header were left out."))
+            elif record[0] > number:
+                yield record
+
+    return Table(column_names(names, hints), below, most_rows)
 
 
 def column_names(header: Sequence[str], hints: Hints) -> list[str]:

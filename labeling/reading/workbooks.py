@@ -48,6 +48,11 @@ def read_workbook(data: bytes, hints: Hints, warnings: Warnings) -> Table:
     with _readable():
         sheets = _sheets(data, computed=False)
         starts = {name: first_records(_records(sheet)) for name, sheet in sheets.items()}
+        for hidden in [
+            name for name, sheet in sheets.items() if sheet.sheet_state != "visible" and name != hints.sheet
+        ]:
+            if starts.pop(hidden):
+                warnings.add(_("The hidden sheet “%(sheet)s” was not read.") % {"sheet": hidden})
         name = _chosen({name: first for name, first in starts.items() if first}, hints, warnings)
         records = _whole(data, name, sheets[name]) if name else []
     first = first_records(iter(records))
@@ -66,7 +71,7 @@ def _sheets(data: bytes, *, computed: bool) -> dict[str, Any]:
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed, keep_links=False)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs state them wrongly, and rows would go unread.
-    return {sheet.title: sheet for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    return {sheet.title: sheet for sheet in book.worksheets}
 
 
 def _chosen(starts: dict[str, list[Record]], hints: Hints, warnings: Warnings) -> str | None:
@@ -140,6 +145,8 @@ def _as_text(cell: Any) -> str:
         return str(value).upper()
     if isinstance(value, date | time):
         return (value.date() if isinstance(value, datetime) and value.time() == time() else value).isoformat()
+    if isinstance(value, int | float) and cell.number_format.endswith("%"):
+        return f"{100 * value:.12g}%"
     if isinstance(value, int | float) and value == int(value):
         # An id that is shown as 007.
         return str(int(value)).zfill(len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0)

@@ -44,7 +44,9 @@ class Authenticity(Picking):
         if [truth.casefold() in BY_PEOPLE for truth in by_people_first] != [True, False]:
             return config
         return config | {
-            "options": [one | {"id": id_} for one, id_ in zip(OPTIONS, by_people_first, strict=True)]
+            "options": [
+                one | {"id": id_} for one, id_ in zip(config["options"], by_people_first, strict=True)
+            ]
         }
 
     def confidences(self) -> list[tuple[int, int, str]]:

@@ -109,15 +109,15 @@ def _scale_as_typed(scale: dict[str, Any] | None) -> str:
     if scale is None:
         return ""
     low, high, step = (tidy(scale[key]) for key in ("min", "max", "step"))
-    return f"{low}-{high}" + ("" if step == 1 else f"/{step}")
+    return f"{low}{'..' if low < 0 else '-'}{high}" + ("" if step == 1 else f"/{step}")
 
 
 def _scale_from(typed: str, stored: dict[str, Any] | None) -> dict[str, Any] | None:
     """The names of its points have no box, and stay as long as the points do."""
     if typed.strip() in ("", _scale_as_typed(stored)):
         return stored if typed.strip() else None
-    match = re.fullmatch(f"{NUMBER}(?:-|–|to|bis){NUMBER}(?:/{NUMBER})?", typed)
+    match = re.fullmatch(f"{NUMBER}(?:-|–|to|bis|[.][.]){NUMBER}(?:/{NUMBER})?", typed)
     if match is None:
-        raise forms.ValidationError(_("Write a scale as 0-100, or as 1-5/0.5 for half steps."))
+        raise forms.ValidationError(f"{typed}: " + _("Write a scale as 0-100, or as 1-5/0.5 for half steps."))
     numbers = (float(number.replace(",", ".")) for number in match.groups("1"))
     return dict(zip(("min", "max", "step"), numbers, strict=True))

@@ -9,6 +9,7 @@ from django import forms
 from django.utils.translation import gettext, gettext_lazy
 from pydantic import AfterValidator, TypeAdapter, model_validator
 
+from scenarios import limits
 from scenarios.errors import InvalidInput
 from scenarios.shapes import Number, Shape
 from scenarios.tasktypes import presets
@@ -87,7 +88,7 @@ class Ranking(TaskType):
         names = dict.fromkeys(one.group for item in items for one in item.candidates if one.group)
         if not names:
             return config
-        groups = [{"id": name, "buckets": config["buckets"]} for name in names]
+        groups = [{"id": name, "buckets": config["buckets"]} for name in list(names)[: limits.LABELS]]
         return config | {"mode": "multi_group", "buckets": None, "groups": groups}
 
     @cached_property
@@ -152,7 +153,8 @@ class Ranking(TaskType):
         return len(answer) == len(candidates) or not self.config.require_complete
 
     def with_candidates_renamed(self, answer: dict[str, str], names: Mapping[str, str]) -> dict[str, str]:
-        return {names[key]: bucket for key, bucket in answer.items()}
+        """Sorted, or the order would tell of the import."""
+        return dict(sorted((names[key], bucket) for key, bucket in answer.items()))
 
     def keys(self) -> list[tuple[str, str]]:
         return [

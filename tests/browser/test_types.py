@@ -50,11 +50,30 @@ def test_rating_takes_numbers_of_several_keys_and_a_slider(rate):
         for n, one in enumerate(scales)
     ]
     desk = rate("rating", {"dimensions": dimensions}, {"locale": "de"})
-    desk.press(*"110-1,57", "Enter")
+    desk.press(*"110-1,5", "Enter", *"150", "Enter")
+    expect(desk.page.locator(".off-scale .score")).to_contain_text("150")
+    desk.press("Backspace", *"75", "Enter")
     expect_item(desk, 2)
     desk.page.get_by_role("slider", name="d3").click()
     desk.until(lambda: len(desk.rows()) == 5)
-    assert [row["value"] for row in desk.rows()] == [1, 10, -1.5, 7, pytest.approx(50, abs=1)]
+    assert [row["value"] for row in desk.rows()] == [1, 10, -1.5, 75, pytest.approx(50, abs=1)]
+    assert {row["revisions"] for row in desk.rows()} == {0}
+
+
+def test_a_swipe_across_a_slider_only_scrolls(rate):
+    desk = rate("rating", {"scale": {"min": 0, "max": 100}, "dimensions": [*"abcdef"]}, PHONE)
+    desk.press(*"24", "Enter")
+    box, touch = (
+        desk.page.get_by_role("slider", name="a").bounding_box(),
+        desk.page.context.new_cdp_session(desk.page),
+    )
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 8]):
+        point = {"x": box["x"] + 0.8 * box["width"], "y": box["y"] + 10 - 10 * step}
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    desk.until(lambda: desk.page.locator(".dimensions").evaluate("list => list.scrollTop") > 0)
+    expect(desk.page.locator(".score").first).to_have_text("24")
+    assert desk.saved() == [24]
 
 
 def test_mail_rating_sets_one_speaker_off_and_works_by_touch(rate):

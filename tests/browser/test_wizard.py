@@ -13,8 +13,11 @@ def test_a_transcript_becomes_a_study_and_a_reload_loses_nothing(site, new_page,
     (tmp_path / "Sitzungen.csv").write_text(TRANSCRIPT, encoding="cp1252")
     page = signed_in(new_page, "olga", "/scenarios/new/")
     page.get_by_label("Your data").set_input_files(tmp_path / "Sitzungen.csv")
-    page.get_by_label("Fall").select_option("id")
-    expect(page.get_by_role("status").filter(has_text="Read:")).to_contain_text("2 items, 3 messages")
+    read = page.get_by_role("status").filter(has_text="Read:")
+    expect(read).to_contain_text("2 items, 3 messages")
+    for part, items in (("ignore", "1 item"), ("id", "2 items")):
+        page.get_by_label("Fall").select_option(part)
+        expect(read).to_contain_text(items)
     click(page, "Next")
     expect(page.locator(".cuts span")).to_have_text(["Das ist hart.", "Seit wann?", "Hallo."])
     click(page, "Next")
@@ -23,7 +26,8 @@ def test_a_transcript_becomes_a_study_and_a_reload_loses_nothing(site, new_page,
     preview = page.frame_locator("iframe")
     expect(preview.locator(".label .name")).to_have_text(["Yes", "No"])
     page.locator("[name=labels-label]").first.fill("Asks")
-    preview.get_by_role("button", name="Asks").click()
+    expect(preview.get_by_role("button", name="Asks")).to_be_enabled()
+    preview.locator("#scroller").press("1")
     expect(preview.locator(".chip")).to_have_text("Asks")
     page.locator("[name=name]").fill("Typed just now")
     page.reload()
@@ -39,4 +43,4 @@ def test_a_transcript_becomes_a_study_and_a_reload_loses_nothing(site, new_page,
     click(page, "Go to evaluation", "link")
     click(page, "Start labeling", "link")
     desk.press("2", "1")
-    assert desk.saved("text", "value") == [("Das ist hart.", "no"), ("Seit wann?", "yes")]
+    assert desk.saved("text", "value") == [("Das ist hart.", "no"), ("Seit wann?", "Asks")]

@@ -1,10 +1,11 @@
 """What is particular to one type's answers."""
 
 import pytest
+from django.core.management import CommandError
 
 from tests import studies
 from tests.conftest import Study
-from tests.of_each_type import BUCKETS, SCALES, candidates, document, vote
+from tests.of_each_type import BUCKETS, CASES, SCALES, candidates, document, vote
 from tests.pages import fields_of, text_of
 
 MULTI = {"labels": studies.LABELS, "mode": "multi", "min_labels": 2, "max_labels": 2, "allow_other": True}
@@ -32,6 +33,7 @@ def test_a_partial_answer_is_saved_but_is_not_done(make, ana, type_, config, fie
     study = make(type_, config, **fields)
     assert vote(study, ana, partial).json()["done"] is False
     assert (done(study, ana), len(study.rows())) == (0, 1)
+    assert [row["state"] for row in study.get(ana, "/queue")["results"][:2]] == ["in_progress", "not_started"]
     assert vote(study, ana, whole).json()["done"] is True
     assert done(study, ana) == 1
     assert {row["revisions"] for row in study.rows()} == {0}
@@ -133,3 +135,26 @@ def test_scores_may_have_decimal_commas_and_come_one_dimension_at_a_time(make, o
     manage("import_votes", study.id, write(header + "secret-id-1;x;Kind;3,0"))
     assert [(row["dimension"], row["value"]) for row in study.rows()] == [("clear", 1.5), ("kind", 3)]
     assert study.get(olga, "/stats")["progress"]["done"] == 1
+
+
+@pytest.mark.parametrize(
+    ("case", "row", "cause"),
+    [
+        ("comparison", ",secret-y,secret-x", "names the other"),
+        ("ranking, groups", "body,secret-x,good", "another dimension"),
+    ],
+)
+def test_a_row_of_votes_that_contradicts_itself_is_refused(olga, manage, write, case, row, cause):
+    study = Study(olga, CASES[case].document, [])
+    with pytest.raises(CommandError, match=cause):
+        manage(
+            "import_votes",
+            study.id,
+            write(f"item_id,rater,dimension,candidate_id,value\nsecret-id-1,x,{row}"),
+        )
+
+
+def test_an_empty_answer_keeps_a_label_from_becoming_required(olga, ana):
+    study = Study(olga, CASES["labeling, none"].document, [ana])
+    vote(study, ana, [])
+    assert study.call(olga, "PATCH", "", {"config": {"min_labels": 1}}).status_code == 409

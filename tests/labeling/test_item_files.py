@@ -163,6 +163,8 @@ def test_candidates_come_in_columns_or_in_rows(load, content):
             )
         ),
         ("03/04/2025", "03/04/2025"),
+        ("2025-03-14 09:05 GMT+2", "2025-03-14T09:05:00+02:00"),
+        ("24-01-05", "24-01-05"),
         ("00:13", "00:13"),
     ],
 )
@@ -255,3 +257,53 @@ def test_a_file_of_the_earlier_system_loads(olga, ana, manage, write):
     assert "ana" in [member["username"] for member in stored["members"]]
     assert (item["reference"], item["ground_truth"]) == ({"label": "Article", "content": "For all"}, "a")
     assert [(one["content"], one["source"]["name"]) for one in item["candidates"]] == [("One", "m")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,prompt,response_a,response_b,model_b,model_a\n1,Why?,So,No,second,first",
+        "id,text,candidate_1,candidate_1_model,candidate_2,candidate_2_model,candidate_2_id,source\n1,Why?,So,first,No,second,9,web",
+        "id,text,response,source\n1,Why?,So,first\n1,Why?,No,second",
+    ],
+)
+def test_each_candidate_keeps_its_own_source_and_the_prompt_is_none(load, content):
+    [item] = load(content, type_="ranking")
+    assert item["content"] == "Why?"
+    assert [(one["content"], one["source"]["name"]) for one in item["candidates"]] == [
+        ("So", "first"),
+        ("No", "second"),
+    ]
+
+
+def test_what_is_nested_in_json_rows_does_not_become_text(load):
+    thread = [{"role": "a", "content": "Hi"}]
+    [item] = load(
+        [{"id": 1, "text": thread, "reference": {"label": "L", "content": "R"}, "ground_truth": ["x"]}]
+    )
+    assert ([message["content"] for message in item["content"]], item["ground_truth"]) == (["Hi"], ["x"])
+    assert item["reference"] == {"label": "L", "content": "R"}
+    with pytest.raises(CommandError, match="content"):
+        load([{"id": 1, "text": {"model": "secret"}}])
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt"),
+    [
+        ('id\ttext\n1\t"Never\n2\tIt is 12"', "row 2 seems to hold further rows"),
+        ("id,text,topic\n1,Dear Sir\nThanks,John,b", "Row 2 has fewer cells"),
+        ("id,text,\n1,Hello, world", "Row 2 has text in a last column"),
+        ("id,text\n1,a\nid,text\n2,b", "repeat the header"),
+        ([{"id": n, "content": "Buy", "label": "spam"} for n in (1, 2)], "call it ground_truth"),
+    ],
+)
+def test_what_can_be_read_but_looks_wrong_gets_a_warning(load, content, doubt):
+    load(content)
+    assert doubt in load.err
+
+
+@pytest.mark.parametrize(
+    "content", [",text\n0,a\n1,b\n2,c", "id, text\n1, a\n2, b\n3, c", "text,,\na,,\nb,x,y\nc,,"]
+)
+def test_the_first_row_is_the_header_where_it_can_be(load, content):
+    assert [item["content"] for item in load(content)] == ["a", "b", "c"]

@@ -9,12 +9,14 @@ for (const drop of document.querySelectorAll("form.drop")) {
 
 const form = document.querySelector("[data-autosave]")?.closest("form");
 let isUnsaved = false;
+let isSending = false;
 form?.addEventListener("input", () => (isUnsaved = true));
-form?.addEventListener("submit", () => (isUnsaved = false));
+form?.addEventListener("submit", () => (isUnsaved = isSending = false));
 form?.addEventListener("htmx:beforeRequest", (event) => {
   if (!isUnsaved) event.preventDefault();
-  isUnsaved = false;
+  [isSending, isUnsaved] = [isUnsaved, false];
 });
+form?.addEventListener("htmx:afterOnLoad", () => (isSending = false));
 form?.addEventListener("htmx:sendError", () => (isUnsaved = true));
 // Something newer has been chosen meanwhile, which the reply would put back.
 form?.addEventListener("htmx:beforeSwap", (event) => isUnsaved && event.preventDefault());
@@ -22,11 +24,25 @@ form?.addEventListener("htmx:afterSwap", () => {
   const preview = document.querySelector("iframe");
   preview?.contentWindow.location.replace(preview.src);
 });
-// Before the next page is asked for, which may be this one again.
-for (const type of ["beforeunload", "pagehide"]) {
-  addEventListener(type, () => {
-    if (isUnsaved) isUnsaved = !navigator.sendBeacon(location.pathname, new URLSearchParams(new FormData(form)));
-  });
+/** @param {HTMLElement} control */
+function isChanged({ type, options, checked, defaultChecked, value, defaultValue }) {
+  if (options) return [...options].some((option) => option.defaultSelected && !option.selected);
+  return checked !== defaultChecked || (type.startsWith("text") && value !== defaultValue);
+}
+// Typed before the scripts ran, or put back by the browser.
+addEventListener("pageshow", () => [...(form?.elements ?? [])].some(isChanged) && form.dispatchEvent(new Event("input")));
+addEventListener("pagehide", () => {
+  if (!isUnsaved && !isSending) return;
+  const typed = new URLSearchParams(new FormData(form));
+  navigator.sendBeacon(location.pathname, typed);
+  sessionStorage.setItem(location.pathname, String(typed));
+});
+// A reload is answered before that last save arrives.
+const overtaken = sessionStorage.getItem(location.pathname);
+sessionStorage.removeItem(location.pathname);
+if (form && overtaken && performance.getEntriesByType("navigation")[0].type === "reload") {
+  form.inert = true;
+  fetch(location.pathname, { method: "POST", body: new URLSearchParams(overtaken) }).finally(() => location.replace(location.pathname));
 }
 
 const meter = document.querySelector("[data-progress]");

@@ -59,7 +59,8 @@ class TeamStepForm(SharingForm):
         self.owner = owner
         self.people: dict[str, dict[str, str]] = {}
         self.show(settings)
-        members = [one for one in settings.get("members") or () if isinstance(one, dict)]
+        listed = settings["members"] if isinstance(settings.get("members"), list) else []
+        members = [one for one in listed if isinstance(one, dict)]
         for name, (axis, role, label) in BOXES.items():
             named = [
                 str(one.get("username")) for one in members if one.get(axis, getattr(Roles(), axis)) == role

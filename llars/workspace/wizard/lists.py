@@ -16,7 +16,7 @@ def config_asked_for(wizard: Wizard, posted: QueryDict) -> Config | None:
     presets = {str(number): preset for number, preset in enumerate(wizard.task_type.presets)}
     if preset := presets.get(posted.get("preset", "")):
         return wizard.fitted(preset.config)
-    if "use_pasted" in posted:
+    if "use_pasted" in posted or ("go" in posted and posted.get("pasted", "").strip()):
         return wizard.task.with_list(pasted_entries(posted.get("pasted", "")))
     if "use_column" in posted:
         rows, names = wizard.data.lists.get(posted.get("list_column", ""), {}), posted.get("name_column", "")

@@ -1,5 +1,6 @@
 """What a draft's steps add up to. Each builds on those before it."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -16,6 +17,7 @@ from llars.workspace import inviting
 from llars.workspace.form_parts import AboutForm
 from llars.workspace.wizard.forms import TaskStepForm, TeamStepForm
 from scenarios.errors import Refusal
+from scenarios.shapes import in_language
 from scenarios.tasktypes import TASK_TYPES, TaskType
 from scenarios.tasktypes.base import Config
 
@@ -90,6 +92,9 @@ class Wizard:
         return look_at(self.draft, self.task_type, self.cutting)
 
     def fitted(self, preset: Config) -> Config:
+        """In one language, unless both have their boxes: a hidden text would outlive its original."""
+        if "bilingual" not in (typed_in(self.draft, "about") or ()):
+            preset = _in_one_language(preset)
         return self.task_type.fitted(preset, [outline for outline, _id, _count in self.data.kinds])
 
     @cached_property
@@ -128,6 +133,10 @@ class Wizard:
         form.show({"name": first and PurePath(first.name).stem} | given)
         return form
 
+    def has_german(self) -> bool:
+        stored = self.task.config.model_dump_json() + json.dumps(self.data.settings.get("instructions"))
+        return '"de":' in stored or "bilingual" in self.about.data
+
     @cached_property
     def team(self) -> TeamStepForm:
         return TeamStepForm(typed_in(self.draft, "team"), self.draft.user, self.data.settings)
@@ -152,3 +161,11 @@ class Wizard:
         return Offer(
             key, task_type, cause, sum(count * task_type.fit(outline) for outline, _id, count in kinds)
         )
+
+
+def _in_one_language(part: Any) -> Any:
+    if isinstance(part, dict):
+        return (
+            in_language(part) if "de" in part else {key: _in_one_language(one) for key, one in part.items()}
+        )
+    return [*map(_in_one_language, part)] if isinstance(part, list) else part

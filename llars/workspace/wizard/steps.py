@@ -16,6 +16,7 @@ from labeling.drafts.forms import ENDINGS
 from labeling.drafts.trial import trial_page
 from labeling.drafts.views import columns_context
 from labeling.models import Draft
+from labeling.reading.item_columns import Field
 from llars.workspace.wizard import creating
 from llars.workspace.wizard.lists import config_asked_for
 from llars.workspace.wizard.state import STEPS, Wizard
@@ -101,13 +102,18 @@ def task(request: HttpRequest, wizard: Wizard) -> dict[str, Any] | HttpResponse:
     with refusal_as_message(request):
         if (config := config_asked_for(wizard, request.POST)) is not None:
             checked = wizard.task_type(config).config.model_dump(mode="json")
-            keeping.remember(wizard.draft, {form: None}, {wizard.type_key: checked})
+            about = request.POST.copy()
+            about["pasted"] = ""
+            keeping.remember(wizard.draft, {form: None, "about": about}, {wizard.type_key: checked})
             return redirect("wizard-task", wizard.draft.pk)
     return {
         "form": wizard.task_form,
         "about": wizard.about,
         "start": start,
-        "posted": request.POST,
+        "pasted": wizard.about.data.get("pasted", ""),
+        "likely_list": next(
+            (one.name for one in wizard.data.column_list() if one.field == Field.GROUND_TRUTH), None
+        ),
         "lists": list(wizard.data.lists),
     }
 

@@ -23,6 +23,12 @@ for (const editor of document.querySelectorAll(".label-editor")) {
     },
   };
 
+  // Before there are votes, a new name means another label, which the export must not call by the old id.
+  editor.addEventListener("input", ({ target }) => {
+    const id = target.matches("[name$=-label]") && target.defaultValue && target.closest("li").querySelector("[name$=-id]");
+    if (id && !id.readOnly && id.value === id.defaultValue) id.value = "";
+  });
+
   editor.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-edit]");
     if (!button) return;

@@ -24,10 +24,8 @@ export function createAnswer(root, host) {
   /** @type {Map<string, number>} A map, since a dimension may be called "constructor". */
   let scores = new Map();
   let current = 0;
-  /** The start of a number that could go on. */
+  /** A number that could go on. It is stored when it ends, or its first digit would count as a score. */
   let typed = "";
-  /** Whether its row was empty before. */
-  let fillsGap = false;
 
   const firstOpen = () => rows.findIndex(({ id }) => !scores.has(id));
   const starts = (/** @type {string} */ text) => rows[current].points.filter((point) => point.startsWith(text));
@@ -47,39 +45,49 @@ export function createAnswer(root, host) {
 
   /** Scores the current row and goes on. Who corrects a complete answer stays until its last row. */
   function settle(/** @type {number} */ score, /** @type {boolean} */ isTyped) {
-    const [place, wasOpen] = [current, !scores.has(rows[current].id) || fillsGap];
+    const [place, wasOpen] = [current, !scores.has(rows[current].id)];
     scores.set(rows[place].id, score);
     const isLast = place === rows.length - 1;
     store(score, firstOpen() < 0 && (wasOpen || (isTyped && isLast)));
-    fillsGap = false;
     moveTo(isLast && firstOpen() >= 0 ? firstOpen() : place + 1);
   }
 
-  function type(/** @type {string} */ character) {
-    // On a scale to 10, a 1 and then a 3 are two scores.
-    if (typed && !starts(typed + character).length && rows[current].points.includes(typed) && !rows[current].slider) {
-      if (!/\d/.test(character)) return false;
-      const wasLast = current === rows.length - 1;
-      settle(Number(typed), true);
-      if (wasLast || !host.isReady()) return true;
-    }
-    const [text, matches] = [typed + character, starts(typed + character)];
-    if (!matches.length) return /\d/.test(character);
-    if (!typed) fillsGap = !scores.has(rows[current].id);
-    if (matches.length === 1 && matches[0] === text) return settle(Number(text), true) ?? true;
-    typed = text;
-    if (matches.includes(text)) store(Number(text));
+  const isPoint = () => rows[current].points.includes(String(Number(typed)));
+  const refuse = () => rows[current].node.animate({ translate: ["0", "-4px", "4px", "0"] }, 200);
+
+  /** Keeps what is typed when the rater turns to something else. */
+  function endNumber() {
+    if (typed && isPoint() && host.isReady()) store(Number(typed));
+    typed = "";
     draw();
+  }
+
+  /** @returns {boolean} Whether the key was used up. */
+  function type(/** @type {string} */ character) {
+    const { slider, min } = rows[current];
+    const text = typed + character;
+    if (!/\d/.test(character) && !starts(text).length && !(slider && typed) && !(character === "-" && slider && min >= 0)) return false;
+    if (slider || starts(text).length > 1 || (starts(text).length && starts(text)[0] !== text)) {
+      // On a long scale only Enter ends a number, so that 150 is refused, and not read as 15 and 0.
+      typed = text;
+      draw();
+    } else if (starts(text).length) settle(Number(text), true);
+    else if (typed && isPoint() && current < rows.length - 1) {
+      // On a scale to 10, a 1 and then a 3 are two scores.
+      settle(Number(typed), true);
+      type(character);
+    } else refuse();
     return true;
   }
 
   /** @param {KeyboardEvent} event */
   function takeKey({ key, target }) {
-    if (!host.isReady()) return false;
-    if (/^[\d.,-]$/.test(key)) return type(key === "," ? "." : key);
-    if (key === "Enter" && typed && rows[current].points.includes(typed)) settle(Number(typed), true);
-    else if (key === "Enter" && typed) return true;
-    else if (key === "Delete" || (key === "Backspace" && typed)) store(null) ?? moveTo(current);
+    if (!host.isReady() || key === "Shift") return false;
+    if (/^[\d.,-]$/.test(key) && type(key === "," ? "." : key)) return true;
+    if (typed && key === "Enter") return Boolean(isPoint() ? (settle(Number(typed), true) ?? true) : refuse());
+    if (typed && ["Backspace", "Delete", "Escape"].includes(key)) return moveTo(current) ?? true;
+    endNumber();
+    if (key === "Delete") store(null);
     else if (/^Arrow(Up|Down)$/.test(key) && !target.matches("input")) moveTo(current + (key === "ArrowUp" ? -1 : 1));
     else return false;
     return true;
@@ -89,9 +97,10 @@ export function createAnswer(root, host) {
     rows.forEach(({ node, id, slider, min, max }, place) => {
       const score = scores.get(id);
       node.classList.toggle("current", place === current);
+      node.classList.toggle("off-scale", place === current && Boolean(typed) && !isPoint() && !starts(typed).length);
       node.classList.toggle("unset", score === undefined);
       for (const button of node.querySelectorAll("button")) button.ariaPressed = String(Number(button.dataset.point) === score);
-      node.querySelector(".score").textContent = place === current && typed ? `${typed}_` : score === undefined ? "–" : inDigits(score);
+      node.querySelector(".score").textContent = place === current && typed ? `${typed} ↵` : score === undefined ? "–" : inDigits(score);
       if (slider) slider.value = String(score ?? (min + max) / 2);
     });
     const sum = root.querySelector(".overall .score");
@@ -101,19 +110,25 @@ export function createAnswer(root, host) {
   rows.forEach(({ node, id, slider }, place) => {
     node.addEventListener("click", ({ target }) => {
       if (!host.isReady()) return;
-      [current, typed, fillsGap] = [place, "", false];
+      current = place;
       const point = target.closest("button")?.dataset.point;
       if (point === undefined) return target === slider && !scores.has(id) ? store(slider.valueAsNumber) : draw();
       if (Number(point) === scores.get(id)) store(null);
       else settle(Number(point), false);
     });
     slider?.addEventListener("input", () => (node.querySelector(".score").textContent = inDigits(slider.valueAsNumber)));
+    // A finger that starts on a slider and then scrolls has moved it without meaning to.
+    let isScrolling = false;
+    for (const type of ["pointerdown", "keydown", "pointercancel"]) slider?.addEventListener(type, () => (isScrolling = type === "pointercancel"));
+    slider?.addEventListener("touchend", () => isScrolling && draw());
     // A slider is often set twice, so it never moves on.
     slider?.addEventListener("change", () => {
-      [current, typed] = [place, ""];
+      if (isScrolling) return draw();
+      current = place;
       store(slider.valueAsNumber);
     });
   });
+  for (const type of ["pointerdown", "visibilitychange"]) document.addEventListener(type, () => typed && endNumber(), { capture: true });
 
   return {
     takeKey,

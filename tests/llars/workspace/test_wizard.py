@@ -58,6 +58,11 @@ def test_each_sample_becomes_a_study_by_next_alone(olga, key):
         ("id,article,summary\n1,A long text,Short", "rating"),
         ("prompt,answer_a,answer_b\nWhy?,So,No", "comparison"),
         ("prompt,answer_a,answer_b,answer_c\nWhy?,So,No,Yes", "ranking"),
+        ("id,Frage,gpt,llama\n1,Why is it?,It is so,It is not", "comparison"),
+        (
+            '{"messages": [{"role": "a", "content": "Hi"}], "chosen": "Yes", "rejected": "No"}',
+            "communication_comparison",
+        ),
         ("text,label\nHi,human\nHello,AI", "authenticity"),
     ],
 )
@@ -122,3 +127,30 @@ def test_create_is_all_or_nothing_and_happens_once(olga, ana, settings):
     wizard.page = summary
     assert len(wizard.create()["items"]) == Item.objects.count() == 3
     assert list((settings.MEDIA_ROOT / "drafts").iterdir()) == []
+
+
+def test_a_preset_has_no_hidden_translation(olga):
+    wizard = Researcher(olga, TEXTS).go("type").go("task", type="rating")
+    wizard.go("team", scale_max=4, scale_labels="1 = bad", **{"dimensions-label": "Politeness"})
+    config = wizard.go("summary").create()["config"]
+    assert (config["dimensions"][0]["label"], config["scale"]["labels"]) == ("Politeness", {"1": "bad"})
+
+
+def test_next_does_not_drop_a_pasted_list(olga):
+    wizard = Researcher(olga, TEXTS).go("type", "task").go("team", pasted="A, B")
+    assert (wizard.fields()["labels-id"], wizard.fields()["pasted"]) == (["A", "B"], [""])
+
+
+def test_sentences_with_commas_under_one_name_stay_whole(olga):
+    created = (
+        Researcher(olga, "Kommentar\nJa, gern\nNein, nie").go("type", "task", "team", "summary").create()
+    )
+    assert [item["content"] for item in created["items"]] == ["Ja, gern", "Nein, nie"]
+
+
+def test_the_data_tab_proposes_the_columns_of_the_wizard(olga):
+    file = "Zeile;Satz\n1;Guten Tag"
+    Researcher(olga, file).go("type", **{"column:Zeile": "id"}).go("task", "team", "summary").create()
+    upload = {"file": SimpleUploadedFile("again.csv", file.encode())}
+    again = olga.browser().post(f"/scenarios/{Scenario.objects.get().pk}/data/", upload, follow=True)
+    assert "New items: 0. Stored ones that will be replaced: 0. Unchanged: 1." in text_of(again)
