@@ -12,6 +12,7 @@ from aiosmtpd.controller import Controller
 from django.core.cache import cache
 from django.core.management import call_command
 from django.test import Client
+from django.utils import translation
 
 from labeling.models import Unit
 from llars.accounts.api_keys import create_api_key
@@ -101,6 +102,8 @@ class Study:
 def fresh_caches_and_uploads(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "uploads"
     cache.clear()
+    # A request leaves its language behind in the thread.
+    translation.deactivate()
 
 
 @pytest.fixture

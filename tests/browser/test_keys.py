@@ -55,7 +55,7 @@ def test_a_double_click_labels_one_span_and_enter_does_not_press_the_button_agai
 
 def test_help_opens_and_no_key_fires_behind_it(desk):
     desk.press("?", "1")
-    expect(desk.page.get_by_role("dialog")).to_contain_text("Choose a label")
+    expect(desk.page.get_by_role("dialog")).to_contain_text("Choose an answer")
     desk.press("Escape", "2")
     assert desk.saved() == ["R"]
 
