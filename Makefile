@@ -28,6 +28,7 @@ lint: install
 bench: install
 	$(BIN)/python -m benchmarks.labeling
 	$(BIN)/python -m benchmarks.large_study
+	$(BIN)/python -m benchmarks.llm_run
 
 screenshots: install
 	$(BIN)/python -m benchmarks.screenshots

@@ -1,1 +1,1 @@
-"""The place of whatever talks to language models, between `labeling` and `evaluation`."""
+"""Language models in a study: as a co-pilot that suggests labels, and as assessors."""

@@ -1,6 +1,24 @@
 from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
 
 
 class CopilotConfig(AppConfig):
     name = "copilot"
+    verbose_name = _("Language models")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from copilot import connections, exposing, versions
+        from copilot.runs import ledger
+        from labeling import hooks as labeling
+        from scenarios import hooks as scenarios
+
+        scenarios.connection_names.append(connections.names)
+        scenarios.scenario_created.append(versions.follow_scenario)
+        scenarios.settings_changed += [exposing.keep_arms, versions.follow_settings]
+        scenarios.scenario_ending.append(versions.set_aside)
+        labeling.units_added.append(ledger.follow_units)
+        labeling.units_served.append(exposing.expose)
+        labeling.vote_cast.append(exposing.follow_vote)
+        labeling.assistance_imported.append(exposing.store_imported)
+        labeling.panel_templates.append("copilot/card.html")

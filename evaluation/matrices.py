@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from django.db.models import TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from evaluation.stats.ratings import Integers, Ratings
 from labeling.candidates import candidates_by_item
-from labeling.models import Rater, Vote
+from labeling.models import Vote
 from scenarios import limits
 from scenarios.models import Scenario
 from scenarios.tasktypes.dimensions import Candidates, Category, Cell, Dimension
@@ -79,9 +79,8 @@ class _Coding:
         return Matrix(self.dimension, self.categories, ratings, int((~counts).sum()), sets)
 
 
-def matrices_of(scenario: Scenario, raters: Sequence[Rater]) -> list[Matrix]:
+def matrices_of(scenario: Scenario, stored: QuerySet[Vote]) -> list[Matrix]:
     task = scenario.task
-    stored = Vote.objects.filter(rater__in=raters, value__isnull=False)
     # As text, so that each distinct answer is decoded once and not once per vote.
     rows = list(stored.values_list("unit", "unit__item", "rater", Cast("value", TextField()), "is_done"))
     candidates = {

@@ -36,7 +36,9 @@ def results_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
     names = {rater.pk: rater.name for rater in raters}
     return {
         "progress": _progress(scenario),
-        "agreement": [_agreement(matrix, names) for matrix in matrices_of(scenario, raters)],
+        "agreement": [
+            _agreement(matrix, names) for matrix in matrices_of(scenario, selection.votes_in(scenario))
+        ],
     }
 
 

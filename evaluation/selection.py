@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel
 
-from labeling.models import Rater
+from copilot.models import Exposure
+from labeling.models import Rater, Vote
 from scenarios.models import Scenario
 from scenarios.shapes import Unsupported
 
@@ -14,8 +15,21 @@ RaterKinds = Literal["human", "all", "llm"]
 
 class Selection(BaseModel):
     raters: RaterKinds = "human"
-    copilot: Unsupported = None
+    copilot: Literal["shown", "control"] | None = None
+    # Of the models' prompts.
+    versions: Literal["current", "all"] = "current"
     phase: Unsupported = None
 
     def raters_in(self, scenario: Scenario) -> QuerySet[Rater]:
-        return scenario.raters.all() if self.raters == "all" else scenario.raters.filter(kind=self.raters)
+        raters = scenario.raters.all() if self.raters == "all" else scenario.raters.filter(kind=self.raters)
+        return raters if self.versions == "all" else raters.filter(is_superseded=False)
+
+    def votes_in(self, scenario: Scenario) -> QuerySet[Vote]:
+        """Those with a value. Models are in no arm, and go with the units on which people are in it."""
+        votes = Vote.objects.filter(rater__in=list(self.raters_in(scenario)), value__isnull=False)
+        if self.copilot is None:
+            return votes
+        in_arm = Exposure.objects.filter(unit=OuterRef("unit"), arm=self.copilot, is_decided=True)
+        return votes.filter(
+            Exists(in_arm.filter(rater=OuterRef("rater"))) | Q(Exists(in_arm), rater__kind=Rater.Kind.LLM)
+        )

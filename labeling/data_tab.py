@@ -43,7 +43,7 @@ class ItemSearch(forms.Form):
     def __init__(self, data: Any, scenario: Scenario) -> None:
         super().__init__(data)
         self.scenario = scenario
-        self.fields["rater"].queryset = scenario.raters.filter(is_assessor=True)  # type: ignore[attr-defined]
+        self.fields["rater"].queryset = scenario.raters.filter(is_assessor=True, kind=Rater.Kind.HUMAN)  # type: ignore[attr-defined]
 
     def items(self) -> QuerySet[Item]:
         self.is_valid()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
-from labeling import reach
+from labeling import hooks, reach
 from labeling.candidates import Shuffle
 from labeling.distribution.assignments import claim
 from labeling.models import Item, Rater, Unit, Vote
@@ -40,11 +40,14 @@ class Ballot(BaseModel):
     decided_at: Moment | None = None
     # The index of the last message that the page had shown when the decision was made.
     shown: WholeNumber | None = None
+    # The value came by the co-pilot's accept button.
+    accepted: bool = False
+    # The `X-Server-Time` of the reply that brought the unit. A suggestion sent later was not in sight.
+    served_at: Moment | None = None
 
     def changes(self) -> Changes:
         changes = {
-            field: getattr(self, field)
-            for field in self.model_fields_set - {"decided_at", "time_ms", "shown"}
+            field: getattr(self, field) for field in self.model_fields_set & {"value", "note", "confidence"}
         }
         if "note" in changes:
             changes["note"] = self.note or ""
@@ -66,7 +69,7 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
         decision = _decision_of(ballot, unit_id)
         try:
             decision = _checked(decision, access.scenario, access.user, unit)
-            return _vote_on(unit, access, rater, decision, ballot.shown)
+            return _vote_on(unit, access, rater, decision, ballot)
         except (Conflict, Forbidden) as refusal:
             keep_refused(rater, decision, refusal.code)
             refused = refusal
@@ -128,7 +131,7 @@ def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]
     return found
 
 
-def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision, shown: int | None) -> Vote:
+def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision, ballot: Ballot) -> Vote:
     access.require(Can.VOTE)
     check_voting_is_open(access.scenario)
     if unit is None:
@@ -140,9 +143,12 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
         decision,
         blind=bool(access.membership and access.membership.rates_blind),
         after_reveal=unit.message is not None
-        and reach.last_message_seen(assignment, shown) > unit.message.index,
+        and reach.last_message_seen(assignment, ballot.shown) > unit.message.index,
     )
     [vote] = write_votes(rater, [decision])
+    if "value" in decision.changes and vote.decided_at == decision.decided_at:
+        for hook in hooks.vote_cast:
+            hook(hooks.Casting(vote, ballot.accepted, ballot.served_at))
     if "value" in decision.changes and vote.is_done and unit.message is not None:
         reach.advance(assignment, rules)
     vote.unit, vote.rater = unit, rater

@@ -12,16 +12,20 @@ from labeling.documents import scenario_document
 from labeling.importing.scenario import create_scenario
 from labeling.importing.staging import discard
 from labeling.models import ImportBatch, Vote
+from labeling.reach import lock_items
 from labeling.reconfiguring import follow_config
 from scenarios import limits
 from scenarios.access import Access, check_is_researcher
 from scenarios.grants import Can
 from scenarios.models import Scenario
 from scenarios.shapes import Name, Shape, Warnings
+from scenarios.tasktypes.prompting import with_new_salt
 
 
 def follow_settings(before: Scenario, after: Scenario) -> None:
     if after.config != before.config:
+        lock_items(after.items.all())
+    if after.task.config != before.task.config:
         follow_config(before, after)
     if (after.raters_per_item, after.common_items) != (before.raters_per_item, before.common_items):
         redistribute(after)
@@ -43,9 +47,11 @@ def duplicate_scenario(access: Access, copy: Copy, warnings: Warnings) -> Scenar
     access.require(Can.EDIT)
     check_is_researcher(access.user)
     document = scenario_document(access.scenario, with_items=copy.items, with_team=copy.team)
-    return create_scenario(
-        document | {"name": copy.name or name_of_copy(access.scenario)}, access.user, warnings
-    )
+    document |= {
+        "name": copy.name or name_of_copy(access.scenario),
+        "config": with_new_salt(document["config"]),
+    }
+    return create_scenario(document, access.user, warnings)
 
 
 def contents_of(scenario: Scenario) -> list[str]:

@@ -22,7 +22,7 @@ class RaterProgress:
 
 def progress_by_rater(scenarios: Sequence[Scenario], user: User = None) -> list[RaterProgress]:
     """For everyone who has work to do or has done some, or for that one user."""
-    raters = Rater.objects.filter(scenario__in=scenarios)
+    raters = Rater.objects.filter(scenario__in=scenarios, is_superseded=False)
     if user is not None:
         raters = raters.filter(user=user)
     done = dict(Vote.objects.done().filter(rater__in=raters).values_list("rater").annotate(Count("pk")))
@@ -36,7 +36,8 @@ def progress_by_rater(scenarios: Sequence[Scenario], user: User = None) -> list[
     def total_of(rater: Rater) -> int:
         if not rater.has_work:
             return done.get(rater.pk, 0) + partial.get(rater.pk, 0)
-        return assigned.get(rater.pk, 0) if rater.scenario_id in sharing else units.get(rater.scenario_id, 0)
+        takes_a_share = rater.scenario_id in sharing and not rater.is_model
+        return assigned.get(rater.pk, 0) if takes_a_share else units.get(rater.scenario_id, 0)
 
     return [
         RaterProgress(rater, done.get(rater.pk, 0), total_of(rater))
@@ -66,7 +67,8 @@ def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
 
 
 def _short_of_votes(scenario_ids: Sequence[int]) -> list[int]:
-    votes = Vote.objects.done().filter(unit=OuterRef("pk")).values("unit").annotate(n=Count("pk")).values("n")
+    by_people = Vote.objects.done().filter(unit=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN)
+    votes = by_people.values("unit").annotate(n=Count("pk")).values("n")
     units = Unit.objects.filter(item__scenario=OuterRef("pk")).alias(n=Coalesce(Subquery(votes), 0))
     short = units.filter(n__lt=Coalesce(OuterRef("raters_per_item"), 1))
     return list(Scenario.objects.filter(Exists(short), pk__in=scenario_ids).values_list("pk", flat=True))

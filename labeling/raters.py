@@ -14,10 +14,13 @@ def rater_of(access: Access) -> Rater | None:
 
 def new_rater_for(scenario: Scenario, user: User) -> Rater:
     """An imported rater of the same name may be someone else, so the member does not get their votes."""
+    return Rater(scenario=scenario, user=user, name=free_name(scenario, user.get_username()))
+
+
+def free_name(scenario: Scenario, wanted: str) -> str:
     taken = set(scenario.raters.values_list("name", flat=True))
-    username = user.get_username()
-    names = (username if number == 1 else f"{username} ({number})" for number in count(1))
-    return Rater(scenario=scenario, user=user, name=next(name for name in names if name not in taken))
+    names = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def follow_membership(membership: Membership) -> None:

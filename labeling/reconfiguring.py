@@ -12,7 +12,6 @@ from django.utils.translation import ngettext
 
 from labeling.candidates import candidates_by_item
 from labeling.models import Vote
-from labeling.reach import lock_items
 from labeling.votes import mark_done
 from scenarios.errors import Conflict, Fault, InvalidInput
 from scenarios.models import Scenario
@@ -24,7 +23,7 @@ Answers = dict[tuple[str, tuple[Candidate, ...], bool], list[int]]
 
 
 def follow_config(before: Scenario, after: Scenario) -> None:
-    lock_items(after.items.all())
+    """Call it with the items locked."""
     task = after.task
     candidates = candidates_by_item(task, item__scenario=after)
     for item_id, of_item in candidates.items():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from labeling import reach
+from labeling import hooks, reach
 from labeling.candidates import Shuffle, source_name
 from labeling.distribution.assignments import claim
 from labeling.models import Candidate, Item, Message, Rater, Unit, Vote
@@ -41,15 +41,22 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
         else:
             units = item.units.all()
         in_order = [_with_message(unit, messages) for unit in units.in_reading_order()]
+        votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
+        suggestions: dict[int, Any] = {}
+        if access.votes and rater and not queue.why_closed():
+            for hook in hooks.units_served:
+                suggestions |= hook(hooks.Serving(access.scenario, rater, item, in_order, votes))
     shuffle = Shuffle.stored(access.scenario.task, access.user.pk, item.pk)
-    votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
     return {
         "id": item.pk,
         "total": total,
         "version": version,
         "closed": queue.why_closed(),
         "messages": [message_row(message) for message in messages.values()],
-        "units": [unit_row(unit, rules, votes.get(unit.pk), shuffle) for unit in in_order],
+        "units": [
+            unit_row(unit, rules, votes.get(unit.pk), shuffle) | {"suggestion": suggestions.get(unit.pk)}
+            for unit in in_order
+        ],
     }
 
 

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from labeling import hooks
 from labeling.models import Preference
 from labeling.queue import Preview, Queue, State, title_of
 from labeling.segmentation.changes import may_change_spans
@@ -80,6 +81,7 @@ def labeling_page(
     context = {
         "scenario": scenario,
         "task": scenario.task,
+        "panels": hooks.panel_templates,
         "has_span_tools": has_span_tools,
         "auto_advance": preference.auto_advance,
         "note_limit": limits.NOTE_CHARACTERS,

@@ -117,6 +117,16 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_CALLABLE = "llars.accounts.signing_in.locked_out"
 
+REDIS_URL = env.str("REDIS_URL", "")
+CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.2}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A task waits on a provider, and one takes a thread for each connection that has work.
+CELERY_WORKER_POOL = "threads"
+CELERY_WORKER_CONCURRENCY = 32
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = bool(REDIS_URL)
+
 SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
 if SENDS_MAIL:
     vars().update(env.email_url("EMAIL_URL"))

@@ -1,13 +1,14 @@
 """The scenario document, apart from its items."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from django.utils.translation import gettext as _
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from scenarios import limits
+from scenarios import hooks, limits
 from scenarios.access import User
 from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.models import Order, Scenario, Status, Visibility
@@ -47,7 +48,7 @@ class ScenarioDocument(Shape):
     ends_at: Moment | None = None
     items: Any = None
     phases: Unsupported = None
-    llm_assessors: Unsupported = None
+    llm_assessors: Annotated[list[Name], Field(max_length=limits.MODELS_PER_SCENARIO)] | None = None
 
     @field_validator("type")
     @classmethod
@@ -81,6 +82,8 @@ class Plan:
     def store(self, owner: User) -> Scenario:
         self.scenario.save()
         found_team(self.scenario, owner, self.members)
+        for hook in hooks.scenario_created:
+            hook(self.scenario)
         return self.scenario
 
 
@@ -89,22 +92,27 @@ def task_type_in(data: Any) -> type[TaskType] | None:
     return TASK_TYPES.get(str(data.get("type"))) if isinstance(data, dict) else None
 
 
-def read_plan(data: Any, warnings: Warnings) -> Plan:
+def read_plan(data: Any, warnings: Warnings, models_before: Collection[str] = ()) -> Plan:
+    """A model that took part before may stay, even if its connection has gone."""
     faults: list[Fault] = []
     try:
         document = parse(ScenarioDocument, data, warnings=warnings)
         faults += _member_faults(document.members)
+        faults += _model_faults("llm_assessors", {*(document.llm_assessors or ())} - {*models_before})
     except Refusal as refusal:
         faults += refusal.faults
     if (task_type := task_type_in(data)) and isinstance(data.get("config"), dict):
         try:
             task = task_type(data["config"], warnings)
+            if task.copilot and task.copilot.enabled:
+                faults += _model_faults("config", {str(task.copilot.model)} - {*models_before})
         except Refusal as refusal:
             faults += refusal.faults
     if faults:
         raise InvalidInput.of(faults)
     scenario = Scenario(
-        config=task.config.model_dump(mode="json"),
+        config=task.whole_config(),
+        llm_assessors=list(dict.fromkeys(document.llm_assessors or ())),
         description=document.description or "",
         instructions=document.instructions or "",
         fixed_status=document.status or "",
@@ -122,6 +130,7 @@ def settings_of(scenario: Scenario) -> dict[str, Any]:
         "instructions",
         "type",
         "config",
+        "llm_assessors",
         "order",
         "visibility",
         "starts_at",
@@ -159,3 +168,9 @@ def _member_faults(members: list[Member]) -> list[Fault]:
         except Refusal as refusal:
             faults += refusal.faults
     return faults
+
+
+def _model_faults(field: str, names: set[str]) -> list[Fault]:
+    known = [name for hook in hooks.connection_names for name in hook()] if names else []
+    cause = _("There is no model connection named “%(name)s”. An administrator adds them.")
+    return [Fault(field, cause % {"name": name}) for name in sorted(names - {*known})]

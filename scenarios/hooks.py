@@ -24,6 +24,12 @@ class Progress:
 # Called in the transaction that saves the membership.
 membership_changed: list[Callable[[Membership], None]] = []
 
+# Called in the transaction that makes the scenario appear, before it has items.
+scenario_created: list[Callable[[Scenario], None]] = []
+
+# Each gives the names of the model connections that a scenario can name.
+connection_names: list[Callable[[], list[str]]] = []
+
 # Called with the scenario as it was and as it is, in the transaction that saves it. A refusal undoes it.
 settings_changed: list[Callable[[Scenario, Scenario], None]] = []
 

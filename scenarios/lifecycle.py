@@ -14,6 +14,7 @@ from scenarios.grants import Can
 from scenarios.models import FormerConfig, JoinLink, Scenario, Status
 from scenarios.shapes import Warnings
 from scenarios.tasktypes.dimensions import Candidates
+from scenarios.tasktypes.prompting import changed_config
 from scenarios.transactions import write_transaction
 
 
@@ -27,9 +28,9 @@ def change_settings(
         if changes.get("type", before.type) != before.type:
             raise InvalidInput(_("A scenario keeps its type. Create a new one instead."), field="type")
         document = {**settings_of(before), "status": before.fixed_status or None, **changes}
-        if keep_config_keys and isinstance(document["config"], dict):
-            document["config"] = before.config | document["config"]
-        after = read_plan(document, warnings).scenario
+        if isinstance(document["config"], dict):
+            document["config"] = changed_config(before.config, document["config"], keep_keys=keep_config_keys)
+        after = read_plan(document, warnings, before.model_names).scenario
         after.pk, after.created_at = before.pk, before.created_at
         after.save(force_update=True)
         if after.config != before.config:

@@ -136,7 +136,7 @@ def faults_of(
     faults = []
     for details in error.errors(include_url=False, include_input=False):
         location = (field, *details["loc"]) if field else details["loc"]
-        name = str(location[0]) if location else "body"
+        name = (field.partition(".")[0] or str(location[0])) if location else "body"
         faults.append(Fault(name, f"{where(location) or _('The input')} {cause_of(details)}."))
     return faults
 

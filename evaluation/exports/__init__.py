@@ -28,5 +28,5 @@ class Export(Selection):
 
     def write(self, *scenarios: Scenario) -> Iterator[str]:
         columns, rows_of = TABLES[self.table]
-        rows = (row for scenario in scenarios for row in rows_of(scenario, list(self.raters_in(scenario))))
+        rows = (row for scenario in scenarios for row in rows_of(scenario, self))
         return FORMATS[self.format].write(columns, rows)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from heapq import merge
 from typing import Any
 
+from evaluation.selection import Selection
 from labeling.models import Rater, RetiredUnit, Revision, Unit
 from scenarios.models import Scenario
 
@@ -15,9 +16,13 @@ COPIED = ("event", "value", "confidence", "note", "time_ms", "decided_at", "rece
 ROWS_PER_QUERY = 900
 
 
-def history_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[str, Any]]:
+def history_rows(scenario: Scenario, selection: Selection) -> Iterator[dict[str, Any]]:
     empty = dict.fromkeys(COLUMNS) | {"scenario_id": scenario.pk}
-    rows = merge(_span_changes(scenario), _revisions(raters), key=lambda row: row["received_at"])
+    rows = merge(
+        _span_changes(scenario),
+        _revisions(list(selection.raters_in(scenario))),
+        key=lambda row: row["received_at"],
+    )
     return (empty | row for row in rows)
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from copilot.models import Exposure
+from evaluation.selection import Selection
 from labeling.candidates import candidates_by_item, source_name
-from labeling.models import Candidate, Item, Message, Rater, Unit, Vote
+from labeling.models import Candidate, Item, Message, Unit
 from labeling.vote_columns import COLUMNS
 from scenarios.models import Scenario
 from scenarios.shapes import in_language
@@ -25,13 +27,19 @@ COPIED = (
 UNITS_PER_QUERY = 900
 
 
-def vote_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[str, Any]]:
+def vote_rows(scenario: Scenario, selection: Selection) -> Iterator[dict[str, Any]]:
     """By item in import order, then by unit in reading order, then by the rater's name."""
-    by_id = {rater.pk: rater for rater in raters}
+    by_id = {rater.pk: rater for rater in selection.raters_in(scenario)}
+    versions = {
+        version.rater_id: {"copilot_model": version.name, "copilot_prompt_version": version.number}
+        for version in scenario.model_versions.all()
+    }
+    selected = selection.votes_in(scenario)
     empty = dict.fromkeys(COLUMNS) | {"scenario_id": scenario.pk, "type": scenario.type}
     for items in _batches(scenario):
         votes, cells = defaultdict(list), _CellColumns(scenario.task, items)
-        stored = Vote.objects.filter(unit__item__in=items, value__isnull=False).order_by("rater__name")
+        assistance = _assistance_columns(items)
+        stored = selected.filter(unit__item__in=items).order_by("rater__name")
         for vote in stored.values(
             "unit", "unit__item", "rater", "value", "first_value", "positions", *COPIED
         ):
@@ -42,7 +50,26 @@ def vote_rows(scenario: Scenario, raters: Sequence[Rater]) -> Iterator[dict[str,
                 rater = by_id[vote["rater"]]
                 row = empty | of_unit | {name: vote[name] for name in COPIED}
                 row |= {"rater": rater.name, "rater_kind": rater.kind}
+                row |= versions.get(rater.pk) or assistance.get((unit_id, rater.pk), {})
                 yield from (row | columns for columns in cells.of(vote))
+
+
+def _assistance_columns(items: Sequence[Item]) -> dict[tuple[int, int], dict[str, Any]]:
+    """By unit and rater."""
+    return {
+        (one.unit_id, one.rater_id): {
+            "copilot_arm": one.arm or None,
+            "copilot_label": one.label,
+            "copilot_label_2": one.label_2,
+            "copilot_accepted": one.accepted is not None,
+            "copilot_helpful": one.is_helpful,
+            "copilot_model": one.model or None,
+            "copilot_prompt_version": one.version_number,
+        }
+        for one in Exposure.objects.filter(unit__item__in=items, is_decided=True).defer(
+            "rationale", "evidence"
+        )
+    }
 
 
 class _CellColumns:

@@ -79,6 +79,14 @@ class ServedMessage(BaseModel):
     content: str
 
 
+class ServedSuggestion(BaseModel):
+    label: Any
+    label_2: Any
+    rationale: str
+    evidence: str | None
+    helpful: bool | None
+
+
 class ServedUnit(BaseModel):
     id: int
     message_index: int | None
@@ -87,7 +95,7 @@ class ServedUnit(BaseModel):
     vote: OwnVote | None
     done: bool
     confidence: float | None
-    suggestion: dict[str, Any] | None
+    suggestion: ServedSuggestion | None
 
 
 class ServedCandidate(BaseModel):

@@ -49,7 +49,7 @@ def redistribute(scenario: Scenario) -> None:
         assignments.filter(is_served=False).delete()
         return
     lock_items(scenario.items.all())
-    raters = [rater.pk for rater in scenario.raters.order_by("pk") if rater.has_work]
+    raters = [rater.pk for rater in scenario.raters.order_by("pk") if rater.has_work and not rater.is_model]
     items = {pk: Seats(units) for pk, units in scenario.items.values_list("pk", "unit_count")}
     planned = {}
     rows = assignments.filter(is_given_up=False).values_list("pk", "item", "rater", "is_served")

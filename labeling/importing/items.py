@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import F, Max, Sum
+from django.db.models import F, Max, QuerySet, Sum
 from django.utils.translation import gettext as _
 
+from labeling import hooks
 from labeling.distribution.assignments import redistribute
 from labeling.documents import item_document
 from labeling.importing.cutting import Cutting
 from labeling.importing.item_checks import check_items_suit, check_unit_count, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.staging import Reporter, fields_of, staged
-from labeling.models import ImportBatch, Item, RetiredUnit
+from labeling.models import ImportBatch, Item, RetiredUnit, Unit
 from labeling.reach import lock_item
 from labeling.retiring import retire_units, votes_on
 from scenarios.access import lock_scenario
@@ -79,6 +80,7 @@ def store_items(
             raise Conflict(_("Another import changed these items meanwhile. Nothing was stored; try again."))
         for item_id, shape in plan.changed.items():
             _replace(Item.objects.get(pk=item_id), shape, batch)
+            _announce(scenario, Unit.objects.filter(item=item_id))
         publish(batch, scenario)
     return plan
 
@@ -87,6 +89,12 @@ def publish(batch: ImportBatch, scenario: Scenario) -> None:
     first_position = scenario.items.aggregate(last=Max("position", default=-1))["last"] + 1
     batch.items.update(scenario=scenario, batch=None, position=F("position") + first_position)
     redistribute(scenario)
+    _announce(scenario, Unit.objects.filter(item__scenario=scenario, item__position__gte=first_position))
+
+
+def _announce(scenario: Scenario, units: QuerySet[Unit]) -> None:
+    for hook in hooks.units_added:
+        hook(scenario, units, False)
 
 
 def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:

@@ -12,6 +12,8 @@ from django.utils.translation import gettext as _
 
 from labeling.candidates import candidates_by_item
 from labeling.deciding import Ballot
+from labeling.hooks import Assistance
+from labeling.importing.assistance import assistance_in
 from labeling.importing.vote_cells import is_no_number, match, milliseconds_in, number_in, point_of
 from labeling.models import Rater, Unit, Vote
 from labeling.reading.vote_table import Row
@@ -29,6 +31,7 @@ class RaterRows:
     kind: str
     by_unit: dict[int, list[Row]] = field(default_factory=lambda: defaultdict(list))
     changes: dict[int, Changes] = field(default_factory=dict)
+    assistance: dict[int, Assistance] = field(default_factory=dict)
 
 
 def row_fault(rows: Iterable[Row], cause: str) -> Fault:
@@ -68,6 +71,8 @@ class VoteRowReader:
             for unit_id, unit_rows in rater.by_unit.items():
                 try:
                     rater.changes[unit_id] = self._changes_of(unit_rows, self.candidates[unit_id])
+                    if rater.kind == Rater.Kind.HUMAN and (said := assistance_in(unit_rows, self.task)):
+                        rater.assistance[unit_id] = said
                 except InvalidInput as refusal:
                     faults.append((unit_rows[0].number, row_fault(unit_rows, str(refusal))))
         if faults:

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from labeling import hooks
 from labeling.distribution.assignments import claim_voted_items, redistribute
 from labeling.importing.staging import Reporter, one_step, staged
 from labeling.importing.vote_rows import RaterRows, VoteRowReader, row_fault
 from labeling.models import Rater, Vote
-from labeling.raters import new_rater_for
+from labeling.raters import free_name, new_rater_for
 from labeling.reach import lock_items
 from labeling.reading.vote_table import read_vote_rows
 from labeling.votes import Changes, Decision, stored_votes, write_votes
@@ -74,7 +76,7 @@ def import_votes(
 
 def _rater_named(scenario: Scenario, given: RaterRows, warnings: Warnings) -> Rater:
     """A member's name means that member, so that nobody is counted as two raters."""
-    rater = scenario.raters.filter(name=given.name).first()
+    rater = scenario.raters.filter(name=given.name).exclude(pk__in=_idle_models(scenario)).first()
     if rater is None:
         users = (membership.user for membership in scenario.memberships.select_related("user"))
         user = next((user for user in users if user.get_username() == given.name), None)
@@ -84,6 +86,11 @@ def _rater_named(scenario: Scenario, given: RaterRows, warnings: Warnings) -> Ra
     if rater.user_id:
         warnings.add(_("“%(name)s” is a member, so these votes count as their own.") % {"name": given.name})
     return rater
+
+
+def _idle_models(scenario: Scenario) -> QuerySet[Rater]:
+    """They give up their name, so that an export loads into a copy of its scenario."""
+    return scenario.raters.filter(kind=Rater.Kind.LLM, is_assessor=True, votes=None)
 
 
 def _plan(rater: Rater, given: RaterRows, reader: VoteRowReader, report: VoteImport) -> Plan:
@@ -121,6 +128,10 @@ def _conflicts(plan: Plan) -> Iterator[Fault]:
         yield row_fault(
             next(iter(rows.values())), _("The rater “%(name)s” is both a person and a model.") % name
         )
+    if plan.decisions and plan.rater.is_model and plan.rater.votes.filter(decided_at__isnull=False).exists():
+        cause = _("“%(name)s” is a model that was run here. Give the imported one another name.")
+        yield row_fault(next(iter(rows.values())), cause % name)
+        return
     own = stored_votes(plan.rater, [decision.unit_id for decision in plan.decisions]) if plan.rater.pk else {}
     cause = _("“%(name)s” has decided otherwise on the labeling page, and an import does not overrule that.")
     for decision in plan.decisions:
@@ -156,10 +167,14 @@ def _store(scenario: Scenario, plans: list[Plan], retired: int, report: Reporter
                     check_units()
                     plan.rater.save()
                     write_votes(plan.rater, step := plan.decisions[start : start + VOTES_PER_TRANSACTION])
+                    _store_assistance(plan, [decision.unit_id for decision in step])
                 if report:
                     report(done := done + len(step), total)
         with write_transaction():
             check_units()
+            for idle in _idle_models(scenario).filter(name__in=[plan.rater.name for plan in new]):
+                idle.name = free_name(scenario, idle.name)
+                idle.save()
             if scenario.raters.filter(
                 name__in=[plan.rater.name for plan in plans if plan in new or not plan.rater.pk]
             ):
@@ -176,5 +191,12 @@ def _write_for_known(plan: Plan) -> None:
     if plan.rater.pk is None:
         plan.rater.save()
     write_votes(plan.rater, plan.decisions)
+    _store_assistance(plan, list(plan.given.assistance))
     if plan.rater.user_id:
         claim_voted_items(plan.rater)
+
+
+def _store_assistance(plan: Plan, unit_ids: list[int]) -> None:
+    said = plan.given.assistance
+    for hook in hooks.assistance_imported if said else ():
+        hook(plan.rater, {unit_id: said[unit_id] for unit_id in unit_ids if unit_id in said})

@@ -116,6 +116,8 @@ class Unit(models.Model):
     span_id = models.CharField(max_length=limits.SPAN_ID_CHARACTERS, blank=True)
     # `[span_id, start, end]` of each span that this one is a part of by splitting, the oldest first.
     lineage = models.JSONField(null=True, blank=True)
+    # The ids of the imported spans that it comes from by splits and merges. Null for an imported one.
+    origins = models.JSONField(null=True, blank=True)
 
     objects = UnitQuerySet.as_manager()
 
@@ -132,6 +134,10 @@ class Unit(models.Model):
 
     def __str__(self) -> str:
         return self.span_id or f"Unit {self.pk}"
+
+    @property
+    def imported_ids(self) -> list[str]:
+        return self.origins or [self.span_id]
 
     @property
     def message_index(self) -> int | None:

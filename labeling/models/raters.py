@@ -8,7 +8,7 @@ from scenarios.models import Scenario
 
 
 class Rater(models.Model):
-    """Whoever votes: a member, or a person or model whose votes were imported."""
+    """Whoever votes: a member, a model with one prompt version, or someone whose votes were imported."""
 
     class Kind(models.TextChoices):
         HUMAN = "human", _("Person")
@@ -26,6 +26,8 @@ class Rater(models.Model):
     )
     # An assessor at present. Any other rater counts as assigned to the units that they voted on.
     is_assessor = models.BooleanField(_("assessor"), default=False)
+    # A model that has a newer prompt. It counts only where someone asks for it.
+    is_superseded = models.BooleanField(default=False)
 
     class Meta:
         verbose_name = _("rater")
@@ -41,7 +43,11 @@ class Rater(models.Model):
 
     @property
     def has_work(self) -> bool:
-        return self.is_assessor and self.user_id is not None
+        return self.is_assessor and (self.is_model or self.user_id is not None)
+
+    @property
+    def is_model(self) -> bool:
+        return self.kind == self.Kind.LLM
 
 
 class Assignment(models.Model):

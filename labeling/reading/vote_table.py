@@ -16,7 +16,8 @@ from scenarios.shapes import Warnings
 REQUIRED = ("item_id", "rater", "value")
 FIELDS = (
     *REQUIRED, "span_id", "dimension", "candidate_id", "rater_kind", "note", "confidence", "time_ms",
-    "span_start", "span_end", "position_shown",
+    "span_start", "span_end", "position_shown", "copilot_arm", "copilot_label", "copilot_label_2",
+    "copilot_accepted", "copilot_helpful", "copilot_model", "copilot_prompt_version",
 )  # fmt: skip
 
 

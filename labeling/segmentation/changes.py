@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from labeling import reach
+from labeling import hooks, reach
 from labeling.deciding import locked_units
 from labeling.distribution.assignments import claim
 from labeling.models import Item, Message, RetiredUnit, SpanChange, Unit
@@ -111,9 +111,13 @@ def _replace(
     Item.objects.filter(pk=message.item_id).update(
         unit_count=F("unit_count") + len(new) - len(old), version=F("version") + 1
     )
-    return Unit.objects.bulk_create(
-        Unit(item_id=message.item_id, message=message, **span._asdict()) for span in new
+    origins = list(dict.fromkeys(id_ for unit in old for id_ in unit.imported_ids))
+    units = Unit.objects.bulk_create(
+        Unit(item_id=message.item_id, message=message, origins=origins, **span._asdict()) for span in new
     )
+    for hook in hooks.units_added:
+        hook(access.scenario, Unit.objects.filter(pk__in=[unit.pk for unit in units]), True)
+    return units
 
 
 def _extent(unit: Unit) -> Extent:

@@ -7,10 +7,13 @@ from labeling.importing.scenario import create_scenario
 from labeling.importing.votes import import_votes
 from llars.accounts.creating import create_account
 from llars.accounts.models import User
+from llars.demo import suggesting
 from llars.demo.codebook import DESCRIPTION
 from llars.demo.samples import sample_documents
 from llars.demo.simulating import simulated_votes
 from scenarios.transactions import write_transaction
+
+WITH_COPILOT = "conversation_labeling"
 
 
 def create_demo_once() -> None:
@@ -23,6 +26,7 @@ def create_demo_once() -> None:
         user.is_demo = True
         user.save()
         members = [{"username": user.username, "evaluation_role": "assessor"}]
+        suggesting.add_simulated_connection()
         # Home lists the newest first.
         for sample in reversed(sample_documents().values()):
             document = sample | {
@@ -30,6 +34,10 @@ def create_demo_once() -> None:
                 "description": DESCRIPTION,
                 "members": members,
             }
+            if sample["type"] == WITH_COPILOT:
+                document["config"] = sample["config"] | {"copilot": suggesting.CONFIG}
             scenario = create_scenario(document, user, warnings=set())
             votes = simulated_votes(scenario.task, sample["items"])
+            if scenario.task.has_copilot:
+                votes = suggesting.with_suggestions(scenario, votes)
             import_votes(scenario, json.dumps(votes).encode(), mapping={}, warnings=set())

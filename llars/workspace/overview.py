@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from copilot.runs.status import run_of
 from labeling.lifecycle import Copy, duplicate_scenario, name_of_copy
 from llars.workspace.home import invitations_url
 from scenarios import lifecycle, limits, team
@@ -26,6 +27,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         return redirect("labeling:overview", scenario_id) if access.has_queue else redirect(invitations_url())
     context = {
         "units": access.scenario.items.aggregate(units=Sum("unit_count", default=0))["units"],
+        "run": run_of(access.scenario),
         "closed": why_voting_is_closed(access.scenario),
         "invited": team.invited_assessors(access.scenario),
     }

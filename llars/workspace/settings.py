@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
+from copilot.views import telling_of_new_versions
 from llars.workspace.form_parts import AboutForm, ConfigForm, SharingForm
 from scenarios.access import authorise
 from scenarios.document import settings_of
@@ -59,7 +60,7 @@ def settings(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.EDIT if request.method == "POST" else Can.VIEW_RESULTS)
     form = SettingsForm(posted(request), access.scenario)
     if form.is_valid():
-        with refusal_in(form):
+        with refusal_in(form), telling_of_new_versions(request, access.scenario):
             change_settings(access, form.changes(), set())
             messages.success(request, _("Saved."))
             return redirect("settings", scenario_id)

@@ -13,6 +13,7 @@ from labeling.distribution.assignments import hand_over_unfinished, left_unfinis
 from labeling.progress import RaterProgress, progress_by_rater
 from llars.addresses import is_local_only
 from llars.workspace import inviting
+from llars.workspace.assessors import assessors_of
 from scenarios import links, team
 from scenarios.access import Access, access_to, authorise
 from scenarios.grants import Can
@@ -56,6 +57,7 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     context = {
         **_people(access),
         **_links(request, access),
+        **assessors_of(access.scenario),
         "form": form,
         "manager_roles": inviting.manager_roles_for(access),
         "evaluation_roles": EvaluationRole.choices,
@@ -75,7 +77,7 @@ def _people(access: Access) -> dict[str, Any]:
     return {
         "members": [person for person in people if not person.membership.is_removed],
         "former": [person for person in people if person.membership.is_removed],
-        "without_account": [one for one in raters if one.rater.user_id is None],
+        "without_account": [one for one in raters if one.rater.user_id is None and not one.rater.has_work],
     }
 
 

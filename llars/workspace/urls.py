@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from llars.workspace import home, joining, links, overview, settings, team
+from llars.workspace import assessors, home, joining, links, overview, settings, team
 from llars.workspace.wizard import starting, steps
 
 of_a_scenario = [
@@ -13,6 +13,7 @@ of_a_scenario = [
     path("delete/", overview.delete, name="delete"),
     path("settings/", settings.settings, name="settings"),
     path("team/", team.team_tab, name="team"),
+    path("team/models/", assessors.change_assessors, name="change-assessors"),
     path("team/hand-over/", team.hand_over, name="hand-over"),
     path("team/<int:member_id>/roles/", team.change_roles, name="change-roles"),
     path("team/<int:member_id>/again/", team.invite_again, name="invite-again"),

@@ -35,6 +35,7 @@ class Settings(BaseModel):
     description: Wording | None = None
     instructions: Wording | None = None
     config: dict[str, Any] = {}
+    llm_assessors: list[str] = []
     order: Order = Order.FIXED
     distribution: Distribution = Distribution()
     visibility: Visibility = Visibility.PRIVATE

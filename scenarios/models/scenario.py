@@ -36,6 +36,8 @@ class Scenario(models.Model):
     instructions = models.JSONField(_("instructions"), default=str, blank=True)
     type = models.CharField(_("type"), max_length=40)
     config = models.JSONField(_("configuration"))
+    # The names of connections.
+    llm_assessors = models.JSONField(_("LLM assessors"), default=list, blank=True)
     order = models.CharField(_("order"), max_length=10, choices=Order, default=Order.FIXED)
     # Null while everyone rates everything.
     raters_per_item = models.PositiveIntegerField(_("raters per item"), null=True, blank=True)
@@ -79,6 +81,16 @@ class Scenario(models.Model):
     @property
     def shares_out_items(self) -> bool:
         return self.raters_per_item is not None
+
+    @property
+    def copilot_model(self) -> str | None:
+        copilot = self.task.copilot
+        return copilot.model if copilot and copilot.enabled else None
+
+    @property
+    def model_names(self) -> list[str]:
+        """Of the connections that take part."""
+        return [*filter(None, dict.fromkeys([self.copilot_model, *self.llm_assessors]))]
 
 
 class FormerConfig(models.Model):

@@ -30,6 +30,10 @@ class Authenticity(Picking):
     config_model = AuthenticityConfig
     template = "scenarios/tasktypes/authenticity.html"
     icon = "scan-face"
+    brief = (
+        "Decide who wrote the text below. Weigh its wording, rhythm and detail. "
+        "Polish alone does not show a machine, nor do mistakes show a person."
+    )
     list_key = "options"
     presets = (Preset(gettext_lazy("Person or machine"), {"options": OPTIONS, "show_confidence": True}),)
 

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from scenarios.errors import InvalidInput
 from scenarios.shapes import Shape, Warnings, faults_of, number_as_text, parse
 from scenarios.tasktypes.dimensions import Candidates, Category, Cell, Dimension
+from scenarios.tasktypes.prompting import Copilot, Prompting
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -65,10 +66,33 @@ class TaskType(ABC):
     list_key: ClassVar[str | None] = None
     has_spans: ClassVar[bool] = False
     has_candidates: ClassVar[bool] = False
+    takes_copilot: ClassVar[bool] = False
+    # How the default prompt starts. In English, whoever reads the pages.
+    brief: ClassVar[str] = "Judge the material below, as the codebook says."
     do_not_call_in_templates = True
 
     def __init__(self, config: Any, warnings: Warnings | None = None) -> None:
+        # Apart from the type's own config, which raters may read.
+        self.prompting: Prompting | None = None
+        if isinstance(config, dict) and "copilot" in config:
+            config = dict(config)
+            if (given := config.pop("copilot")) is not None:
+                model = Copilot if self.takes_copilot else Prompting
+                self.prompting = parse(model, given, "config.copilot", warnings)
         self.config: Any = parse(self.config_model, config, "config", warnings)
+
+    @property
+    def copilot(self) -> Copilot | None:
+        """Also while it is switched off."""
+        return self.prompting if isinstance(self.prompting, Copilot) else None
+
+    @property
+    def has_copilot(self) -> bool:
+        return bool(self.copilot and self.copilot.enabled)
+
+    def whole_config(self) -> Config:
+        prompting = {"copilot": self.prompting.model_dump(mode="json")} if self.prompting else {}
+        return self.config_for_raters() | prompting
 
     # Items
 
@@ -154,6 +178,10 @@ class TaskType(ABC):
             parts.append(f"{about}: {words}" if about else words)
         return ", ".join(parts)
 
+    def rules_for_models(self) -> list[str]:
+        """What the page tells people beside the dimensions and their values."""
+        return []
+
     @cached_property
     def _first_dimension(self) -> str:
         return self.dimensions()[0].id
@@ -177,6 +205,10 @@ class TaskType(ABC):
     def keys(self) -> list[tuple[str, str]]:
         """For the help: keys, with blanks between them, and what they do."""
         return [("1–9", _("Choose an answer. The same one again withdraws it."))]
+
+    def accept_key(self) -> str:
+        """For the co-pilot's suggestion."""
+        return "0"
 
     def legend(self) -> list[tuple[str, str]]:
         """The descriptions for which a phone has no room beside the controls."""

@@ -14,6 +14,10 @@ class CommunicationComparison(Comparison):
     usual_question = gettext_lazy("Which reply would you send?")
     function_type_id = 8
     icon = "reply"
+    brief = (
+        "Read the conversation below, and choose the candidate that you would send as the next message. "
+        "Their order is random, and neither it nor their length is a reason to prefer one."
+    )
 
     @classmethod
     def why_unsuited(cls, item: Outline) -> str | None:

@@ -35,6 +35,10 @@ class Comparison(TaskType):
     config_model = ComparisonConfig
     template = "scenarios/tasktypes/comparison.html"
     icon = "scale"
+    brief = (
+        "Compare the two candidates below under the question. "
+        "Their order is random, and neither it nor their length is a reason to prefer one."
+    )
     list_key = "criteria"
     has_candidates = True
     presets = (Preset("", {}),)
@@ -74,6 +78,11 @@ class Comparison(TaskType):
 
     def view_rules(self) -> ViewRules:
         return ViewRules(shows_source=self.config.show_source)
+
+    def rules_for_models(self) -> list[str]:
+        criteria = [f"Criterion: {name}" + (words and f" ({words})") for name, words in self.legend()]
+        tie = [f'Answer "{TIE}" only if neither is better.'] if self.config.allow_tie else []
+        return [f"Question: {self.question}", *criteria, *tie]
 
     def keys(self) -> list[tuple[str, str]]:
         tie = [("3", gettext("Tie"))] if self.config.allow_tie else []

@@ -33,6 +33,11 @@ class ConversationLabeling(Picking):
     config_model = ConversationLabelingConfig
     icon = "messages-square"
     has_spans = True
+    takes_copilot = True
+    brief = (
+        "Below is a conversation up to the current message, and then one span of that message. "
+        "Choose the label for what the speaker does in this span. The rest is only there to help you read it."
+    )
     presets = (presets.RESPONSE_MODES, presets.SENTIMENT, presets.YES_OR_NO)
 
     @classmethod

@@ -46,6 +46,8 @@ class Labeling(Picking):
     function_type_id = 7
     config_model = LabelingConfig
     icon = "tag"
+    takes_copilot = True
+    brief = "Label the text or conversation below as a whole. Go by the codebook, and by what is written."
     presets = (presets.SENTIMENT, presets.YES_OR_NO, presets.RESPONSE_MODES)
 
     @classmethod
@@ -89,11 +91,24 @@ class Labeling(Picking):
     def flag_answers(self) -> list[Any]:
         return [[flag] if self.is_multi else flag for flag in super().flag_answers()]
 
+    def rules_for_models(self) -> list[str]:
+        least, most = self.config.min_labels, self.config.max_labels
+        rules = ["Choose the one label that fits best."]
+        if self.is_multi:
+            rules = [
+                f"Choose every label that fits: at least {least}" + (f", at most {most}." if most else ".")
+            ]
+        return rules + ([f'With "{OTHER}", say in the rationale what it is.'] if self.other else [])
+
     def keys(self) -> list[tuple[str, str]]:
         keys = super().keys()
         if self.is_multi:
             keys[0] = ("1–9", gettext("Switch a label on or off"))
         return keys
+
+    def accept_key(self) -> str:
+        """Not where 0 is “None of these”."""
+        return "=" if self.is_multi and not self.config.min_labels else super().accept_key()
 
     def config_fields(self) -> dict[str, forms.Field]:
         for_multi = forms.NumberInput({"data-needs": "multi"})

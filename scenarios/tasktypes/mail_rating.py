@@ -22,6 +22,7 @@ class MailRating(Rating):
     function_type_id = 3
     config_model = MailRatingConfig
     icon = "mails"
+    brief = "Score the thread of messages below as a whole, on each dimension by itself. Use the whole scale."
     presets = (presets.COUNSELLING, *Rating.presets)
 
     @classmethod
@@ -35,6 +36,10 @@ class MailRating(Rating):
 
     def view_rules(self) -> ViewRules:
         return ViewRules(focus_role=self.config.focus_role)
+
+    def rules_for_models(self) -> list[str]:
+        role = self.config.focus_role
+        return [f"The scores are for the messages of this speaker: {role}"] if role else []
 
     def config_fields(self) -> dict[str, forms.Field]:
         return super().config_fields() | {

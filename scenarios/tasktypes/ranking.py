@@ -71,6 +71,10 @@ class Ranking(TaskType):
     config_model = RankingConfig
     template = "scenarios/tasktypes/ranking.html"
     icon = "list-ordered"
+    brief = (
+        "Sort each candidate below into a bucket. Read them all first. "
+        "Their order is random, and neither it nor their length is a reason to prefer one."
+    )
     list_key = "buckets"
     has_candidates = True
     presets = (presets.THREE_BUCKETS, presets.PLACES)
@@ -155,6 +159,10 @@ class Ranking(TaskType):
     def with_candidates_renamed(self, answer: dict[str, str], names: Mapping[str, str]) -> dict[str, str]:
         """Sorted, or the order would tell of the import."""
         return dict(sorted((names[key], bucket) for key, bucket in answer.items()))
+
+    def rules_for_models(self) -> list[str]:
+        ties = "may hold several candidates" if self.config.allow_ties else "holds one candidate at most"
+        return [f"The buckets are listed from the best to the worst. A bucket {ties}."]
 
     def keys(self) -> list[tuple[str, str]]:
         return [

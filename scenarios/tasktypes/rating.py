@@ -52,6 +52,10 @@ class Rating(TaskType):
     config_model: ClassVar[type[Shape]] = RatingConfig
     template = "scenarios/tasktypes/rating.html"
     icon = "star"
+    brief = (
+        "Score the text below on each dimension by itself, and use the whole scale. "
+        "If there is a reference, it is what the text is judged against, and gets no score."
+    )
     list_key = "dimensions"
     presets: ClassVar[Any] = (presets.QUALITY, presets.SUMMEVAL, presets.LIKERT, presets.SLIDER)
 

@@ -49,7 +49,7 @@ def test_models_count_only_when_asked_for(voted, manage, write):
     assert "gpt" in [row["rater"] for row in voted.rows()]
 
 
-@pytest.mark.parametrize("query", ["raters=robots", "phase=1", "copilot=shown"])
+@pytest.mark.parametrize("query", ["raters=robots", "phase=1", "copilot=both"])
 def test_a_filter_that_cannot_be_applied_is_refused(study, olga, query):
     response = study.call(olga, "GET", f"/stats?{query}")
     assert (response.status_code, query.split("=")[0] in response.json()) == (400, True)

@@ -26,7 +26,7 @@ export async function loadAnswer(host) {
   let lastClick = 0;
   // The second half of a double click would answer for a unit that nobody has read.
   function dropSecondClick(/** @type {MouseEvent} */ event) {
-    const answers = /** @type {HTMLElement} */ (event.target).closest("#answer button, [data-key]");
+    const answers = /** @type {HTMLElement} */ (event.target).closest("#answer button, [data-key], [data-answers]");
     if (answers && event.detail > 1 && event.timeStamp - lastClick <= DOUBLE_CLICK_MS) event.stopPropagation();
     lastClick = event.timeStamp;
   }

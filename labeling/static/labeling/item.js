@@ -12,6 +12,8 @@
  * @property {number | null} confidence
  * @property {string} note
  * @property {number} time_ms
+ * @property {{label: any, label_2: any, rationale: string, evidence: string | null, helpful: boolean | null} | null} suggestion
+ * @property {string} [served_at]
  *
  * @typedef {object} Message
  * @property {number} index

@@ -7,6 +7,7 @@ import { keepFresh } from "./freshness.js";
 import { bindKeys } from "./keys.js";
 import { Note } from "./note.js";
 import { outbox } from "./outbox.js";
+import { loadPanels } from "./panels.js";
 import { Recorder } from "./recorder.js";
 import { tell } from "./save-state.js";
 import { Session } from "./session.js";
@@ -24,6 +25,12 @@ const answer = await loadAnswer({
   choose: (value, time) => session.choose(value, time),
   edit: (changes, isFinal) => session.edit(changes, isFinal),
   askForNote: (question) => note.ask(question),
+});
+const panels = await loadPanels({
+  isReady: () => session.takesAnswers,
+  describe: answer.describe,
+  accept: (value, time) => session.accept(value, time),
+  send: (path, body) => outbox.post({ url: `${setup.api}/${path}`, body, about: "" }),
 });
 const recorder = new Recorder(setup.api, answer, setup.trial ? nowhere : outbox);
 const session = new (setup.trial ? Trial : Session)(setup, recorder);
@@ -50,6 +57,7 @@ function draw() {
   if (item.hasSpans) strip.show(item, isFocused ? unit : null);
   tools?.show();
   answer.show(isFocused ? unit : null, item);
+  for (const panel of panels) panel.show(isFocused ? unit : null);
   note.show(isFocused ? unit.note : "");
   byId("controls").disabled = !session.canVote || !isFocused;
   byId("closed").hidden = session.canVote;
@@ -127,7 +135,7 @@ bindKeys(
     },
     "?": () => byId("help").showModal(),
   },
-  answer.takeKey,
+  (event) => panels.some((panel) => panel.takeKey(event)) || answer.takeKey(event),
 );
 
 function leave() {

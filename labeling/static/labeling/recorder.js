@@ -64,8 +64,8 @@ export class Recorder {
   /** @param {object} changes @param {string} about */
   #entry(changes, about) {
     this.#stopwatch.lap();
-    const { id, time_ms } = this.#unit;
+    const { id, time_ms, served_at } = this.#unit;
     this.#reportedMs = time_ms;
-    return { url: `${this.api}/units/${id}/vote`, unit: id, about, body: { ...changes, time_ms: Math.round(time_ms), shown: this.shown } };
+    return { url: `${this.api}/units/${id}/vote`, unit: id, about, body: { ...changes, time_ms: Math.round(time_ms), shown: this.shown, served_at } };
   }
 }

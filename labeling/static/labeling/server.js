@@ -28,6 +28,8 @@ export async function request(method, url, data) {
     if (Number.isNaN(serverTime)) return { outcome: "unreachable" };
     clockOffset = serverTime - Date.now();
     const body = await response.json();
+    // A vote says when its unit came, since only a suggestion that came with it was in sight.
+    for (const unit of (body.next ?? body).units ?? []) if (unit instanceof Object) unit.served_at = new Date(serverTime).toISOString();
     return { outcome: outcomeOf(response.status, body.code), body };
   } catch {
     return { outcome: "unreachable" };

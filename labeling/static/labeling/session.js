@@ -12,6 +12,7 @@ import { backoff, request } from "./server.js";
 const REACTION_MS = 600;
 // Sooner than a finger can press twice on purpose.
 const BOUNCE_MS = 90;
+const ACCEPT = Symbol("accept");
 const pause = (/** @type {number} */ ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Session extends EventTarget {
@@ -118,16 +119,25 @@ export class Session extends EventTarget {
 
   /** The current answer again withdraws it. @param {any} value @param {number} time Of the key press or click. */
   choose(value, time) {
-    if (!this.takesAnswers) return;
-    if (value === this.#lastChoice.value && time - this.#lastChoice.time < BOUNCE_MS) {
-      return this.#enter("on-unit", gettext("A double press counts once."));
-    }
-    this.#lastChoice = { value, time };
+    if (!this.takesAnswers || this.#bounces(value, time)) return;
     const withdraws = value === this.unit.value;
     this.edit({ value: withdraws ? null : value }, !withdraws);
   }
 
-  /** @param {{value: any, confidence?: number | null}} changes @param {boolean} isFinal Nothing more is expected. */
+  /** @param {any} value A suggestion. @param {number} time */
+  accept(value, time) {
+    if (this.takesAnswers && !this.#bounces(ACCEPT, time)) this.edit({ value, accepted: true }, true);
+  }
+
+  /** @param {any} choice @param {number} time */
+  #bounces(choice, time) {
+    const bounces = choice === this.#lastChoice.value && time - this.#lastChoice.time < BOUNCE_MS;
+    if (bounces) this.#enter("on-unit", gettext("A double press counts once."));
+    else this.#lastChoice = { value: choice, time };
+    return bounces;
+  }
+
+  /** @param {{value: any, confidence?: number | null, accepted?: boolean}} changes @param {boolean} isFinal Nothing more is expected. */
   edit(changes, isFinal) {
     if (!this.takesAnswers) return;
     const corrects = !isOpen(this.unit);

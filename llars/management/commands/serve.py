@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from typing import Any
 
 import waitress
@@ -12,6 +13,7 @@ from labeling.drafts.keeping import sweep_drafts
 from labeling.importing.staging import sweep_abandoned_imports
 from llars.accounts.models import User
 from llars.addresses import link_to
+from llars.celery import embedded_worker
 from llars.data_folder import remember_address
 from llars.demo.sign_in import open_demo_link
 from llars.demo.study import create_demo_once
@@ -50,7 +52,8 @@ class Command(base.Command):
                 "\n\n    llars create_account NAME --admin\n\n"
             )
         self.stdout.flush()
-        server.run()
+        with nullcontext() if settings.REDIS_URL else embedded_worker():
+            server.run()
 
     def _listen(self, host: str, port: int) -> Any:
         if not 0 <= port <= 65535:

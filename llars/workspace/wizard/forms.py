@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from copilot.forms import CopilotForm, model_choices
 from llars.workspace import inviting
 from llars.workspace.form_parts import ConfigForm, SharingForm
 from scenarios import limits
@@ -51,13 +52,21 @@ class TaskStepForm(ConfigForm):
         return None
 
 
-class TeamStepForm(SharingForm):
+class TeamStepForm(SharingForm, CopilotForm):
     rates_too = forms.BooleanField(label=_("I rate too"), required=False, initial=True)
 
-    def __init__(self, typed: Any, owner: User, settings: dict[str, Any]) -> None:
+    def __init__(self, typed: Any, owner: User, settings: dict[str, Any], task: TaskType) -> None:
         super().__init__(typed)
         self.owner = owner
         self.people: dict[str, dict[str, str]] = {}
+        self.fields["llm_assessors"] = forms.MultipleChoiceField(
+            label=_("LLM assessors"),
+            choices=model_choices(),
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        )
+        if task.takes_copilot:
+            self.offer_copilot(task.copilot)
         self.show(settings)
         listed = settings["members"] if isinstance(settings.get("members"), list) else []
         members = [one for one in listed if isinstance(one, dict)]

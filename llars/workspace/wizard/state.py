@@ -98,10 +98,7 @@ class Wizard:
         return self.task_type.fitted(preset, [outline for outline, _id, _count in self.data.kinds])
 
     @cached_property
-    def start(self) -> TaskType:
-        """What the form for the config starts from."""
-        if self.type_key in self.draft.configs:
-            return self.task_type(self.draft.configs[self.type_key])
+    def in_file(self) -> TaskType | None:
         if self.data.settings.get("type") == self.type_key:
             try:
                 return self.task_type(self.data.settings.get("config"), self.data.warnings)
@@ -109,6 +106,15 @@ class Wizard:
                 self.data.warnings.add(
                     _("The file’s configuration was not used: %(cause)s") % {"cause": refusal}
                 )
+        return None
+
+    @cached_property
+    def start(self) -> TaskType:
+        """What the form for the config starts from."""
+        if self.type_key in self.draft.configs:
+            return self.task_type(self.draft.configs[self.type_key])
+        if self.in_file:
+            return self.in_file
         preset = self.fitted(self.task_type.presets[0].config)
         try:
             return self.task_type(self.task_type.with_truths(preset, self.data.truths))
@@ -139,7 +145,9 @@ class Wizard:
 
     @cached_property
     def team(self) -> TeamStepForm:
-        return TeamStepForm(typed_in(self.draft, "team"), self.draft.user, self.data.settings)
+        return TeamStepForm(
+            typed_in(self.draft, "team"), self.draft.user, self.data.settings, self.in_file or self.task
+        )
 
     def document(self) -> dict[str, Any]:
         """Without items, and without those who are invited by mail."""
@@ -149,7 +157,14 @@ class Wizard:
         members = [
             {"username": name, **dict(one)} for name, one in roles.items() if not inviting.is_address(name)
         ]
-        task = {"type": self.type_key, "config": self.task.config.model_dump(mode="json")}
+        copilot = self.in_file.whole_config().get("copilot", {}) if self.in_file else {}
+        if self.team.cleaned_data.get("copilot_model") or "enabled" in copilot:
+            copilot |= self.team.copilot()
+        task = {
+            "type": self.type_key,
+            "config": self.task.config_for_raters() | {"copilot": copilot or None},
+            "llm_assessors": self.team.cleaned_data.get("llm_assessors"),
+        }
         return (
             self.data.settings | self.about.cleaned_data | task | self.team.sharing() | {"members": members}
         )

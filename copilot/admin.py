@@ -1,0 +1,101 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
+from django.utils.decorators import method_decorator
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+
+from copilot import connections
+from copilot.models import Connection
+from scenarios.errors import Refusal
+
+
+class ConnectionForm(forms.ModelForm):
+    key = forms.CharField(
+        label=_("API key"),
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=_("It is stored encrypted and never shown again. Empty: the stored one stays."),
+    )
+    removes_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
+
+    def clean_key(self) -> str:
+        try:
+            return connections.checked_key(self.cleaned_data["key"])
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.message) from None
+
+
+@admin.register(Connection)
+@method_decorator(sensitive_post_parameters("key"), name="changeform_view")
+class ConnectionAdmin(admin.ModelAdmin):
+    form = ConnectionForm
+    change_form_template = "copilot/admin_connection.html"
+    list_display = ["name", "model", "base_url", "has_key", "concurrency"]
+    actions = ["test"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Connection]:
+        return connections.offered()
+
+    def get_fieldsets(self, request: HttpRequest, obj: Connection | None = None) -> Any:
+        stored_key = ["has_key", "removes_key"] if obj and obj.encrypted_key else []
+        found_by_test = ["reply_format", "sends_temperature", "limit_parameter"]
+        return [
+            (None, {"fields": ["name", "base_url", "model", "key", *stored_key]}),
+            (_("Limits"), {"fields": ["concurrency", "timeout", "reply_tokens"]}),
+            (
+                _("What the provider takes"),
+                {"fields": found_by_test, "description": _("Test sets these, with a made-up question.")},
+            ),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Connection | None = None) -> list[str]:
+        return ["name", "has_key"] if obj else []
+
+    @admin.display(description=_("Has a key"), boolean=True)
+    def has_key(self, connection: Connection) -> bool:
+        return bool(connection.encrypted_key)
+
+    @admin.action(description=_("Test the selected connections"), permissions=["change"])
+    def test(self, request: HttpRequest, selected: Any) -> None:
+        for connection in selected:
+            try:
+                self.message_user(
+                    request, f"{connection}: {connections.try_connection(connection)}", messages.SUCCESS
+                )
+            except Refusal as refusal:
+                self.message_user(request, f"{connection}: {refusal}", messages.ERROR)
+
+    def save_model(self, request: HttpRequest, obj: Connection, form: Any, change: bool) -> None:
+        had_key, key = bool(obj.encrypted_key), form.cleaned_data["key"]
+        connections.save_connection(obj, key or ("" if form.cleaned_data["removes_key"] else None))
+        if had_key and not obj.encrypted_key:
+            self.message_user(request, _("The stored key is removed."), messages.WARNING)
+        if "_test" in request.POST:
+            # Not inside the admin's transaction, which would keep raters from saving meanwhile.
+            transaction.on_commit(lambda: self.test(request, [obj]))
+
+    def response_add(self, request: HttpRequest, obj: Connection, *args: Any, **kwargs: Any) -> HttpResponse:
+        return (
+            self._back_to(obj)
+            if "_test" in request.POST
+            else super().response_add(request, obj, *args, **kwargs)
+        )
+
+    def response_change(self, request: HttpRequest, obj: Connection) -> HttpResponse:
+        return self._back_to(obj) if "_test" in request.POST else super().response_change(request, obj)
+
+    def delete_model(self, request: HttpRequest, obj: Connection) -> None:
+        connections.delete_connection(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Connection]) -> None:
+        for connection in queryset:
+            connections.delete_connection(connection)
+
+    def _back_to(self, connection: Connection) -> HttpResponse:
+        return HttpResponseRedirect(reverse("admin:copilot_connection_change", args=[connection.pk]))

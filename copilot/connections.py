@@ -1,0 +1,74 @@
+"""Adds, changes and removes model connections."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.template.defaultfilters import yesno
+from django.utils.translation import gettext as _
+
+from copilot import keys, versions
+from copilot.models import Connection, Lane, Version
+from copilot.provider.faults import Cause, Fault
+from copilot.provider.probing import probe
+from copilot.runs import ledger
+from scenarios.access import lock_scenario
+from scenarios.errors import Conflict, InvalidInput
+from scenarios.models import Scenario
+from scenarios.transactions import write_transaction
+
+KEY_CHARACTERS = 10_000
+
+
+def names() -> list[str]:
+    return list(Connection.objects.values_list("name", flat=True))
+
+
+def offered() -> QuerySet[Connection]:
+    return Connection.objects.exclude(base_url="")
+
+
+def checked_key(key: str) -> str:
+    if not (key.isascii() and key.isprintable() and len(key) <= KEY_CHARACTERS):
+        raise InvalidInput(_("This is no key: it has a line break or a character beyond ASCII."), field="key")
+    return key
+
+
+def save_connection(connection: Connection, key: str | None = None) -> None:
+    """Without a key, the stored one stays, unless it would now go to another address."""
+    connection.base_url = connection.base_url.rstrip("/")
+    with write_transaction():
+        before = Connection.objects.filter(pk=connection.pk).first()
+        has_moved = before is not None and before.base_url != connection.base_url
+        if key is not None or has_moved:
+            connection.encrypted_key = keys.encrypt(checked_key(key or ""))
+        connection.save()
+        Lane.objects.get_or_create(connection=connection)
+        if has_moved:
+            # Whoever started them agreed to the old host.
+            ledger.stop(connection.versions.all(), Cause.MOVED)
+        if before is None or before.model != connection.model:
+            naming = Version.objects.filter(name=connection.name, is_current=True).values("scenario")
+            for scenario in Scenario.objects.filter(pk__in=naming).order_by("pk"):
+                versions.follow_scenario(lock_scenario(scenario))
+
+
+def delete_connection(connection: Connection) -> None:
+    """Outputs and votes stay."""
+    with write_transaction():
+        ledger.stop(connection.versions.all(), Cause.GONE)
+        connection.delete()
+
+
+def try_connection(connection: Connection) -> str:
+    """Stores the settings that the provider needs, and says what it found."""
+    try:
+        changes, reply = probe(connection)
+    except Fault as fault:
+        raise Conflict(str(fault), code=fault.cause) from None
+    Connection.objects.filter(pk=connection.pk).update(**changes)
+    words = [_("The model answered in %(seconds).1f s.") % {"seconds": reply.time_ms / 1000}]
+    for name, value in changes.items():
+        field: Any = Connection._meta.get_field(name)
+        setting = {"name": field.verbose_name, "value": dict(field.choices or ()).get(value) or yesno(value)}
+        words.append(_("To suit the provider, “%(name)s” is now “%(value)s”.") % setting)
+    return " ".join([*words, str(reply.flaw.label)] if reply.flaw else words)

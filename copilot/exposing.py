@@ -1,0 +1,155 @@
+"""Shows suggestions to people, and logs what each was shown and did with it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from copilot.arms import arm_of
+from copilot.models import Arm, Draw, Exposure, Suggestion
+from labeling.deciding import locked_units
+from labeling.hooks import Assistance, Casting, Serving
+from labeling.models import Rater, Vote
+from labeling.raters import rater_of
+from scenarios.access import Access, refresh_scenario
+from scenarios.errors import Conflict, InvalidInput
+from scenarios.grants import Can
+from scenarios.models import Scenario
+from scenarios.status import check_voting_is_open
+from scenarios.tasktypes import TaskType
+from scenarios.tasktypes.prompting import DRAW
+from scenarios.transactions import write_transaction
+
+
+def expose(serving: Serving) -> dict[int, dict[str, Any]]:
+    """A control unit is left out, just as one whose suggestion is not ready."""
+    scenario = serving.scenario
+    if not (serving.units and scenario.task.has_copilot):
+        return {}
+    if Draw.objects.get_or_create(scenario=scenario)[1]:
+        refresh_scenario(scenario)  # The salt that is frozen now, and not one from a moment ago.
+    served = {unit.pk for unit in serving.units}
+    own = Exposure.objects.filter(rater=serving.rater, unit__item=serving.item, unit__gte=min(served))
+    logged = {exposure.unit_id: exposure for exposure in own if exposure.unit_id in served}
+    logged |= _log(serving, served - logged.keys())
+    return {
+        unit_id: _card(exposure, scenario.task)
+        for unit_id, exposure in logged.items()
+        if exposure.is_shown and _if_still_valid(exposure.label, scenario.task) is not None
+    }
+
+
+def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
+    """Not for a unit that was decided without one: that vote is to stay unassisted."""
+    units = {
+        unit.pk: unit
+        for unit in serving.units
+        if unit.pk in unit_ids and not _was_decided(serving.votes.get(unit.pk))
+    }
+    copilot = serving.scenario.task.copilot
+    if not (units and copilot):
+        return {}
+    ready = Suggestion.objects.filter(
+        version__in=serving.scenario.model_versions.filter(is_current=True, name=copilot.model),
+        unit__in=serving.item.units.filter(pk__range=(min(units), max(units))),
+    )
+    fields = ("unit", "value", "second_value", "rationale", "evidence", "version__number")
+    now = timezone.now()
+    exposures = [
+        Exposure(
+            unit_id=unit_id,
+            rater=serving.rater,
+            arm=arm_of(copilot, serving.item, units[unit_id]),
+            label=label,
+            label_2=label_2,
+            rationale=rationale,
+            evidence=evidence,
+            model=str(copilot.model),
+            version_number=number,
+            # As exact as the time that the page sends back.
+            served_at=now.replace(microsecond=now.microsecond // 1000 * 1000),
+        )
+        for unit_id, label, label_2, rationale, evidence, number in ready.values_list(*fields)
+        if unit_id in units
+    ]
+    return {exposure.unit_id: exposure for exposure in Exposure.objects.bulk_create(exposures)}
+
+
+def _was_decided(vote: Vote | None) -> bool:
+    return vote is not None and (vote.value is not None or vote.first_value is not None)
+
+
+def _card(exposure: Exposure, task: TaskType) -> dict[str, Any]:
+    return {
+        "label": exposure.label,
+        "label_2": _if_still_valid(exposure.label_2, task),
+        "rationale": exposure.rationale,
+        "evidence": exposure.evidence or None,
+        "helpful": exposure.is_helpful,
+    }
+
+
+def _if_still_valid(label: Any, task: TaskType) -> Any:
+    try:
+        return None if label is None else task.check_answer(label)
+    except InvalidInput:
+        return None
+
+
+def follow_vote(casting: Casting) -> None:
+    vote = casting.vote
+    exposure = Exposure.objects.filter(unit=vote.unit_id, rater=vote.rater_id).first()
+    if exposure is None or not (exposure.is_decided or _was_decided(vote)):
+        return
+    came_late = casting.served_at and exposure.served_at and exposure.served_at > casting.served_at
+    if came_late and not exposure.is_decided:
+        # It went to another tab, or with a reply that never arrived.
+        if exposure.arm == Arm.CONTROL:
+            exposure.delete()
+            return
+        exposure.arm = ""
+    exposure.is_decided = True
+    if casting.is_accepted and exposure.is_shown and vote.value in (exposure.label, exposure.label_2):
+        exposure.accepted = vote.value
+    elif vote.value != exposure.accepted:
+        exposure.accepted = None
+    exposure.save(update_fields=["arm", "is_decided", "accepted"])
+
+
+def give_feedback(access: Access, unit_id: int, is_helpful: bool | None) -> None:
+    access.require(Can.VOTE)
+    with write_transaction():
+        locked_units(access.scenario, [unit_id])
+        check_voting_is_open(access.scenario)
+        shown = Exposure.objects.filter(unit=unit_id, rater=rater_of(access)).exclude(arm=Arm.CONTROL)
+        if not shown.update(is_helpful=is_helpful):
+            raise Conflict(_("You have not been shown a suggestion for this."), code="no_suggestion")
+
+
+def keep_arms(before: Scenario, after: Scenario) -> None:
+    changed = [
+        key
+        for key in DRAW
+        if getattr(before.task.copilot, key, None) != getattr(after.task.copilot, key, None)
+    ]
+    if changed and Draw.objects.filter(scenario=after).exists():
+        cause = _(
+            "Raters have begun with the co-pilot on, so the control group’s size and salt cannot change."
+        )
+        raise Conflict(cause, code="frozen", field="config")
+
+
+def store_imported(rater: Rater, said: Mapping[int, Assistance]) -> None:
+    """What was logged here at a rater's own decision stands."""
+    own = set(rater.exposures.filter(is_decided=True, served_at__isnull=False).values_list("unit", flat=True))
+    exposures = []
+    for unit_id in said.keys() - own:
+        fields = asdict(said[unit_id])
+        fields["accepted"] = fields["label"] if fields.pop("is_accepted") else None
+        exposures.append(Exposure(unit_id=unit_id, rater=rater, is_decided=True, **fields))
+    changing = [field.name for field in Exposure._meta.fields if field.name not in ("id", "unit", "rater")]
+    Exposure.objects.bulk_create(
+        exposures, update_conflicts=True, unique_fields=["unit", "rater"], update_fields=changing
+    )

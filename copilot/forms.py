@@ -1,0 +1,106 @@
+"""The forms for a scenario's co-pilot and prompt. The wizard uses the first too."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from copilot import connections
+from copilot.models import Connection
+from copilot.prompts.spec import default_template
+from scenarios import limits
+from scenarios.fields import PlainForm
+from scenarios.models import Scenario
+from scenarios.tasktypes.prompting import Copilot, Prompting
+
+USUAL_CONTROL_PERCENT = 20
+
+
+def with_host(connection: Connection) -> str:
+    return f"{connection.name} · {connection.model} · {connection.host}"
+
+
+def model_choices(also: Collection[str] = ()) -> list[tuple[str, str]]:
+    """`also` are those that are named already, and may be offered no more."""
+    offered = {connection.name: with_host(connection) for connection in connections.offered()}
+    return list((offered | {name: name for name in also if name not in offered}).items())
+
+
+class CopilotForm(PlainForm):
+    def offer_copilot(self, stored: Copilot | None, *, is_frozen: bool = False) -> None:
+        chosen = stored.model if stored and stored.enabled else None
+        was_set_up = stored and (stored.model or is_frozen)
+        self.fields["copilot_model"] = forms.ChoiceField(
+            label=_("The model that suggests labels"),
+            choices=[("", _("No co-pilot")), *model_choices([chosen] if chosen else [])],
+            required=False,
+            initial=chosen,
+        )
+        self.fields["control_percent"] = forms.DecimalField(
+            label=_("Hidden control group, in percent"),
+            min_value=0,
+            max_value=50,
+            required=False,
+            disabled=is_frozen,
+            initial=f"{100 * stored.hidden_control_ratio:g}"
+            if stored and was_set_up
+            else USUAL_CONTROL_PERCENT,
+            help_text=_("Raters have begun, so it is fixed.")
+            if is_frozen
+            else _(
+                "So many units go without a suggestion, which shows how far it sways people. "
+                "It is fixed once raters begin."
+            ),
+        )
+        self.fields["second_choice"] = forms.BooleanField(
+            label=_("Show a second choice"), required=False, initial=bool(stored and stored.top_k > 1)
+        )
+
+    def copilot(self) -> dict[str, Any]:
+        """Keys of `config.copilot`."""
+        data = self.cleaned_data
+        if not data.get("copilot_model"):
+            return {"enabled": False}
+        chosen = {"enabled": True, "model": data["copilot_model"], "top_k": 1 + data["second_choice"]}
+        ratio = {"hidden_control_ratio": float((data["control_percent"] or 0) / 100)}
+        return chosen if self.fields["control_percent"].disabled else chosen | ratio
+
+
+def _text_field(label: Any, help_text: Any, rows: int) -> forms.CharField:
+    return forms.CharField(
+        label=label,
+        help_text=help_text,
+        required=False,
+        max_length=limits.PROMPT_CHARACTERS,
+        widget=forms.Textarea({"rows": rows}),
+    )
+
+
+class PromptForm(PlainForm):
+    prompt = _text_field(
+        _("Prompt"),
+        _(
+            "{context} is what the page shows, {text} only what is judged, {codebook} the answers with their "
+            "descriptions, and {instructions} those for raters. Empty: the default."
+        ),
+        10,
+    )
+    codebook = _text_field(
+        _("Codebook"), _("Rules and examples for the models. They follow the list of answers."), 5
+    )
+    sample = forms.IntegerField(widget=forms.HiddenInput, required=False, min_value=0)
+
+    def __init__(self, data: Any, scenario: Scenario) -> None:
+        stored, self.default = scenario.task.prompting or Prompting(), default_template(scenario.task)
+        super().__init__(data, initial={"prompt": stored.prompt or self.default, "codebook": stored.codebook})
+        self.stored = stored
+        self.fields["model"] = forms.ChoiceField(label=_("Model"), choices=model_choices(), required=False)
+        self.initial["model"] = next(iter(scenario.model_names), None)
+
+    def prompting(self) -> Prompting:
+        """As typed, or else as stored."""
+        if not self.is_valid():
+            return self.stored
+        typed = Prompting(prompt=self.cleaned_data["prompt"], codebook=self.cleaned_data["codebook"])
+        return typed.model_copy(update={"prompt": None}) if typed.prompt == self.default else typed

@@ -1,0 +1,93 @@
+import threading
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from django.core.management.base import CommandError
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from copilot.provider.faults import in_words
+from copilot.runs.control import start_run, stop_run
+from copilot.runs.estimate import estimates_of
+from copilot.runs.lanes import lease_those_with_work
+from copilot.runs.status import Run, RunState, run_of
+from scenarios import limits
+from scenarios.access import refresh_scenario
+from scenarios.management import base
+from scenarios.models import Scenario
+
+SECONDS_BETWEEN_LOOKS = 0.3
+SECONDS_BETWEEN_LINES = 10
+CAUSES_LISTED = 10
+
+
+class Command(base.Command):
+    help = "Runs a scenario's co-pilot and LLM assessors to the end. It resumes, and tries the failed again."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("id", type=int)
+        parser.add_argument("--estimate", action="store_true", help="only say what it would take")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        scenario = self.scenario(options["id"])
+        for one in estimates_of(scenario):
+            (self.stdout.write if options["estimate"] else self.tell)(
+                f"{one.name}: {one.calls:,} calls to {one.host}, "
+                f"with about {one.prompt_tokens:,} tokens in and {one.reply_tokens:,} out."
+            )
+        if options["estimate"]:
+            return
+        start_run(scenario)
+        try:
+            run = self._work(scenario)
+        except KeyboardInterrupt:
+            stop_run(scenario)
+            raise CommandError("Stopped. The same command resumes.") from None
+        self._report(run)
+
+    def _work(self, scenario: Scenario) -> Run:
+        """Where a server's worker has the connection already, this only watches."""
+        from copilot.runs.pump import pump
+
+        ending = threading.Event()
+        pumps: list[Future[None]] = []
+        columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}"))
+        console = Console(stderr=True)
+        bar = Progress(*columns, console=console, disable=not console.is_terminal, transient=True)
+        task, told = bar.add_task(""), time.monotonic()
+        with ThreadPoolExecutor(limits.MODELS_PER_SCENARIO + 1) as threads, bar:
+            try:
+                while (run := run_of(scenario)).state == RunState.RUNNING:
+                    own = [one.version.connection_id for one in run.models]
+                    pumps += [threads.submit(pump, *lease, ending) for lease in lease_those_with_work(own)]
+                    for ended in [one for one in pumps if one.done()]:
+                        pumps.remove(ended)
+                        ended.result()
+                    bar.update(
+                        task,
+                        completed=run.done + run.failed,
+                        total=run.total,
+                        description=f"{run.tokens:,} tokens",
+                    )
+                    if bar.disable and time.monotonic() - told > SECONDS_BETWEEN_LINES:
+                        told = time.monotonic()
+                        self.tell(f"{run.done:,} of {run.total:,} done")
+                    time.sleep(SECONDS_BETWEEN_LOOKS)
+                    refresh_scenario(scenario)
+            finally:
+                ending.set()
+        return run_of(scenario)
+
+    def _report(self, run: Run) -> None:
+        self.stdout.write(
+            f"{run.done:,} of {run.total:,} done, {run.failed:,} failed, {run.tokens:,} tokens."
+        )
+        for one in run.models:
+            causes = Counter(one.version.jobs.filter(has_failed=True).values_list("cause", "detail"))
+            for (cause, detail), count in causes.most_common(CAUSES_LISTED):
+                self.tell(f"{one.version.name}: {count:,} failed. {in_words(cause, detail)}")
+        if run.state != RunState.FINISHED:
+            raise CommandError(run.message or "The run was stopped, or its prompt changed.")

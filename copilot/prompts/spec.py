@@ -1,0 +1,66 @@
+"""All that goes into a model's prompts, apart from the units. Where it differs, so does the version."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils import translation
+from pydantic import BaseModel
+
+from scenarios.models import Scenario
+from scenarios.shapes import in_language
+from scenarios.tasktypes import TaskType
+from scenarios.tasktypes.dimensions import Category, Dimension
+from scenarios.tasktypes.prompting import Prompting
+
+
+class Spec(BaseModel):
+    model: str
+    template: str
+    codebook: str
+    instructions: str
+    top_k: int
+    # What the page shows. Prompts take these from the task, and they stand here to be compared.
+    view: dict[str, Any]
+
+
+def default_template(task: TaskType) -> str:
+    return f"{task.brief}\n\n{{instructions}}\n\n{{codebook}}\n\n{{context}}"
+
+
+def spec_of(scenario: Scenario, name: str, model: str, prompting: Prompting | None = None) -> Spec:
+    """`prompting` stands in for the stored one, for a preview or a trial."""
+    task = scenario.task
+    prompting, rules = prompting or task.prompting or Prompting(), task.view_rules()
+    with translation.override("en"):
+        lines = [*(line for one in task.dimensions() for line in _lines_on(one)), *task.rules_for_models()]
+        template = prompting.prompt or default_template(task)
+        return Spec(
+            model=model,
+            template=template,
+            codebook="\n\n".join(filter(None, ["\n".join(lines), prompting.codebook])),
+            instructions=in_language(scenario.instructions).strip() if "{instructions}" in template else "",
+            top_k=task.copilot.top_k if task.copilot and task.copilot.model == name else 1,
+            view={"context_window": rules.context_window, "hides_the_rest": rules.future_spans == "hidden"},
+        )
+
+
+def _lines_on(dimension: Dimension) -> Iterator[str]:
+    if dimension.picks_candidate:
+        return
+    points = dimension.categories
+    heading = _described(dimension.id, dimension.name, dimension.description)
+    if dimension.is_scale:
+        low, high, step = points[0].id, points[-1].id, points[1].id - points[0].id
+        yield f"{heading.rstrip('.')}. From {low} to {high}, in steps of {step:g}."
+        yield from (f"- {one.name}" for one in points if _is_named(one))
+    else:
+        yield heading if dimension.per_candidate else "Labels:"
+        yield from (f"- {_described(one.id, one.name, one.description)}" for one in points if not one.is_flag)
+
+
+def _is_named(point: Category) -> bool:
+    return any(character.isalpha() for character in point.name)
+
+
+def _described(id_: str, name: str, description: str) -> str:
+    return f'"{id_}"' + (f" ({name})" if name != id_ else "") + (description and f": {description}")

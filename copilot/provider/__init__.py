@@ -1,0 +1,1 @@
+"""Talks to OpenAI-compatible providers. It knows nothing of scenarios."""

@@ -1,0 +1,40 @@
+"""When a provider needs a rest."""
+
+import time
+
+from copilot.provider.faults import PASSING, Cause, Fault
+from copilot.runs.calls import Call
+
+LONGEST_BACKOFF_SECONDS = 60
+# With the pauses between them, about a quarter of an hour without an answer.
+ROUNDS_THAT_STOP = 20
+
+
+class Pacing:
+    def __init__(self) -> None:
+        # Rounds of calls that met trouble, since the last answer.
+        self.rounds = 0
+        self._round_ended = 0.0
+        self._troubled_jobs: set[int] = set()
+
+    def pause_after(self, call: Call) -> float:
+        """In seconds, for the whole connection."""
+        fault = call.fault
+        if fault is None or fault.cause not in {*PASSING, Cause.RATE_LIMIT}:
+            self.rounds = 0
+            self._troubled_jobs.clear()
+            return 0
+        self._troubled_jobs.add(call.job.pk)
+        if call.started >= self._round_ended:
+            self.rounds, self._round_ended = self.rounds + 1, time.monotonic()
+        if fault.retry_after is not None:
+            return fault.retry_after
+        if fault.cause == Cause.RATE_LIMIT:
+            return min(2 ** (self.rounds - 1), LONGEST_BACKOFF_SECONDS)
+        # A few units that always fail are no outage, and have their own backoff.
+        rounds = min(self.rounds, len(self._troubled_jobs))
+        return min(2**rounds / 8, LONGEST_BACKOFF_SECONDS) if rounds > 1 else 0
+
+    def gives_up_on(self, fault: Fault | None) -> bool:
+        rounds = min(self.rounds, len(self._troubled_jobs))
+        return fault is not None and fault.cause in PASSING and rounds >= ROUNDS_THAT_STOP

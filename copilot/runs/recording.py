@@ -1,0 +1,102 @@
+"""Stores what came of calls: outputs and votes, or another try, or the cause of giving up."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import F
+from django.utils import timezone
+
+from copilot.models import Job, Suggestion, Version
+from copilot.prompts.answers import Answer
+from copilot.provider.exchange import Reply
+from copilot.provider.faults import LASTING, PASSING, Cause, Fault
+from copilot.runs import ledger
+from copilot.runs.calls import Call
+from copilot.versions import vote_as
+from labeling.models import Item, Rater
+from labeling.reach import lock_items
+
+TRIES = {Cause.REJECTED: 1, Cause.BROKEN: 1, **dict.fromkeys(PASSING, 5)}
+TRIES_FOR_A_BAD_REPLY = 3
+WAITS = 20
+# So many rejections, and not one answer: the fault is not in the units.
+REJECTIONS_THAT_STOP = 10
+
+
+def record(calls: Sequence[Call]) -> None:
+    """In the caller's transaction. A job is there only once, so no output is ever stored twice."""
+    if connection.features.has_select_for_update:
+        lock_items(Item.objects.filter(units__in=[call.job.unit_id for call in calls]))
+    by_version = defaultdict(list)
+    for call in calls:
+        by_version[call.version.pk].append(call)
+    for key, of_version in sorted(by_version.items()):
+        _record(key, of_version)
+
+
+def _record(key: int, calls: Sequence[Call]) -> None:
+    replies = [call.reply for call in calls if call.reply]
+    # First, since this also waits for a change of the settings that is under way.
+    Version.objects.filter(pk=key).update(
+        calls=F("calls") + len(replies),
+        time_ms=F("time_ms") + sum(reply.time_ms for reply in replies),
+        prompt_tokens=F("prompt_tokens") + sum(reply.prompt_tokens or 0 for reply in replies),
+        reply_tokens=F("reply_tokens") + sum(reply.reply_tokens or 0 for reply in replies),
+    )
+    owed = dict(
+        Job.objects.filter(pk__in=[call.job.pk for call in calls]).values_list(
+            "pk", "version__rater__is_assessor"
+        )
+    )
+    suggestions, done = [], []
+    for call in calls:
+        if call.job.pk in owed and call.answer and call.reply:
+            suggestions.append(_suggestion(call, call.answer, call.reply))
+            done.append(call.job.pk)
+        elif call.job.pk in owed and call.fault:
+            _note(call, call.fault)
+    if suggestions:
+        Job.objects.filter(pk__in=done).delete()
+        Suggestion.objects.bulk_create(suggestions)
+        if owed[done[0]]:
+            version = calls[0].version
+            vote_as(version.rater or Rater.objects.get(version=version), suggestions)
+
+
+def _suggestion(call: Call, answer: Answer, reply: Reply) -> Suggestion:
+    return Suggestion(
+        version_id=call.version.pk,
+        unit_id=call.job.unit_id,
+        positions={one.id: place for place, one in enumerate(call.material.candidates.values())} or None,
+        model=reply.model,
+        raw_reply=reply.text,
+        prompt_tokens=reply.prompt_tokens,
+        reply_tokens=reply.reply_tokens,
+        time_ms=reply.time_ms,
+        **vars(answer),
+    )
+
+
+def _note(call: Call, fault: Fault) -> None:
+    job, run = call.job, Version.objects.filter(pk=call.version.pk)
+    if fault.cause in LASTING:
+        ledger.stop(run, fault.cause, fault.detail)
+        return
+    job.cause, job.detail, job.raw_reply = fault.cause, fault.detail, call.reply.text if call.reply else ""
+    if fault.cause == Cause.RATE_LIMIT:
+        job.waits += 1
+    else:
+        job.tries += 1
+    job.has_failed = job.waits >= WAITS or (
+        fault.cause != Cause.RATE_LIMIT and job.tries >= TRIES.get(fault.cause, TRIES_FOR_A_BAD_REPLY)
+    )
+    if fault.cause in PASSING:
+        job.not_before = timezone.now() + timedelta(seconds=2 ** (job.tries - 1) * random.uniform(1, 1.25))
+    job.save()
+    if fault.cause == Cause.REJECTED and run.filter(calls=0).exists():
+        rejected = call.version.jobs.filter(has_failed=True, cause=Cause.REJECTED)
+        if rejected.count() >= REJECTIONS_THAT_STOP:
+            ledger.stop(run, Cause.ALL_REJECTED, fault.detail)

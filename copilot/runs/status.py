@@ -1,0 +1,142 @@
+"""How far a scenario's models are."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from math import ceil
+
+from django.db import models
+from django.db.models import Count, Sum
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from copilot.models import Version
+from copilot.provider.faults import Cause, in_words
+from copilot.versions import current_versions
+from scenarios.models import Scenario
+
+# A shorter pause is over before anyone has read of it.
+PAUSE_WORTH_TELLING = timedelta(seconds=2)
+
+
+class RunState(models.TextChoices):
+    """Of several models, the first of these that one is in counts."""
+
+    RUNNING = "running", _("Running")
+    STOPPED = "stopped", _("Stopped")
+    IDLE = "idle", _("Not started")
+    FINISHED = "finished", _("Finished")
+
+
+@dataclass(frozen=True)
+class ModelRun:
+    version: Version
+    is_copilot: bool
+    is_assessor: bool
+    done: int
+    failed: int
+    waiting: int
+    total: int
+
+    @property
+    def name(self) -> str:
+        return self.version.name
+
+    @property
+    def prompt_version(self) -> int | None:
+        return self.version.number
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.version.connection and self.version.connection.is_simulated)
+
+    @property
+    def state(self) -> RunState:
+        state = self.version.state
+        if self.is_simulated or 0 < self.total == self.done:
+            return RunState.FINISHED
+        if state == Version.State.ON:
+            return RunState.RUNNING if self.waiting else RunState.FINISHED
+        return RunState(state)
+
+    @property
+    def message(self) -> str:
+        is_told = self.state == RunState.STOPPED and self.version.stop_cause
+        if not (is_told or self.version.connection):
+            return str(Cause.GONE.label)
+        return in_words(self.version.stop_cause, self.version.stop_detail) if is_told else ""
+
+    @property
+    def paused_until(self) -> datetime | None:
+        until = self.version.connection.lane.paused_until if self.version.connection else None
+        is_paused = self.state == RunState.RUNNING and until and until > timezone.now() + PAUSE_WORTH_TELLING
+        return until if is_paused else None
+
+    @property
+    def tokens(self) -> int:
+        return self.version.prompt_tokens + self.version.reply_tokens
+
+    @property
+    def seconds_left(self) -> float | None:
+        version = self.version
+        if not (self.state == RunState.RUNNING and version.calls and version.connection):
+            return None
+        return self.waiting * version.time_ms / version.calls / version.connection.concurrency / 1000
+
+
+@dataclass(frozen=True)
+class Run:
+    models: list[ModelRun]
+
+    @property
+    def state(self) -> RunState:
+        states = {one.state for one in self.models}
+        return next((state for state in RunState if state in states), RunState.IDLE)
+
+    @property
+    def done(self) -> int:
+        return sum(one.done for one in self.models)
+
+    @property
+    def failed(self) -> int:
+        return sum(one.failed for one in self.models)
+
+    @property
+    def total(self) -> int:
+        return sum(one.total for one in self.models)
+
+    @property
+    def tokens(self) -> int:
+        return sum(one.tokens for one in self.models)
+
+    @property
+    def seconds_left(self) -> int | None:
+        known = [one.seconds_left for one in self.models if one.seconds_left is not None]
+        return round(max(known)) if known else None
+
+    @property
+    def minutes_left(self) -> int:
+        return ceil((self.seconds_left or 0) / 60)
+
+    @property
+    def message(self) -> str:
+        return " ".join(f"{one.version.name}: {one.message}" for one in self.models if one.message)
+
+    @property
+    def can_start(self) -> bool:
+        return any(
+            not one.is_simulated and (one.state in (RunState.IDLE, RunState.STOPPED) or one.failed)
+            for one in self.models
+        )
+
+
+def run_of(scenario: Scenario) -> Run:
+    versions = current_versions(scenario)
+    total = scenario.items.aggregate(units=Sum("unit_count", default=0))["units"] if versions else 0
+    runs = []
+    for version in versions:
+        # Jobs first: one that turns into an output in between is then counted, and not lost.
+        jobs = defaultdict(int, version.jobs.values_list("has_failed").annotate(Count("pk")))
+        roles = (version.name == scenario.copilot_model, version.name in scenario.llm_assessors)
+        runs.append(ModelRun(version, *roles, version.suggestions.count(), jobs[True], jobs[False], total))
+    return Run(runs)

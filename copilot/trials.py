@@ -1,0 +1,63 @@
+"""A prompt on real units, before it is saved: as a preview, and with a model's replies."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from copilot.models import Job, Suggestion, Version
+from copilot.prompts.asking import request_for
+from copilot.prompts.material import materials_of
+from copilot.prompts.spec import spec_of
+from copilot.provider.faults import in_words
+from copilot.runs.estimate import spread_over
+from labeling.candidates import candidates_by_item
+from labeling.models import Unit
+from scenarios.models import Scenario
+from scenarios.tasktypes.prompting import Prompting
+
+PREVIEWS = 25
+# Coprime with it, so that each next preview is far from the last.
+STRIDE = 7
+
+
+@dataclass(frozen=True)
+class Outcome:
+    unit: Unit
+    answer: str = ""
+    output: Suggestion | None = None
+    fault: str = ""
+    raw_reply: str = ""
+
+
+def preview_of(scenario: Scenario, name: str, prompting: Prompting, sample: int) -> dict[str, Any] | None:
+    if not (keys := spread_over(scenario, PREVIEWS)):
+        return None
+    key = keys[(len(keys) // 2 + sample * (STRIDE if len(keys) % STRIDE else 1)) % len(keys)]
+    unit = Unit.objects.select_related("item").filter(pk=key).first()
+    material = materials_of(scenario.task, name, [key]).get(key)
+    spec = spec_of(scenario, name, "", prompting)
+    return {"unit": unit, "request": request_for(scenario.task, spec, material)} if material else None
+
+
+def trial_of(scenario: Scenario) -> dict[str, Any] | None:
+    trial = scenario.model_versions.filter(number=None).first()
+    if trial is None:
+        return None
+    outcomes = {job.unit_id: _of_job(job) for job in trial.jobs.select_related("unit__item", "unit__message")}
+    for one in trial.suggestions.select_related("unit__item", "unit__message"):
+        candidates = candidates_by_item(scenario.task, item=one.unit.item_id)[one.unit.item_id]
+        outcomes[one.unit_id] = Outcome(
+            one.unit, scenario.task.describe(one.value, candidates), one, "", one.raw_reply
+        )
+    is_on = trial.state == Version.State.ON
+    return {
+        "version": trial,
+        "outcomes": [outcomes[key] for key in sorted(outcomes)],
+        "is_running": is_on and any(not (one.output or one.fault) for one in outcomes.values()),
+        "message": trial.stop_cause and in_words(trial.stop_cause, trial.stop_detail),
+    }
+
+
+def _of_job(job: Job) -> Outcome:
+    if not job.has_failed:
+        return Outcome(job.unit)
+    return Outcome(job.unit, fault=job.message, raw_reply=job.raw_reply)

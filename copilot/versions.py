@@ -1,0 +1,102 @@
+"""Keeps a scenario's versions and their raters in step with its settings."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+from django.db.models import Exists, OuterRef
+
+from copilot.models import Connection, Suggestion, Version
+from copilot.prompts.spec import spec_of
+from copilot.runs import ledger
+from labeling.models import Rater, Vote
+from labeling.raters import free_name
+from labeling.votes import LOOKUP_BATCH, Changes, Decision, write_votes
+from scenarios.models import Scenario, Status
+
+
+def current_versions(scenario: Scenario) -> list[Version]:
+    """The co-pilot's first."""
+    stored = scenario.model_versions.filter(is_current=True).select_related("connection__lane", "rater")
+    by_name = {version.name: version for version in stored}
+    return [by_name[name] for name in scenario.model_names if name in by_name]
+
+
+def follow_settings(before: Scenario, after: Scenario) -> None:
+    follow_scenario(after)
+    if after.fixed_status == Status.ARCHIVED:
+        ledger.stop(after.model_versions.all())
+    if after.task.config != before.task.config:
+        after.model_versions.filter(number=None).delete()
+
+
+def follow_scenario(scenario: Scenario) -> None:
+    """Sends nothing: a new version waits for someone to start it."""
+    stored = scenario.model_versions
+    left = stored.filter(is_current=True).exclude(name__in=scenario.model_names)
+    ledger.clear(left)
+    Rater.objects.filter(version__in=left).update(is_assessor=False)
+    left.update(is_current=False)
+    for name in scenario.model_names:
+        version = _version_for(scenario, name, stored.filter(name=name, number__isnull=False).last())
+        _seat(scenario, version, is_assessor=name in scenario.llm_assessors)
+
+
+def _version_for(scenario: Scenario, name: str, last: Version | None) -> Version:
+    connection = Connection.objects.filter(name=name).first()
+    model = connection.model if connection else last.spec["model"] if last else ""
+    spec = spec_of(scenario, name, model).model_dump()
+    version = last or Version(scenario=scenario, name=name, number=1)
+    if last and last.spec != spec:
+        ledger.clear(Version.objects.filter(pk=last.pk))
+        last.refresh_from_db()
+        # One that has made nothing yet need not be kept apart.
+        if last.calls or last.suggestions.exists():
+            last.is_current = False
+            last.save(update_fields=["is_current"])
+            version = Version(scenario=scenario, name=name, number=(last.number or 0) + 1)
+    version.spec, version.connection, version.is_current = spec, connection, True
+    version.save(update_fields=["spec", "connection", "is_current"] if version.pk else None)
+    return version
+
+
+def _seat(scenario: Scenario, version: Version, *, is_assessor: bool) -> None:
+    """Each version votes as a rater of its own."""
+    older = Rater.objects.filter(
+        version__in=scenario.model_versions.filter(name=version.name).exclude(pk=version.pk)
+    )
+    older.update(is_assessor=False, is_superseded=True)
+    if version.rater is None and is_assessor:
+        wanted = version.name if version.number == 1 else str(version)
+        version.rater = Rater.objects.create(
+            scenario=scenario, name=free_name(scenario, wanted), kind=Rater.Kind.LLM
+        )
+        version.save(update_fields=["rater"])
+    if (rater := version.rater) and rater.is_assessor != is_assessor:
+        rater.is_assessor = is_assessor
+        rater.save(update_fields=["is_assessor"])
+        # What it suggested as the co-pilot needs no second call.
+        voted = Vote.objects.filter(rater=rater, unit=OuterRef("unit"))
+        unvoted = iter(version.suggestions.filter(~Exists(voted)).defer("raw_reply") if is_assessor else ())
+        while batch := list(islice(unvoted, LOOKUP_BATCH)):
+            vote_as(rater, batch)
+
+
+def vote_as(rater: Rater, suggestions: Sequence[Suggestion]) -> None:
+    decisions = []
+    for one in suggestions:
+        changes = Changes(value=one.value, note=one.rationale, time_ms=one.time_ms or 0)
+        decisions.append(
+            Decision(one.unit_id, changes, one.created_at, is_own=True, blind=True, positions=one.positions)
+        )
+    write_votes(rater, decisions)
+
+
+def set_aside(scenario: Scenario) -> Callable[[], None]:
+    """Outputs go with their units, in short steps, and the versions after them."""
+    ledger.stop(scenario.model_versions.all())
+    keys = list(scenario.model_versions.values_list("pk", flat=True))
+
+    def remove() -> None:
+        Version.objects.filter(pk__in=keys).delete()
+
+    return remove

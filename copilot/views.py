@@ -1,0 +1,136 @@
+"""The Models tab."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from copilot import connections
+from copilot.forms import CopilotForm, PromptForm
+from copilot.models import Draw, Job
+from copilot.runs.control import start_run, start_trial, stop_run
+from copilot.runs.estimate import estimates_of
+from copilot.runs.status import run_of
+from copilot.trials import preview_of, trial_of
+from copilot.versions import current_versions
+from scenarios.access import Access, authorise
+from scenarios.grants import Can
+from scenarios.lifecycle import change_settings
+from scenarios.models import Scenario
+from scenarios.pages import action, page, posted, read_only_page, refusal_as_message, refusal_in, render_tab
+
+FAILURES_LISTED = 20
+
+
+@contextmanager
+def telling_of_new_versions(request: HttpRequest, scenario: Scenario) -> Iterator[None]:
+    before = {version.name: version.number for version in current_versions(scenario)}
+    yield
+    if new := [
+        str(one) for one in current_versions(scenario) if before.get(one.name, one.number) != one.number
+    ]:
+        words = _(
+            "This changes the prompt, so there is a new version: %(names)s. "
+            "It has no outputs until you start the run."
+        )
+        messages.warning(request, words % {"names": ", ".join(new)})
+
+
+def _copilot_form(data: Any, scenario: Scenario) -> CopilotForm:
+    form = CopilotForm(data)
+    form.offer_copilot(scenario.task.copilot, is_frozen=Draw.objects.filter(scenario=scenario).exists())
+    return form
+
+
+def _run_context(access: Access) -> dict[str, Any]:
+    run = run_of(access.scenario)
+    failed = Job.objects.filter(version__in=[one.version for one in run.models], has_failed=True)
+    failures = failed.select_related("unit__item", "version").defer("unit__item__text").order_by("pk")
+    return {"access": access, "scenario": access.scenario, "run": run, "failures": failures[:FAILURES_LISTED]}
+
+
+def _models_tab(request: HttpRequest, access: Access, form: CopilotForm) -> HttpResponse:
+    versions = access.scenario.model_versions.exclude(number=None).annotate(outputs=Count("suggestions"))
+    context = {
+        "form": form,
+        "versions": versions.order_by("name", "-number"),
+        "has_connections": connections.offered().exists(),
+    }
+    return render_tab(request, access, "copilot/page.html", _run_context(access) | context)
+
+
+@read_only_page
+def models_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
+    return _models_tab(request, access, _copilot_form(None, access.scenario))
+
+
+@read_only_page
+def run_card(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    return render(
+        request, "copilot/run.html", _run_context(authorise(request.user, scenario_id, Can.VIEW_RESULTS))
+    )
+
+
+@page
+def start(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    if request.method == "POST":
+        with refusal_as_message(request):
+            start_run(access.scenario)
+    elif estimates := estimates_of(access.scenario):
+        return render(request, "copilot/start.html", {"scenario": access.scenario, "estimates": estimates})
+    return redirect("copilot:page", scenario_id)
+
+
+@action
+def stop(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    stop_run(authorise(request.user, scenario_id, Can.EDIT).scenario)
+    return redirect("copilot:page", scenario_id)
+
+
+@action
+def save_copilot(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    form = _copilot_form(request.POST, access.scenario)
+    if form.is_valid():
+        with refusal_in(form), telling_of_new_versions(request, access.scenario):
+            change_settings(access, {"config": {"copilot": form.copilot()}}, set())
+            messages.success(request, _("Saved."))
+            return redirect("copilot:page", scenario_id)
+    return _models_tab(request, access, form)
+
+
+@page
+def prompt_page(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT if request.method == "POST" else Can.VIEW_RESULTS)
+    scenario, form = access.scenario, PromptForm(posted(request), access.scenario)
+    typed = form.cleaned_data if form.is_valid() else {}
+    if typed and "save" in request.POST:
+        with refusal_in(form), telling_of_new_versions(request, scenario):
+            change_settings(access, {"config": {"copilot": form.prompting().model_dump()}}, set())
+            messages.success(request, _("Saved."))
+            return redirect("copilot:prompt", scenario_id)
+    if typed and "try" in request.POST:
+        with refusal_in(form):
+            start_trial(scenario, typed["model"], form.prompting())
+    sample = (typed.get("sample") or 0) + ("another" in request.POST)
+    name = typed.get("model") or form.initial["model"] or ""
+    context = {
+        "form": form,
+        "sample": sample,
+        "preview": preview_of(scenario, name, form.prompting(), sample),
+        "trial": trial_of(scenario),
+    }
+    return render_tab(request, access, "copilot/prompt.html", context)
+
+
+@read_only_page
+def trial_card(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    scenario = authorise(request.user, scenario_id, Can.VIEW_RESULTS).scenario
+    return render(request, "copilot/trial.html", {"scenario": scenario, "trial": trial_of(scenario)})

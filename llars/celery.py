@@ -1,0 +1,25 @@
+"""The Celery app. `celery -A llars worker` finds it here."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from celery import Celery, signals
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "llars.settings")
+app = Celery("llars")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
+
+
+@contextmanager
+def embedded_worker() -> Iterator[None]:
+    """A worker in a thread of this process, for an installation without Redis."""
+    app.set_default()
+    worker = app.WorkController(without_heartbeat=True, without_mingle=True, without_gossip=True)
+    threading.Thread(target=worker.start, name="worker", daemon=True).start()
+    try:
+        yield
+    finally:
+        signals.worker_shutting_down.send(sender=worker.hostname, sig="SIGINT", how="Warm", exitcode=0)

@@ -1,0 +1,138 @@
+"""A stand-in for an OpenAI-compatible provider: a real HTTP server on loopback."""
+
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Asked:
+    body: dict
+    headers: dict
+    at: float
+    # How often this prompt has come before.
+    repeats: int
+
+    @property
+    def prompt(self):
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+    @property
+    def user(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def schema(self):
+        return json.loads(self.body["messages"][0]["content"].partition("Its schema: ")[2].splitlines()[0])
+
+
+@dataclass
+class Said:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    seconds_between_bytes: float = 0
+
+
+def fitting(schema, place=0):
+    """A value under the schema. Fields of one object take different ones where they can."""
+    if "enum" in schema:
+        return schema["enum"][place % len(schema["enum"])]
+    if schema["type"] == "object":
+        return {name: fitting(part, n) for n, (name, part) in enumerate(schema["properties"].items())}
+    if schema["type"] == "array":
+        return [fitting(schema["items"], place)]
+    return schema.get("minimum", "Stand-in")
+
+
+def completion(content, finish_reason="stop", **message):
+    text = content if isinstance(content, str | None) else json.dumps(content)
+    choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish_reason}
+    return Said(
+        {
+            "model": "stand-in-2026",
+            "choices": [choice],
+            "usage": {"prompt_tokens": 70, "completion_tokens": 9},
+        }
+    )
+
+
+def error(status, message="No.", code=None, **headers):
+    named = {name.replace("_", "-"): str(value) for name, value in headers.items()}
+    return Said({"error": {"message": message, "type": code, "code": code}}, status, named)
+
+
+def answering(**fields):
+    """The first and the second value that the schema allows, unless `fields` say otherwise."""
+
+    def reply(asked):
+        parts = asked.schema["properties"]
+        usual = {name: fitting(part, int(name == "second_answer")) for name, part in parts.items()}
+        return completion(usual | fields)
+
+    return reply
+
+
+class Provider(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, seconds=0.0):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.reply, self.seconds = answering(), seconds
+        self.asked, self.counts = [], {}
+        self.at_once = self.most_at_once = 0
+        self.busy_seconds = self.last_reply_at = 0.0
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A client that was killed, or has given up, is part of the tests."""
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        provider, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        key = (body["model"], body["messages"][-1]["content"])
+        with provider.lock:
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            asked = Asked(body, headers, time.monotonic(), provider.counts.get(key, 0))
+            provider.asked.append(asked)
+            provider.counts[key] = asked.repeats + 1
+            provider.at_once += 1
+            provider.most_at_once = max(provider.most_at_once, provider.at_once)
+        try:
+            said = provider.reply(asked) if self.path == "/v1/chat/completions" else error(404)
+            time.sleep(max(0, asked.at + provider.seconds - time.monotonic()))
+        finally:
+            with provider.lock:
+                provider.at_once -= 1
+                provider.last_reply_at = time.monotonic()
+                provider.busy_seconds += provider.last_reply_at - asked.at
+        self._send(said)
+
+    def _send(self, said):
+        data = (said.body if isinstance(said.body, str) else json.dumps(said.body)).encode()
+        self.send_response(said.status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(data),
+            **said.headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for piece in [data[n : n + 1] for n in range(len(data))] if said.seconds_between_bytes else [data]:
+            self.wfile.write(piece)
+            time.sleep(said.seconds_between_bytes)
+
+    def log_message(self, *arguments):
+        pass
