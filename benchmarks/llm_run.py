@@ -45,9 +45,13 @@ def saves(site: Site, label: str) -> Iterator[float]:
 def measure(site: Site, provider: Provider, document: dict[str, Any]) -> None:
     copilot = {"model": "stand-in", "hidden_control_ratio": 0.2}
     models = {"config": document["config"] | {"copilot": copilot}, "llm_assessors": ["stand-in"]}
-    (site.folder / "study.json").write_text(json.dumps(document | models | {"members": [{"username": "rater"}]}))
+    (site.folder / "study.json").write_text(
+        json.dumps(document | models | {"members": [{"username": "rater"}]})
+    )
     site.add_account("rater", "--researcher")
-    site.manage("add_model", "stand-in", "--base-url", provider.url, "--model", "m", "--concurrency", CONCURRENCY)
+    site.manage(
+        "add_model", "stand-in", "--base-url", provider.url, "--model", "m", "--concurrency", CONCURRENCY
+    )
     site.manage("create_scenario", site.folder / "study.json", "--owner", "rater")
     site.start()
 
@@ -62,7 +66,10 @@ def measure(site: Site, provider: Provider, document: dict[str, Any]) -> None:
 
     seconds = provider.last_reply_at - provider.asked[0].at
     print(f"{state['done']} of {state['total']} units, {len(provider.asked)} calls, {seconds:.0f} s")
-    print(f"Provider busy: {provider.busy_seconds / CONCURRENCY / seconds:.1%}, at most {provider.most_at_once} at once")
+    print(
+        f"Provider busy: {provider.busy_seconds / CONCURRENCY / seconds:.1%}, "
+        f"at most {provider.most_at_once} at once"
+    )
     print("Server's memory in MB, by quarter:", *(memory[n * len(memory) // 4 - 1] for n in range(1, 5)))
     print(f"A rater's saves meanwhile: {spread(times)}")
 

@@ -1,9 +1,10 @@
 """Shows suggestions to people, and logs what each was shown and did with it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -11,7 +12,7 @@ from copilot.arms import arm_of
 from copilot.models import Arm, Draw, Exposure, Suggestion
 from labeling.deciding import locked_units
 from labeling.hooks import Assistance, Casting, Serving
-from labeling.models import Rater, Vote
+from labeling.models import Rater, Unit, Vote
 from labeling.raters import rater_of
 from scenarios.access import Access, refresh_scenario
 from scenarios.errors import Conflict, InvalidInput
@@ -31,7 +32,7 @@ def expose(serving: Serving) -> dict[int, dict[str, Any]]:
     if Draw.objects.get_or_create(scenario=scenario)[1]:
         refresh_scenario(scenario)  # The salt that is frozen now, and not one from a moment ago.
     served = {unit.pk for unit in serving.units}
-    own = Exposure.objects.filter(rater=serving.rater, unit__item=serving.item, unit__gte=min(served))
+    own = Exposure.objects.filter(rater=serving.rater, unit__in=_around(serving, served))
     logged = {exposure.unit_id: exposure for exposure in own if exposure.unit_id in served}
     logged |= _log(serving, served - logged.keys())
     return {
@@ -53,7 +54,7 @@ def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
         return {}
     ready = Suggestion.objects.filter(
         version__in=serving.scenario.model_versions.filter(is_current=True, name=copilot.model),
-        unit__in=serving.item.units.filter(pk__range=(min(units), max(units))),
+        unit__in=_around(serving, units),
     )
     fields = ("unit", "value", "second_value", "rationale", "evidence", "version__number")
     now = timezone.now()
@@ -75,6 +76,11 @@ def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
         if unit_id in units
     ]
     return {exposure.unit_id: exposure for exposure in Exposure.objects.bulk_create(exposures)}
+
+
+def _around(serving: Serving, unit_ids: Collection[int]) -> QuerySet[Unit]:
+    """These and perhaps a few more, without a parameter for each."""
+    return serving.item.units.filter(pk__range=(min(unit_ids), max(unit_ids)))
 
 
 def _was_decided(vote: Vote | None) -> bool:

@@ -1,6 +1,7 @@
 """The Celery app. `celery -A llars worker` finds it here."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ app.autodiscover_tasks()
 @contextmanager
 def embedded_worker() -> Iterator[None]:
     """A worker in a thread of this process, for an installation without Redis."""
+    # Requests and calls are many short steps, and after each a thread would wait up to 5 ms for its turn.
+    sys.setswitchinterval(0.001)
     app.set_default()
     worker = app.WorkController(without_heartbeat=True, without_mingle=True, without_gossip=True)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()

@@ -6,6 +6,7 @@ import email.policy
 import io
 import json
 import re
+import threading
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -14,10 +15,15 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import translation
 
+from copilot.connections import save_connection
+from copilot.models import Connection
+from copilot.runs.lanes import lease_those_with_work
+from copilot.runs.pump import pump
 from labeling.models import Unit
 from llars.accounts.api_keys import create_api_key
 from llars.accounts.creating import create_account
 from tests import studies
+from tests.provider import Provider
 from tests.site import free_port
 
 
@@ -87,8 +93,24 @@ class Study:
             response = self.put(person, unit, value=value)
             assert response.status_code == 200, response.content
 
-    def rows(self, table="votes"):
-        return self.get(self.owner, f"/export?format=json&table={table}")
+    def rows(self, table="votes", query=""):
+        return self.get(self.owner, f"/export?format=json&table={table}&{query}")
+
+    def change(self, **settings):
+        response = self.call(self.owner, "PATCH", "", settings)
+        assert response.status_code == 200, response.content
+
+    def work(self):
+        """What a worker does, in this thread, which alone sees the test's transaction."""
+        for lease in lease_those_with_work():
+            pump(*lease, threading.Event())
+        state = self.get(self.owner, "/llm")
+        return state["state"], state["done"], state["failed"], state["total"]
+
+    def run(self):
+        response = self.call(self.owner, "POST", "/llm")
+        assert response.status_code == 200, response.content
+        return self.work()
 
     def csv_rows(self):
         data = self.call(self.owner, "GET", "/export").getvalue()
@@ -159,6 +181,23 @@ def write(tmp_path):
         return tmp_path / name
 
     return write_file
+
+
+@pytest.fixture
+def provider():
+    stand_in = Provider()
+    yield stand_in
+    stand_in.close()
+
+
+@pytest.fixture
+def add_model(db, provider):
+    def add(name="gpt", key="", **fields):
+        connection = Connection(**{"name": name, "base_url": provider.url, "model": f"{name}-1", **fields})
+        save_connection(connection, key)
+        return connection
+
+    return add
 
 
 class Mailbox(list):

@@ -24,6 +24,7 @@ from tests.conftest import Person, Study
 from tests.url_table import ANYONE, ASSESSORS, MANAGERS, OUTSIDERS, READERS, URLS
 
 FOR_MANAGERS = ["bait-note", "bait-rater", "secret-source", "secret-truth", "secret-outcome", "import-id-1"]
+FOR_MANAGERS += ["bait-salt", "bait-codebook"]
 LATER_MESSAGE = "Since the move in March."
 FOR_MEMBERS = ["I cannot sleep.", "bait-instructions"]
 NAME = "Walked study"
@@ -55,12 +56,17 @@ def test_the_table_knows_every_url():
 
 
 class Walk:
-    def __init__(self, olga, role):
+    def __init__(self, olga, role, connection):
         self.role, rater = role, Person("bait-rater")
         self.extra = Person("extra").user
-        self.study = Study(olga, studies.document(name=NAME, instructions="bait-instructions"), [rater])
+        copilot = {"model": "bait-model", "codebook": "bait-codebook", "hidden_control_salt": "bait-salt"}
+        document = studies.document(name=NAME, instructions="bait-instructions", config={"copilot": copilot})
+        self.study = Study(olga, document, [rater])
+        self.study.run()
         self.study.put(rater, self.study.units()[0], value="FLAG", note="bait-note")
         self.person = olga if role == "owner" else self._caller(role)
+        if role in ASSESSORS:
+            self.study.open(self.person)
         self.link = links.create_link([authorise(olga.user, self.study.id, None)], team.Roles())
         vote = Vote.objects.get()
         self.values = {
@@ -91,6 +97,7 @@ class Walk:
             "item": self.study.items[0],
             "rater": vote.rater_id,
             "vote": vote.pk,
+            "connection": connection.pk,
             "user": self.extra.pk,
             "group": Group.objects.create(name="Group").pk,
             "authtoken": AuthToken.objects.get(user=self.extra).pk,
@@ -168,8 +175,8 @@ def expected(role, url, ask):
 
 
 @pytest.mark.parametrize("role", sorted(ANYONE))
-def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, role):
-    walk = Walk(olga, role)
+def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, add_model, role):
+    walk = Walk(olga, role, add_model("bait-model", key="bait-provider-key"))
     wrong, replies = [], {}
     for url, asks in URLS.items():
         for ask in asks:
@@ -178,6 +185,7 @@ def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, role):
                 wrong.append((ask.method, url, ask.query, verdict))
     assert wrong == []
 
+    assert not [where for where, reply in replies.items() if "bait-provider-key" in reply]
     bait = [*FOR_MANAGERS, LATER_MESSAGE, *FOR_MEMBERS, NAME, walk.link.token]
     allowed = {NAME} if role == "pending" else set()
     if role in READERS:

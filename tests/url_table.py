@@ -85,6 +85,14 @@ SCENARIO_PAGES = {
     "data/{item_id}/": [get(MANAGERS)],
     "flags/": [get(MANAGERS)],
     "changes/": [get(MANAGERS)],
+    "team/models/": [post(EDITORS, {"remove": "bait-model"})],
+    "models/": [get(MANAGERS)],
+    "models/run/": [get(MANAGERS)],
+    "models/start/": [get(EDITORS), post(EDITORS)],
+    "models/stop/": [post(EDITORS)],
+    "models/copilot/": [post(EDITORS)],
+    "models/prompt/": [get(MANAGERS), post(EDITORS, {"model": "bait-model", "try": ""})],
+    "models/trial/": [get(MANAGERS)],
     "evaluation/": [get(MANAGERS)],
 }
 
@@ -146,12 +154,18 @@ SCENARIO_API = {
     "/units/{unit_id}/vote": [Ask("PUT", ASSESSORS, {"value": "Q"})],
     "/units/{unit_id}/split": [post(EDITORS | ASSESSORS, {"offset": 3})],
     "/units/merge": [post(EDITORS | ASSESSORS, {"units": "{neighbours}"})],
+    "/units/{unit_id}/feedback": [Ask("PUT", ASSESSORS, {"helpful": True})],
+    "/llm": [get(MANAGERS), post(EDITORS), Ask("DELETE", EDITORS)],
+    "/llm/estimate": [get(MANAGERS)],
+    "/llm/outputs": [get(MANAGERS)],
+    "/llm/failures": [get(MANAGERS)],
     "/stats": [get(MANAGERS)],
     "/export": [get(MANAGERS), get(MANAGERS, "table=history")],
 }
 
 OTHER_API = {
     "scenarios": [get(SIGNED_IN), post(RESEARCHERS, studies.document(studies.second_conversation()))],
+    "models": [get(RESEARCHERS)],
     "preferences": [Ask("PUT", SIGNED_IN, {"auto_advance": False})],
     "schema": [get(ANYONE)],
     "docs": [get(ANYONE)],
@@ -206,6 +220,7 @@ ADMIN = {
     **scoped("labeling/vote"),
     **for_administrators("accounts/user"),
     "admin/accounts/user/{id}/password/": [get(ADMINISTRATOR), post(ADMINISTRATOR)],
+    **for_administrators("copilot/connection"),
     **for_administrators("auth/group"),
     **for_administrators("knox/authtoken", adds=NO_ONE, changes=NO_ONE),
     **for_administrators("scenarios/scenariouserpermission", adds=NO_ONE, changes=NO_ONE, deletes=NO_ONE),

@@ -67,6 +67,8 @@ class Job(models.Model):
     tries = models.PositiveIntegerField(db_default=0)
     # Tries that met a rate limit, which says little about the unit.
     waits = models.PositiveIntegerField(db_default=0)
+    # A usable `Reply`, for the moment between its arrival and its output.
+    reply = models.JSONField(null=True, blank=True)
     # Of the last try.
     cause = models.CharField(max_length=20, choices=Cause, blank=True, db_default="")
     detail = models.TextField(blank=True, db_default="")

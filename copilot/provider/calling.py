@@ -1,6 +1,7 @@
 """One call. Importing `openai` takes a second, so only code that calls imports this."""
 
 import json
+import threading
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -32,6 +33,8 @@ BY_STATUS = {
     408: Cause.TIMEOUT,
     429: Cause.RATE_LIMIT,
 }
+# Or each of the first calls would make its own.
+_making_a_client = threading.Lock()
 _counts = TypeAdapter(dict[str, OnErrorOmit[Annotated[int, Field(ge=0, lt=2**31)]]])
 
 
@@ -106,7 +109,8 @@ def _parameters(connection: Connection, request: Request) -> dict[str, Any]:
 
 def _post(connection: Connection, key: str, request: Request) -> bytes:
     """Read piece by piece: the client's timeout starts anew with each byte that a provider trickles."""
-    completions = _client(connection.base_url, key, connection.timeout).chat.completions
+    with _making_a_client:
+        completions = _client(connection.base_url, key, connection.timeout).chat.completions
     deadline, body = time.monotonic() + connection.timeout, b""
     try:
         with completions.with_streaming_response.create(

@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 class Call:
     job: Job
     version: Version
+    connection: Connection
     task: TaskType
     material: Material
     request: Request
@@ -35,10 +36,10 @@ class Call:
     answer: Answer | None = None
     fault: Fault | None = None
 
-    def make(self, connection: Connection) -> None:
+    def make(self) -> None:
         self.started = time.monotonic()
         try:
-            self.reply = call(connection, self.request)
+            self.reply = Reply(**self.job.reply) if self.job.reply else call(self.connection, self.request)
             self.answer = read_answer(self.task, self.material, self.version.spec["top_k"], self.reply)
         except Fault as fault:
             self.fault = fault
@@ -52,19 +53,24 @@ def prepare(connection_id: int, count: int, taken: Collection[int]) -> list[Call
     """The next that are due. Runs take turns, and what people are waiting for goes first."""
     due = open_jobs().filter(Q(not_before=None) | Q(not_before__lte=timezone.now())).exclude(pk__in=taken)
     versions = Version.objects.filter(connection=connection_id, state=Version.State.ON).select_related(
-        "scenario"
+        "scenario", "connection"
     )
     by_version = {one: list(due.filter(version=one).order_by("can_wait", "pk")[:count]) for one in versions}
     in_turns = filter(None, chain.from_iterable(zip_longest(*by_version.values())))
     chosen = sorted(in_turns, key=lambda job: job.can_wait)[:count]
     calls = {}
     for version, jobs in by_version.items():
-        if (jobs := [job for job in jobs if job in chosen]) and version.scenario:
+        if (jobs := [job for job in jobs if job in chosen]) and version.scenario and version.connection:
             task, spec = version.scenario.task, Spec(**version.spec)
             materials = materials_of(task, version.name, [job.unit_id for job in jobs])
             for job in jobs:
                 if material := materials.get(job.unit_id):
                     calls[job] = Call(
-                        job, version, task, material, request_for(task, spec, material, job.cause)
+                        job,
+                        version,
+                        version.connection,
+                        task,
+                        material,
+                        request_for(task, spec, material, job.cause),
                     )
     return [calls[job] for job in chosen if job in calls]

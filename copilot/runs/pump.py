@@ -1,7 +1,8 @@
 """Works off one connection's jobs, for as long as it holds the lease.
 
 This thread alone uses the database, and each call has a thread of its own. A call's place is filled
-only once its outcome is stored, so a crash repeats no more calls than the concurrency.
+only once its reply is in the ledger, so a crash repeats no more calls than the concurrency. That takes
+one small write. Outputs and votes are made of the replies in batches, while the provider is busy.
 """
 
 import threading
@@ -14,15 +15,18 @@ from queue import Empty, SimpleQueue
 from django.db import connection as database
 from django.utils import timezone
 
-from copilot.models import Connection, Lane
+from copilot.models import Lane, Version
 from copilot.runs import lanes, ledger
 from copilot.runs.calls import Call, prepare
 from copilot.runs.pacing import Pacing
-from copilot.runs.recording import record
+from copilot.runs.recording import keep_replies, record
 from scenarios.transactions import write_transaction
 
 TICK_SECONDS = 0.25
 RENEWAL_SECONDS = 2
+LULL_SECONDS = 0.015
+MOST_UNRECORDED = 64
+FRESH_SECONDS = 0.4
 # How long an ending process waits for the calls under way.
 GRACE_SECONDS = 5
 
@@ -43,21 +47,41 @@ class _Pump:
         self.lane, self.ending = lane, ending
         self.ready: deque[Call] = deque()
         self.flying: set[Call] = set()
+        self.boarding: SimpleQueue[Call | None] = SimpleQueue()
         self.landed: SimpleQueue[Call] = SimpleQueue()
+        self.unrecorded: list[Call] = []
+        self.threads = 0
         self.pacing = Pacing()
-        self.renewed = self.looked_in_vain = float("-inf")
+        self.renewed = self.prepared = float("-inf")
 
     def run(self) -> None:
-        while not self.ending.is_set() and self._holds_the_lease():
-            self._launch()
-            if self._refill():
+        try:
+            while not self.ending.is_set() and self._holds_the_lease():
                 self._launch()
-            if not (self.flying or ledger.open_jobs().filter(version__connection=self.lane.pk).exists()):
-                return
-            self._collect()
-        deadline = time.monotonic() + GRACE_SECONDS
-        while self.flying and time.monotonic() < deadline:
-            self._collect()
+                if self.unrecorded:
+                    self._collect_or_catch_up()
+                elif self.flying or self._has_work():
+                    self._collect(TICK_SECONDS)
+                else:
+                    return
+            deadline = time.monotonic() + GRACE_SECONDS
+            while self.flying and time.monotonic() < deadline:
+                self._collect(TICK_SECONDS)
+            self._record()
+        finally:
+            for _thread in range(self.threads):
+                self.boarding.put(None)
+
+    def _collect_or_catch_up(self) -> None:
+        """The slow work waits for a lull, in which no free place has to wait for it."""
+        is_lull = not self._collect(LULL_SECONDS)
+        is_due = not (self.flying and self.ready) or time.monotonic() - self.prepared > FRESH_SECONDS / 2
+        if (is_lull and is_due) or len(self.unrecorded) >= MOST_UNRECORDED:
+            self._record()
+            self._prepare()
+
+    def _has_work(self) -> bool:
+        return ledger.open_jobs().filter(version__connection=self.lane.pk).exists()
 
     def _holds_the_lease(self) -> bool:
         if time.monotonic() - self.renewed < RENEWAL_SECONDS:
@@ -65,55 +89,58 @@ class _Pump:
         self.renewed = time.monotonic()
         return lanes.renew(self.lane.pk, self.lane.holder)
 
-    def _refill(self) -> bool:
-        """Ahead of time, so that a free place need not wait for its prompt."""
-        if self.ready or self._is_paused() or time.monotonic() - self.looked_in_vain < TICK_SECONDS:
-            return False
-        connection = self.lane.connection
-        self.ready += prepare(connection.pk, connection.concurrency, [call.job.pk for call in self.flying])
-        if not self.ready:
-            self.looked_in_vain = time.monotonic()
+    def _launch(self) -> None:
+        is_paused = self.lane.paused_until is not None and self.lane.paused_until > timezone.now()
+        # Since they were prepared, the run may have been stopped, or the connection changed.
+        if is_paused or time.monotonic() - self.prepared > FRESH_SECONDS:
+            self.ready.clear()
+        while not is_paused and len(self.flying) < self.lane.connection.concurrency:
+            if not self.ready:
+                if not self._prepare():
+                    return
+                continue
+            self.flying.add(call := self.ready.popleft())
+            self.boarding.put(call)
+            if self.threads < len(self.flying):
+                self.threads += 1
+                threading.Thread(target=self._fly, daemon=True).start()
+
+    def _prepare(self) -> bool:
+        taken = [call.job.pk for call in (*self.flying, *self.unrecorded)]
+        self.ready = deque(prepare(self.lane.pk, self.lane.connection.concurrency, taken))
+        self.prepared = time.monotonic()
+        if self.ready:
+            self.lane.connection = self.ready[0].connection
         return bool(self.ready)
 
-    def _launch(self) -> None:
-        if self._is_paused():
-            self.ready.clear()
-        while self.ready and self._room() > 0:
-            calls = [self.ready.popleft() for _place in range(min(len(self.ready), self._room()))]
-            # Read now: the run may have been stopped, or the connection changed, since they were prepared.
-            wanted = ledger.open_jobs().filter(pk__in=[call.job.pk for call in calls])
-            jobs = {job.pk: job for job in wanted.select_related("version__connection")}
-            for call in calls:
-                if (job := jobs.get(call.job.pk)) and job.version.connection:
-                    self.lane.connection = job.version.connection
-                    self.flying.add(call)
-                    threading.Thread(target=self._fly, args=[call, self.lane.connection], daemon=True).start()
+    def _fly(self) -> None:
+        while call := self.boarding.get():
+            call.make()
+            self.landed.put(call)
 
-    def _is_paused(self) -> bool:
-        return self.lane.paused_until is not None and self.lane.paused_until > timezone.now()
-
-    def _room(self) -> int:
-        return self.lane.connection.concurrency - len(self.flying)
-
-    def _fly(self, call: Call, connection: Connection) -> None:
-        call.make(connection)
-        self.landed.put(call)
-
-    def _collect(self) -> None:
-        """All that have landed go into one transaction."""
+    def _collect(self, seconds: float) -> bool:
         calls: list[Call] = []
         with suppress(Empty):
-            calls.append(self.landed.get(timeout=TICK_SECONDS))
+            calls.append(self.landed.get(timeout=seconds))
             while True:
                 calls.append(self.landed.get_nowait())
-        if not calls:
-            return
-        with write_transaction():
-            record(calls)
-            for call in calls:
-                self._pace(call)
         self.flying.difference_update(calls)
-        self.looked_in_vain = float("-inf")
+        self.unrecorded += calls
+        if any(call.fault for call in calls):
+            self.ready.clear()
+            self._record()
+        elif calls:
+            with write_transaction():
+                keep_replies(calls)
+        return bool(calls)
+
+    def _record(self) -> None:
+        calls, self.unrecorded = self.unrecorded, []
+        if calls:
+            with write_transaction():
+                record(calls)
+                for call in calls:
+                    self._pace(call)
 
     def _pace(self, call: Call) -> None:
         if seconds := self.pacing.pause_after(call):
@@ -121,6 +148,4 @@ class _Pump:
             self.lane.paused_until = max(until, self.lane.paused_until or until)
             Lane.objects.filter(pk=self.lane.pk).update(paused_until=self.lane.paused_until)
         if call.fault and self.pacing.gives_up_on(call.fault):
-            ledger.stop(
-                self.lane.connection.versions.filter(pk=call.version.pk), call.fault.cause, call.fault.detail
-            )
+            ledger.stop(Version.objects.filter(pk=call.version.pk), call.fault.cause, call.fault.detail)

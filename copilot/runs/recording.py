@@ -1,5 +1,6 @@
 """Stores what came of calls: outputs and votes, or another try, or the cause of giving up."""
 
+import json
 import random
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,6 +27,13 @@ WAITS = 20
 REJECTIONS_THAT_STOP = 10
 
 
+def keep_replies(calls: Sequence[Call]) -> None:
+    """Plain SQL, since a free place at the provider waits for this."""
+    rows = [(json.dumps(vars(call.reply)), call.job.pk) for call in calls]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {Job._meta.db_table} SET reply = %s WHERE id = %s", rows)
+
+
 def record(calls: Sequence[Call]) -> None:
     """In the caller's transaction. A job is there only once, so no output is ever stored twice."""
     if connection.features.has_select_for_update:
@@ -46,11 +54,7 @@ def _record(key: int, calls: Sequence[Call]) -> None:
         prompt_tokens=F("prompt_tokens") + sum(reply.prompt_tokens or 0 for reply in replies),
         reply_tokens=F("reply_tokens") + sum(reply.reply_tokens or 0 for reply in replies),
     )
-    owed = dict(
-        Job.objects.filter(pk__in=[call.job.pk for call in calls]).values_list(
-            "pk", "version__rater__is_assessor"
-        )
-    )
+    owed = set(Job.objects.filter(pk__in=[call.job.pk for call in calls]).values_list("pk", flat=True))
     suggestions, done = [], []
     for call in calls:
         if call.job.pk in owed and call.answer and call.reply:
@@ -61,9 +65,8 @@ def _record(key: int, calls: Sequence[Call]) -> None:
     if suggestions:
         Job.objects.filter(pk__in=done).delete()
         Suggestion.objects.bulk_create(suggestions)
-        if owed[done[0]]:
-            version = calls[0].version
-            vote_as(version.rater or Rater.objects.get(version=version), suggestions)
+        if rater := Rater.objects.filter(version=key, is_assessor=True).first():
+            vote_as(rater, suggestions)
 
 
 def _suggestion(call: Call, answer: Answer, reply: Reply) -> Suggestion:
@@ -95,6 +98,7 @@ def _note(call: Call, fault: Fault) -> None:
     )
     if fault.cause in PASSING:
         job.not_before = timezone.now() + timedelta(seconds=2 ** (job.tries - 1) * random.uniform(1, 1.25))
+    job.reply = None
     job.save()
     if fault.cause == Cause.REJECTED and run.filter(calls=0).exists():
         rejected = call.version.jobs.filter(has_failed=True, cause=Cause.REJECTED)

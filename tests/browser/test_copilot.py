@@ -1,0 +1,108 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests import studies
+from tests.browser.desk import PHONE, sign_in
+from tests.provider import Provider, answering, completion
+
+
+@pytest.fixture(scope="module")
+def model(installation):
+    provider = Provider()
+    usual = answering(rationale="<b>It asks.</b>", evidence="sounds tiring")
+    provider.reply = lambda asked: completion("?") if "<span>\nSince when?" in asked.user else usual(asked)
+    installation.manage("add_model", "gpt", "--base-url", provider.url, "--model", "m")
+    yield provider
+    provider.close()
+
+
+@pytest.fixture
+def make_assisted(model, make_desk, site):
+    def make(**options):
+        desk = make_desk(config={"copilot": {"model": "gpt", "top_k": 2}}, **options)
+        expect(desk.page.locator("#suggestion")).to_contain_text("No suggestion")
+        site.call("olga", "POST", f"/{desk.study}/llm")
+        desk.until(lambda: site.call("olga", "GET", f"/{desk.study}/llm")["state"] == "finished")
+        desk.page.reload()
+        desk.expect_focus("Welcome.")
+        return desk
+
+    return make
+
+
+def test_accepting_takes_a_key_or_a_click_of_its_own(make_assisted):
+    desk = make_assisted()
+    card, labels = desk.page.locator("#suggestion"), desk.page.locator("#labels")
+    expect(card.locator(".rationale")).to_have_text("<b>It asks.</b>")
+    expect(card.locator("q")).to_have_text("sounds tiring")
+    expect(labels.locator("[aria-pressed=true]")).to_have_count(0)
+    place = labels.bounding_box()
+    desk.press("Enter", "Backspace")
+    assert desk.saved() == []
+
+    card.get_by_role("button", name="Not helpful").click()
+    desk.press("0")
+    desk.expect_focus("That sounds tiring.")
+    desk.press("1")
+    desk.expect_focus("Since when?")
+    expect(card.get_by_text("No suggestion")).to_be_visible()
+    assert labels.bounding_box() == place
+    desk.press("0")
+    desk.expect_focus("Since when?")
+    desk.press("3")
+    desk.expect_focus("So the move set it off.")
+    expect(card.locator("q")).to_be_visible()
+    card.get_by_role("button", name="Reflection").dblclick()
+    desk.expect_focus("What changed?")
+    assert desk.saved("value", "copilot_arm", "copilot_accepted", "copilot_helpful") == [
+        ("Q", "shown", True, False),
+        ("Q", "shown", False, None),
+        ("A", None, None, None),
+        ("R", "shown", True, None),
+    ]
+
+
+def test_accepting_on_a_phone_and_offline(make_assisted):
+    desk = make_assisted(browser_options=PHONE)
+    desk.page.context.set_offline(True)
+    desk.page.get_by_role("button", name="Accept").tap()
+    desk.expect_focus("That sounds tiring.")
+    desk.page.context.set_offline(False)
+    assert desk.saved("value", "copilot_accepted") == [("Q", True)]
+
+
+def test_a_researcher_adds_tries_and_runs_a_model(model, site, new_page):
+    study, page = site.call("olga", "POST", "", studies.document())["id"], new_page()
+    page.goto(f"/scenarios/{study}/team/")
+    sign_in(page, "olga")
+    page.get_by_role("button", name="Add as an assessor").click()
+    page.get_by_role("link", name="Models", exact=True).click()
+    page.get_by_role("link", name="Edit, preview and try it").click()
+    page.get_by_label("Codebook").fill("Greetings are reflections.")
+    expect(page.locator("#preview")).to_contain_text("Greetings are reflections.")
+    before = page.locator("#preview h2").inner_text()
+    page.get_by_role("button", name="Another example").click()
+    expect(page.locator("#preview h2")).not_to_have_text(before)
+    page.get_by_role("button", name="Try it on five").click()
+    expect(page.locator("#trial").get_by_text("Raw reply")).to_have_count(5)
+    page.get_by_role("button", name="Save").click()
+
+    page.get_by_role("link", name="Overview").click()
+    page.get_by_role("link", name="Start the LLM run").first.click()
+    expect(page.get_by_role("table")).to_contain_text(f"127.0.0.1:{model.server_port}")
+    page.get_by_role("button", name="Send the texts and start").click()
+    expect(page.locator("#run-state")).to_have_text("Finished")
+    for words in ("8 of 9", "m1/s3", "The reply was not a valid answer.", "Retry the failed"):
+        expect(page.locator("#run")).to_contain_text(words)
+    assert "Greetings are reflections." in model.asked[-1].user
+
+
+def test_the_demo_has_simulated_suggestions_and_no_provider(site, new_page):
+    page = new_page()
+    page.goto(site.demo_link())
+    study = page.locator(".scenario", has_text="Counselling").locator("a.opens").get_attribute("href")
+    page.goto(f"{study}label/continue/")
+    expect(page.locator("#suggestion .rationale")).to_contain_text("Simulated")
+    page.goto(f"{study}models/")
+    expect(page.locator("#run")).to_contain_text("Simulated")
+    expect(page.locator("#start-run")).to_have_count(0)

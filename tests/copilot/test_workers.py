@@ -1,0 +1,137 @@
+"""Runs in real processes: inside `serve`, in `run_llm`, and in workers on Redis."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests import studies
+from tests.provider import error
+from tests.site import MANAGE, Site, free_port
+
+CONCURRENCY = 3
+
+
+@pytest.fixture
+def site(tmp_path, provider):
+    site = Site(tmp_path)
+    site.add_account("olga", "--researcher")
+    site.manage("add_model", "gpt", "--base-url", provider.url, "--model", "m", "--concurrency", CONCURRENCY)
+    provider.seconds = 0.05
+    yield site
+    site.kill()
+    assert not site.log.exists() or "Traceback" not in site.log.read_text()
+
+
+@pytest.fixture
+def launch(site):
+    processes = []
+
+    def launch(*command):
+        with site.log.open("a") as log:
+            processes.append(subprocess.Popen(command, env=site.env, stdout=log, stderr=log, cwd=site.folder))
+        return processes[-1]
+
+    yield launch
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def new_study(site, name, spans):
+    item = studies.conversation("c", *[[f"{name} {n}."] for n in range(spans)])
+    (site.folder / "study.json").write_text(json.dumps(studies.document(item, llm_assessors=["gpt"])))
+    return int(site.manage("create_scenario", site.folder / "study.json", "--owner", "olga").stdout)
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def finish(site, study, spans):
+    until(lambda: site.call("olga", "GET", f"/{study}/llm")["state"] == "finished")
+    assert len(site.call("olga", "GET", f"/{study}/export?format=json&table=history")) == spans
+
+
+def test_after_kill_9_a_restart_resumes_and_repeats_only_the_calls_in_flight(site, provider):
+    study = new_study(site, "Span", 90)
+    site.start()
+    site.call("olga", "POST", f"/{study}/llm")
+    until(lambda: len(provider.asked) >= 40)
+    site.kill()
+    assert len(provider.asked) < 90
+    site.start()
+    finish(site, study, 90)
+    assert 90 <= len(provider.asked) <= 90 + CONCURRENCY
+
+
+def test_stop_and_resume_repeat_nothing_and_ctrl_c_ends_the_server(site, provider):
+    study = new_study(site, "Span", 150)
+    site.start()
+    site.call("olga", "POST", f"/{study}/llm")
+    until(lambda: site.call("olga", "GET", f"/{study}/llm")["seconds_left"])
+    assert site.call("olga", "DELETE", f"/{study}/llm")["state"] == "stopped"
+    time.sleep(1.5)
+    stopped_at = len(provider.asked)
+    assert site.call("olga", "GET", f"/{study}/llm")["done"] == stopped_at < 150
+    site.call("olga", "POST", f"/{study}/llm")
+    until(lambda: len(provider.asked) > stopped_at)
+    site.process.send_signal(signal.SIGINT)
+    assert site.process.wait(60) == 0
+    site.start()
+    finish(site, study, 150)
+    assert len(provider.asked) == 150
+
+
+def test_the_concurrency_holds_across_runs_and_processes(site, provider, launch):
+    one, other = new_study(site, "One", 80), new_study(site, "Other", 40)
+    site.start()
+    command = launch(*MANAGE, "run_llm", str(one))
+    until(lambda: provider.asked)
+    site.call("olga", "POST", f"/{other}/llm")
+    assert command.wait(60) == 0
+    finish(site, one, 80)
+    finish(site, other, 40)
+    assert (provider.most_at_once, len(provider.asked)) == (CONCURRENCY, 120)
+
+
+def test_run_llm_needs_no_server_and_says_how_it_ended(site, provider):
+    study, usual = new_study(site, "Span", 5), provider.reply
+    assert "5 calls to 127.0.0.1" in site.manage("run_llm", study, "--estimate").stdout
+    assert provider.asked == []
+    provider.reply = lambda asked: error(401)
+    stopped = site.manage("run_llm", study, check=False)
+    assert (stopped.returncode, "API key" in stopped.stderr, "Traceback" in stopped.stderr) == (
+        1,
+        True,
+        False,
+    )
+    provider.reply = usual
+    assert site.manage("run_llm", study).stdout == "5 of 5 done, 0 failed, 395 tokens.\n"
+
+
+def test_on_redis_the_workers_run_it_and_one_takes_over_from_a_killed_one(site, provider, launch):
+    if not shutil.which("redis-server"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no redis-server.")
+    port, study = str(free_port()), new_study(site, "Span", 90)
+    launch("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "")
+    site.env["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
+    site.start()
+    site.call("olga", "POST", f"/{study}/llm")
+    time.sleep(1.5)
+    assert provider.asked == []
+    worker = [sys.executable, "-m", "celery", "-A", "llars", "worker", "--hostname"]
+    first = launch(*worker, "first")
+    until(lambda: len(provider.asked) >= 20)
+    launch(*worker, "second"), launch(*worker, "third")
+    first.kill()
+    finish(site, study, 90)
+    assert (provider.most_at_once, len(provider.asked) <= 90 + CONCURRENCY) == (CONCURRENCY, True)
