@@ -1,0 +1,26 @@
+"""The flags that say whose votes a command covers."""
+
+from argparse import ArgumentParser
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from copilot.models.exposures import Arm
+from evaluation.selection import RaterKinds, Selection
+
+
+def add_selection(parser: ArgumentParser, default_raters: RaterKinds) -> None:
+    parser.add_argument(
+        "--raters", choices=get_args(RaterKinds), default=default_raters, help="by default %(default)s"
+    )
+    parser.add_argument("--copilot", choices=Arm.values, help="only the votes in this arm of the co-pilot")
+    parser.add_argument(
+        "--versions",
+        choices=["current", "all"],
+        default="current",
+        help="of the models' prompts; by default %(default)s",
+    )
+
+
+def selected(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a `Selection`."""
+    return {name: options[name] for name in Selection.model_fields if options.get(name) is not None}
