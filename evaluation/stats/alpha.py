@@ -11,14 +11,14 @@ import krippendorff
 import numpy as np
 from scipy import sparse
 
+from evaluation.stats.arrays import CELLS_AT_ONCE, Floats, Integers
 from evaluation.stats.distances import Distance, masi
 from evaluation.stats.figure import Figure, Reason
-from evaluation.stats.jackknife import groups_of, interval, membership
-from evaluation.stats.ratings import Floats, Integers, Pairable, Ratings
+from evaluation.stats.jackknife import groups_of, interval, membership, remaining
+from evaluation.stats.ratings import Pairable, Ratings
 
 # The package needs about 24 bytes per unit and pair of values. Past this, our own sums take over.
 PACKAGE_BYTES = 100_000_000
-CELLS_AT_ONCE = 2_000_000
 
 # Observed and expected disagreement, first of all items, then without each group of items.
 Disagreement = tuple[Floats, Floats]
@@ -35,16 +35,12 @@ class _Used:
         self.by_group = self.belongs @ self.counts
         self.weights = 1 / (units.votes - 1)
 
-    def remaining(self, per_group: Floats) -> Floats:
-        total = per_group.sum(axis=0, keepdims=True)
-        return np.concatenate([total, total - per_group])
-
 
 def alpha_nominal(ratings: Ratings) -> Figure:
     def disagreement(used: _Used) -> Disagreement:
         per_unit = used.units.votes - used.units.agreeing_pairs * used.weights
-        counts = used.remaining(used.by_group.toarray())
-        return used.remaining(used.belongs @ per_unit), counts.sum(axis=1) ** 2 - (counts**2).sum(axis=1)
+        counts = remaining(used.by_group.toarray())
+        return remaining(used.belongs @ per_unit), counts.sum(axis=1) ** 2 - (counts**2).sum(axis=1)
 
     return _alpha(ratings, disagreement, lambda used: {"level_of_measurement": "nominal"})
 
@@ -82,14 +78,14 @@ def _alpha(
     disagreement: Callable[[_Used], Disagreement],
     options: Callable[[_Used], dict[str, Any]],
 ) -> Figure:
+    if reason := ratings.why_not_pairable():
+        return Figure(reason=reason)
     units = ratings.pairable
-    if not units.unit_count:
-        return Figure(reason=Reason.NO_OVERLAP if len(ratings) else Reason.NO_VOTES)
     used = _Used(units)
     if len(used.values) < 2:
         return Figure(reason=Reason.NO_VARIATION)
     observed, expected = disagreement(used)
-    n = used.remaining(used.belongs @ units.votes)
+    n = remaining(used.belongs @ units.votes)
     # Counted, since in floating point an expected disagreement of nothing need not come out as 0.
     held_alone = (used.by_group.multiply(1 / used.by_group.sum(axis=0)) > 1 - 1e-12).sum(axis=1)
     varies = len(used.values) - np.concatenate([[0], held_alone]) > 1
@@ -100,7 +96,7 @@ def _alpha(
 
 
 def _squared_differences(used: _Used, places_from: Callable[[Floats], Any]) -> Disagreement:
-    counts = used.remaining(used.by_group.toarray())
+    counts = remaining(used.by_group.toarray())
     places = places_from(counts)
     places = places - places.mean(axis=1, keepdims=True)
     expected = 2 * (
@@ -129,7 +125,7 @@ def _any_distance(used: _Used, distance: Distance) -> Disagreement:
         within += _pair_sums(used.by_group, block, columns)
     to_all = np.concatenate(towards)
     expected = totals @ to_all + np.concatenate([[0], within - 2 * (used.by_group @ to_all)])
-    return used.remaining(used.belongs @ (per_unit * used.weights)), expected
+    return remaining(used.belongs @ (per_unit * used.weights)), expected
 
 
 def _pair_sums(counts: sparse.csr_array, block: Floats, columns: slice) -> Floats:

@@ -6,8 +6,9 @@ The spans of a conversation are not independent, so it is the item that is left 
 import numpy as np
 from scipy import sparse, special
 
+from evaluation.stats.arrays import Floats, Integers, numbered
 from evaluation.stats.figure import Figure, Reason
-from evaluation.stats.ratings import Floats, Integers, Pairable
+from evaluation.stats.ratings import Pairable
 
 # Past this many items, that many groups of items are left out instead.
 MOST_GROUPS = 2_000
@@ -18,9 +19,20 @@ def groups_of(units: Pairable) -> Integers:
     return units.items % MOST_GROUPS
 
 
+def groups_of_items(items: Integers) -> Integers:
+    """The same for entries whose items are any integers."""
+    return numbered(items).codes % MOST_GROUPS
+
+
 def membership(units: Pairable) -> sparse.csr_array:
     """Groups by units. Multiplying by it adds up per group."""
     return sparse.csr_array((np.ones(units.unit_count), (groups_of(units), np.arange(units.unit_count))))
+
+
+def remaining(per_group: Floats) -> Floats:
+    """From sums with a row per group: first the total, then the total without each group."""
+    total = per_group.sum(axis=0, keepdims=True)
+    return np.concatenate([total, total - per_group])
 
 
 def interval(value: float, left_out: Floats, bounds: tuple[float, float]) -> Figure:

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations, pairwise
 
 import numpy as np
+from scipy import sparse
 
-from evaluation.stats.ratings import Integers, Ratings
+from evaluation.stats.arrays import Floats, numbered, ratio, sums_by
+from evaluation.stats.ratings import Ratings
+
+# Raters are taken in batches that meet about so many votes of others, to bound the memory.
+MEETINGS_AT_ONCE = 500_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pair:
     a: int
     b: int
@@ -19,29 +25,60 @@ class Pair:
     weighted_kappa: float | None
 
 
-def pairs(ratings: Ratings) -> Iterator[Pair]:
-    unit_ids, rows = np.unique(ratings.units, return_inverse=True)
-    votes_of = {int(rater): np.flatnonzero(ratings.raters == rater) for rater in np.unique(ratings.raters)}
-    for a, votes_of_a in votes_of.items():
-        column = np.full(len(unit_ids), -1)
-        column[rows[votes_of_a]] = ratings.values[votes_of_a]
-        for b, votes_of_b in votes_of.items():
-            if b > a:
-                values_of_a = column[rows[votes_of_b]]
-                shared = values_of_a >= 0
-                yield _pair(a, b, values_of_a[shared], ratings.values[votes_of_b][shared], ratings.categories)
+def pairs(ratings: Ratings, *, overlapping_only: bool = False) -> Iterator[Pair]:
+    """In ascending order of `a`, then `b`, which is the greater."""
+    overlapping = _overlapping(ratings)
+    if overlapping_only:
+        yield from overlapping
+        return
+    upcoming = next(overlapping, None)
+    for a, b in combinations(ratings.columns.ids.tolist(), 2):
+        if upcoming and upcoming.b == b and upcoming.a == a:
+            yield upcoming
+            upcoming = next(overlapping, None)
+        else:
+            yield Pair(a, b, 0, None, None, None)
 
 
-def _pair(a: int, b: int, first: Integers, second: Integers, categories: int) -> Pair:
-    n = len(first)
-    if not n:
-        return Pair(a, b, 0, None, None, None)
-    observed = float((first == second).mean())
-    by_chance = (
-        int(np.bincount(first, minlength=categories) @ np.bincount(second, minlength=categories)) / n**2
-    )
-    if by_chance == 1:
-        return Pair(a, b, n, observed, None, None)
-    apart_by_chance = first.var() + second.var() + (first.mean() - second.mean()) ** 2
-    weighted = 1 - float(((first - second) ** 2).mean() / apart_by_chance)
-    return Pair(a, b, n, observed, (observed - by_chance) / (1 - by_chance), weighted)
+def _overlapping(ratings: Ratings) -> Iterator[Pair]:
+    if not len(ratings):
+        return
+    rater_ids, raters = ratings.columns
+    # A cell is one value of one rater. Cells by cells then holds every pair's confusion matrix.
+    cell_ids, cells = numbered(raters * ratings.categories + ratings.values)
+    rater_of, value_of = np.divmod(cell_ids, ratings.categories)
+    by_unit = sparse.csr_array((np.ones(len(cells)), (ratings.rows.codes, cells)))
+    by_cell = by_unit.T.tocsr()
+
+    batches = sums_by(raters, ratings.votes_per_row[ratings.rows.codes]).cumsum() // MEETINGS_AT_ONCE
+    starts = np.flatnonzero(np.diff(batches[rater_of], prepend=-1))
+    for start, stop in pairwise([*starts, len(cell_ids)]):
+        met = (by_cell[start:stop] @ by_unit).tocoo()
+        is_later = rater_of[met.col] > rater_of[met.row + start]
+        first, second = met.row[is_later] + start, met.col[is_later]
+        if not len(first):
+            continue
+        pair_ids, pair = numbered(rater_of[first] * len(rater_ids) + rater_of[second])
+        counts, x, y = met.data[is_later], value_of[first], value_of[second]
+
+        n, agreeing = sums_by(pair, counts), sums_by(pair, counts * (x == y))
+        shape = (len(pair_ids), ratings.categories)
+        of_a, of_b = (sparse.csr_array((counts, (pair, values)), shape) for values in (x, y))
+        alike_by_chance = of_a.multiply(of_b).sum(axis=1)
+        points = np.arange(ratings.categories, dtype=float)
+        apart_by_chance = n * (of_a @ points**2 + of_b @ points**2) - 2 * (of_a @ points) * (of_b @ points)
+        yield from map(
+            Pair,
+            rater_ids[pair_ids // len(rater_ids)].tolist(),
+            rater_ids[pair_ids % len(rater_ids)].tolist(),
+            n.astype(int).tolist(),
+            (agreeing / n).tolist(),
+            _or_none(ratio(n * agreeing - alike_by_chance, n**2 - alike_by_chance)),
+            _or_none(1 - ratio(n * sums_by(pair, counts * (x - y) ** 2), apart_by_chance)),
+        )
+
+
+def _or_none(figures: Floats) -> list[float | None]:
+    boxed = figures.astype(object)
+    boxed[np.isnan(figures)] = None
+    return boxed.tolist()

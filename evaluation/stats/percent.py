@@ -1,18 +1,12 @@
 """Percent agreement: the mean over units of the share of agreeing pairs, as in Fleiss (1971)."""
 
-import numpy as np
-
-from evaluation.stats.figure import Figure, Reason
-from evaluation.stats.jackknife import interval, membership
+from evaluation.stats.figure import Figure
+from evaluation.stats.means import mean
 from evaluation.stats.ratings import Ratings
 
 
 def percent(ratings: Ratings) -> Figure:
+    if reason := ratings.why_not_pairable():
+        return Figure(reason=reason)
     units = ratings.pairable
-    if not units.unit_count:
-        return Figure(reason=Reason.NO_OVERLAP if len(ratings) else Reason.NO_VOTES)
-    shares = units.agreeing_pairs / (units.votes * (units.votes - 1))
-    belongs = membership(units)
-    sums, counts = belongs @ shares, belongs @ np.ones(len(shares))
-    left_out = (sums.sum() - sums) / np.maximum(1, counts.sum() - counts)
-    return interval(float(shares.mean()), left_out, bounds=(0, 1))
+    return mean(units.agreeing_pairs / units.all_pairs, units.items, bounds=(0, 1))

@@ -2,11 +2,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from evaluation.stats.arrays import Booleans, Floats, Integers, Numbered, numbered
+from evaluation.stats.figure import Reason
+
+__all__ = ["Booleans", "Complete", "Floats", "Integers", "Pairable", "Ratings"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Ratings:
     """A rater matrix in long form, with one entry per vote. A missing vote has no entry.
 
     Units, items and raters are any integers. Values count from 0 to below `categories`.
+    A unit lies in one item, and a rater has at most one vote on it.
     """
 
     units: Integers
@@ -25,16 +27,63 @@ class Ratings:
     def __len__(self) -> int:
         return len(self.values)
 
+    def where(self, mask: Booleans) -> "Ratings":
+        return Ratings(
+            self.units[mask], self.items[mask], self.raters[mask], self.values[mask], self.categories
+        )
+
+    @cached_property
+    def rows(self) -> Numbered:
+        return numbered(self.units)
+
+    @cached_property
+    def columns(self) -> Numbered:
+        return numbered(self.raters)
+
+    @cached_property
+    def votes_per_row(self) -> Integers:
+        return np.bincount(self.rows.codes)
+
+    @cached_property
+    def item_per_row(self) -> Integers:
+        items = np.empty(len(self.rows.ids), dtype=np.int64)
+        items[self.rows.codes] = self.items
+        return items
+
+    @cached_property
+    def counts(self) -> sparse.csr_array:
+        """Rows by categories: how many raters chose each."""
+        return sparse.csr_array(
+            (np.ones(len(self)), (self.rows.codes, self.values)), shape=(len(self.rows.ids), self.categories)
+        )
+
     @cached_property
     def pairable(self) -> "Pairable":
-        _, rows, votes_per_unit = np.unique(self.units, return_inverse=True, return_counts=True)
-        keep = votes_per_unit[rows] >= 2
-        _, first_vote, rows = np.unique(self.units[keep], return_index=True, return_inverse=True)
-        item_ids, items = np.unique(self.items[keep][first_vote], return_inverse=True)
-        counts = sparse.csr_array(
-            (np.ones(len(rows)), (rows, self.values[keep])), shape=(len(first_vote), self.categories)
+        keep = self.votes_per_row >= 2
+        item_ids, items = numbered(self.item_per_row[keep])
+        return Pairable(
+            counts=self.counts if keep.all() else self.counts[np.flatnonzero(keep)],
+            ids=self.rows.ids[keep],
+            items=items,
+            item_ids=item_ids,
+            rater_count=int(np.count_nonzero(np.bincount(self.columns.codes[keep[self.rows.codes]]))),
         )
-        return Pairable(counts, items, len(item_ids), rater_count=len(np.unique(self.raters[keep])))
+
+    @cached_property
+    def complete(self) -> "Complete":
+        keep = self.votes_per_row == len(self.columns.ids)
+        votes = keep[self.rows.codes]
+        values = np.empty((int(keep.sum()), len(self.columns.ids)), dtype=np.int64)
+        values[(keep.cumsum() - 1)[self.rows.codes[votes]], self.columns.codes[votes]] = self.values[votes]
+        return Complete(values, self.item_per_row[keep])
+
+    def why_not_pairable(self) -> Reason | None:
+        if self.pairable.unit_count:
+            return None
+        return Reason.NO_OVERLAP if len(self) else Reason.NO_VOTES
+
+    def why_not_complete(self) -> Reason | None:
+        return self.why_not_pairable() or (Reason.TOO_FEW_COMPLETE if len(self.complete.items) < 2 else None)
 
 
 @dataclass(frozen=True)
@@ -43,14 +92,19 @@ class Pairable:
 
     # Units by categories: how many raters chose each.
     counts: sparse.csr_array
-    # Each unit's item, counted from 0.
+    ids: Integers
+    # Each unit's item, as its place in `item_ids`.
     items: Integers
-    item_count: int
+    item_ids: Integers
     rater_count: int
 
     @property
     def unit_count(self) -> int:
         return len(self.items)
+
+    @property
+    def item_count(self) -> int:
+        return len(self.item_ids)
 
     @cached_property
     def votes(self) -> Floats:
@@ -60,3 +114,16 @@ class Pairable:
     def agreeing_pairs(self) -> Floats:
         """Per unit, the ordered pairs of raters who chose the same."""
         return self.counts.power(2).sum(axis=1) - self.votes
+
+    @cached_property
+    def all_pairs(self) -> Floats:
+        return self.votes * (self.votes - 1)
+
+
+@dataclass(frozen=True)
+class Complete:
+    """The units that every rater rated."""
+
+    # Units by raters.
+    values: Integers
+    items: Integers

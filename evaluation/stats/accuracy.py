@@ -1,0 +1,38 @@
+"""One rater against the truth. Macro F1 is the mean of the labels' F1, as Opitz and Burst (2019) advise."""
+
+import numpy as np
+
+from evaluation.stats.arrays import Booleans, Integers, numbered, ratio
+from evaluation.stats.figure import Figure, Reason
+from evaluation.stats.jackknife import groups_of_items, interval, remaining
+from evaluation.stats.means import mean
+
+
+def accuracy(truth: Integers, given: Integers, items: Integers) -> Figure:
+    return mean((truth == given).astype(float), items, bounds=(0, 1))
+
+
+def macro_f1(truth: Integers, given: Integers, items: Integers) -> Figure:
+    """Over the categories that occur in either."""
+    rows = np.tile(np.arange(len(truth)), 2)
+    return _macro_f1(rows, np.concatenate([truth, given]), np.tile(truth == given, 2), items)
+
+
+def macro_f1_of_sets(truth: Booleans, given: Booleans, items: Integers) -> Figure:
+    """Both are rows by labels. Over the labels that occur in either."""
+    rows, labels = np.concatenate([np.nonzero(truth), np.nonzero(given)], axis=1)
+    return _macro_f1(rows, labels, truth[rows, labels] == given[rows, labels], items)
+
+
+def _macro_f1(rows: Integers, labels: Integers, is_matched: Booleans, items: Integers) -> Figure:
+    """Takes every mention of a label, by the truth or the rater. Its F1 is the share that both make."""
+    if not len(labels):
+        return Figure(reason=Reason.NO_VARIATION if len(items) else Reason.NO_VOTES)
+    groups, (used, codes) = groups_of_items(items), numbered(labels)
+    cells, size = groups[rows] * len(used) + codes, (int(groups.max()) + 1) * len(used)
+    matched, mentions = (
+        remaining(np.bincount(counted, minlength=size).reshape(-1, len(used)).astype(float))
+        for counted in (cells[is_matched], cells)
+    )
+    figures = ratio((matched / np.maximum(mentions, 1)).sum(axis=1), (mentions > 0).sum(axis=1))
+    return interval(float(figures[0]), figures[1:], bounds=(0, 1))

@@ -1,0 +1,104 @@
+"""Can a model stand in for a rater?
+
+Calderon, Reichart and Dror (2025), The Alternative Annotator Test for LLM-as-a-Judge. The false discovery
+rate across the raters is held by the procedure of Benjamini and Yekutieli (2001).
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import special
+
+from evaluation.stats.arrays import Booleans, Floats, Integers, numbered, sums_by
+from evaluation.stats.figure import Reason
+from evaluation.stats.ratings import Ratings
+
+FEWEST_UNITS = 30
+FALSE_DISCOVERY_RATE = 0.05
+
+
+@dataclass(frozen=True)
+class TestedHuman:
+    rater: int
+    units: int
+    p_value: float
+    is_beaten: bool
+    # The share of units on which the model is at least as close to the other humans.
+    advantage: float
+
+
+@dataclass(frozen=True)
+class AltTest:
+    winning_rate: float | None = None
+    advantage_probability: float | None = None
+    passed: bool | None = None
+    reason: Reason | None = None
+    # Those with the model's vote and two human votes or more.
+    units: int = 0
+    humans: list[TestedHuman] = field(default_factory=list)
+    # For each human with too few such units, how many they have.
+    untested: dict[int, int] = field(default_factory=dict)
+
+
+def alt_test(humans: Ratings, model: Ratings, epsilon: float, *, numeric: bool) -> AltTest:
+    """`model` holds one rater. With `numeric`, the values are evenly spaced numbers."""
+    rater_ids, rows = humans.columns.ids, humans.rows.codes
+    _, judged, at = np.intersect1d(humans.rows.ids, model.units, assume_unique=True, return_indices=True)
+    of_model = np.full(len(humans.rows.ids), -1)
+    of_model[judged] = model.values[at]
+    is_kept = (of_model >= 0) & (humans.votes_per_row >= 2)
+    votes, units = is_kept[rows], int(is_kept.sum())
+    raters = humans.columns.codes[votes]
+    sizes = np.bincount(raters, minlength=len(rater_ids))
+    is_tested = sizes >= FEWEST_UNITS
+    untested = dict(zip(rater_ids[~is_tested].tolist(), sizes[~is_tested].tolist(), strict=True))
+    if not is_tested.any():
+        reason = humans.why_not_pairable() or (Reason.TOO_FEW_UNITS if len(model) else Reason.NO_MODEL_VOTES)
+        return AltTest(reason=reason, units=units, untested=untested)
+
+    lead = _lead_in_error if numeric else _lead_in_matches
+    leads = lead(rows[votes], humans.values[votes], of_model[rows[votes]])
+    wins, losses = (sums_by(raters, outcome, len(sizes))[is_tested] for outcome in (leads > 0, leads < 0))
+    n = sizes[is_tested]
+    p_values = _p_values(wins, losses, n, epsilon)
+    is_beaten, advantages = _rejected(p_values), 1 - wins / n
+    columns = (rater_ids[is_tested], n, p_values, is_beaten, advantages)
+    return AltTest(
+        winning_rate=float(is_beaten.mean()),
+        advantage_probability=float(advantages.mean()),
+        passed=bool(2 * is_beaten.sum() >= len(n)),
+        units=units,
+        humans=list(map(TestedHuman, *(column.tolist() for column in columns))),
+        untested=untested,
+    )
+
+
+def _lead_in_matches(rows: Integers, human: Integers, model: Integers) -> Floats:
+    """Per vote, how many more of the other humans chose as this human did than as the model did."""
+    cells = numbered(rows * (int(human.max()) + 1) + human).codes
+    as_model = human == model
+    return (np.bincount(cells)[cells] - 1) - (sums_by(rows, as_model)[rows] - as_model)
+
+
+def _lead_in_error(rows: Integers, human: Integers, model: Integers) -> Floats:
+    """Per vote, the model's squared error against the other humans, less this human's.
+
+    It has the sign of the difference of the root mean squared errors. Being whole, it keeps ties exact.
+    """
+    others, their_sum = np.bincount(rows)[rows] - 1, sums_by(rows, human)[rows] - human
+    return (model - human) * (others * (model + human) - 2 * their_sum)
+
+
+def _p_values(wins: Floats, losses: Floats, n: Integers, epsilon: float) -> Floats:
+    """One-sided t-tests that d, which is 1 for a win of the human and -1 for a loss, averages below ε."""
+    gap = (wins - losses) / n - epsilon
+    standard_error = np.sqrt((n * (wins + losses) - (wins - losses) ** 2) / (n - 1)) / n
+    # Where d never varies, t is at its limit. Exactly on ε, nothing speaks for the model.
+    limit = np.where(gap < 0, -np.inf, np.inf)
+    return special.stdtr(n - 1, np.divide(gap, standard_error, out=limit, where=standard_error > 0))
+
+
+def _rejected(p_values: Floats) -> Booleans:
+    ranks, ascending = np.arange(1, len(p_values) + 1), np.sort(p_values)
+    thresholds = FALSE_DISCOVERY_RATE * ranks / (len(ranks) * (1 / ranks).sum())
+    return p_values <= ascending[ascending <= thresholds].max(initial=-1)

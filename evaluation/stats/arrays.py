@@ -1,0 +1,56 @@
+"""Array types, and the grouping steps that several measures share."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Booleans = NDArray[np.bool_]
+
+# How many cells a step may hold in one dense block.
+CELLS_AT_ONCE = 2_000_000
+
+
+class Numbered(NamedTuple):
+    # The distinct ones, ascending.
+    ids: Integers
+    # For each entry, its place in `ids`.
+    codes: Integers
+
+
+def numbered(ids: Integers) -> Numbered:
+    if not len(ids) or int(ids.max()) - int(ids.min()) > 4 * len(ids):
+        return Numbered(*np.unique(ids, return_inverse=True))
+    # Ids that lie close together need no sorting.
+    lowest = ids.min()
+    occurs = np.bincount(ids - lowest) > 0
+    return Numbered(np.flatnonzero(occurs) + lowest, (occurs.cumsum() - 1)[ids - lowest])
+
+
+def sums_by(codes: Integers, numbers: NDArray[np.number] | Booleans, length: int = 0) -> Floats:
+    return np.bincount(codes, numbers, minlength=length).astype(np.float64, copy=False)
+
+
+def ratio(above: Floats, below: Floats) -> Floats:
+    """NaN where there is nothing to divide by."""
+    return np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)
+
+
+def centred_ranks(groups: Integers, counts: Floats) -> Floats:
+    """The mid-ranks inside each group, less their mean. Entries come sorted by group, then value."""
+    sizes = sums_by(groups, counts)
+    return counts.cumsum() - counts / 2 - (sizes.cumsum() - sizes / 2)[groups]
+
+
+def pairs_within(groups: Integers) -> Iterator[tuple[Integers, Integers]]:
+    """The indices of every two entries of one group, a batch at a time. `groups` is sorted."""
+    first = np.arange(len(groups))
+    for step in range(1, len(groups)):
+        first = first[first + step < len(groups)]
+        first = first[groups[first] == groups[first + step]]
+        if not len(first):
+            return
+        yield first, first + step

@@ -1,0 +1,184 @@
+"""The strength of sources from their duels, a tie counting as half a win for each.
+
+Bradley and Terry (1952), Rank Analysis of Incomplete Block Designs. Ford (1957) showed that the strengths
+are finite only among sources that chains of wins link in both directions. So only the largest such
+group gets figures: those of two groups would not be on one scale.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+from scipy.sparse.csgraph import connected_components
+
+from evaluation.stats.arrays import CELLS_AT_ONCE, Booleans, Floats, Integers, numbered, pairs_within, sums_by
+from evaluation.stats.figure import Figure, Reason
+from evaluation.stats.jackknife import groups_of_items, interval
+
+MOST_SOURCES = 1_000
+# Groups of items times pairs of sources. Past this, there is no interval.
+MOST_STEPS = 10_000_000
+TOLERANCE = 1e-9
+NEWTON_ROUNDS = 100
+SHARED_ROUNDS = 20
+
+
+@dataclass(frozen=True)
+class Duels:
+    # Sources, counted from 0.
+    first: Integers
+    second: Integers
+    # 1, 0.5 or 0, for the first.
+    score: Floats
+    items: Integers
+
+    def where(self, mask: Booleans) -> "Duels":
+        return Duels(self.first[mask], self.second[mask], self.score[mask], self.items[mask])
+
+
+@dataclass(frozen=True)
+class Strength:
+    # The natural logarithm of the strength. Its mean over the sources that have one is 0.
+    figure: Figure
+    duels: int
+    wins: float
+
+
+def duels_of(ballots: Integers, items: Integers, sources: Integers, ranks: Integers) -> Duels:
+    """Every two candidates of a ballot, which is one rater's ranking of one item. The lower rank wins."""
+    order = np.argsort(ballots, kind="stable")
+    batches = [(order[:0], order[:0]), *pairs_within(ballots[order])]
+    first, second = (order[np.concatenate(side)] for side in zip(*batches, strict=True))
+    score = (1 + np.sign(ranks[second] - ranks[first])) / 2
+    return Duels(sources[first], sources[second], score, items[first]).where(
+        sources[first] != sources[second]
+    )
+
+
+def strengths(duels: Duels, sources: int) -> list[Strength]:
+    duels = duels.where(duels.first != duels.second)
+    played = np.bincount(duels.first, minlength=sources) + np.bincount(duels.second, minlength=sources)
+    wins = sums_by(duels.first, duels.score, sources) + sums_by(duels.second, 1 - duels.score, sources)
+    figures = _of_largest_group(duels, sources) if len(duels.score) else {}
+    return [
+        Strength(figures.get(source) or Figure(reason=_why_not(count, won)), count, won)
+        for source, (count, won) in enumerate(zip(played.tolist(), wins.tolist(), strict=True))
+    ]
+
+
+def _why_not(duels: int, wins: float) -> Reason:
+    if not duels:
+        return Reason.NO_DUELS
+    if wins == duels:
+        return Reason.UNBEATEN
+    return Reason.NOT_CONNECTED if wins else Reason.NEVER_WON
+
+
+def _of_largest_group(duels: Duels, sources: int) -> dict[int, Figure]:
+    wins = _Wins(duels, sources)
+    group = wins.components(wins.totals > 0)
+    is_inside = group[duels.first] == group[duels.second]
+    sizes = np.bincount(group)
+    inner_duels = np.bincount(group[duels.first[is_inside]], minlength=len(sizes))
+    weight = sizes * (len(is_inside) + 1) + inner_duels
+    # Between equals, the choice would depend on how the sources are numbered.
+    if sizes.max() < 2 or (weight == weight.max()).sum() > 1:
+        return {}
+    is_member = group == weight.argmax()
+    members = np.flatnonzero(is_member).tolist()
+    if len(members) > MOST_SOURCES:
+        return dict.fromkeys(members, Figure(reason=Reason.TOO_LARGE))
+    if len(members) < sources:
+        inner, place = duels.where(is_inside & is_member[duels.first]), is_member.cumsum() - 1
+        wins = _Wins(Duels(place[inner.first], place[inner.second], inner.score, inner.items), len(members))
+
+    fitted = wins.fit(wins.totals, np.zeros(len(members)))
+    if math.prod(wins.by_group.shape) > MOST_STEPS:
+        figures = [Figure(value, reason=Reason.TOO_LARGE) for value in fitted.tolist()]
+    else:
+        columns = zip(fitted.tolist(), wins.left_out(fitted).T, strict=True)
+        figures = [interval(value, left_out, bounds=(-math.inf, math.inf)) for value, left_out in columns]
+    return dict(zip(members, figures, strict=True))
+
+
+class _Wins:
+    """An edge runs from a source to one that it beat or tied with, and weighs its wins."""
+
+    def __init__(self, duels: Duels, sources: int) -> None:
+        self.sources = sources
+        won = np.concatenate([duels.score, 1 - duels.score])
+        ends = np.concatenate([duels.first * sources + duels.second, duels.second * sources + duels.first])
+        edge_ids, edges = numbered(ends[won > 0])
+        self.winners, self.losers = np.divmod(edge_ids, sources)
+        groups = np.tile(groups_of_items(duels.items), 2)
+        self.by_group = sparse.csr_array((won[won > 0], (groups[won > 0], edges)))
+        self.totals: Floats = self.by_group.sum(axis=0)
+        # Edges by sources. Multiplying strengths by it gives each winner's lead.
+        identity = sparse.eye_array(sources, format="csr")
+        self.leads = identity[self.winners] - identity[self.losers]
+
+    def components(self, edges: Booleans) -> Integers:
+        links = (np.ones(edges.sum()), (self.winners[edges], self.losers[edges]))
+        graph = sparse.csr_array(links, shape=(self.sources, self.sources))
+        return connected_components(graph, connection="strong")[1]
+
+    def fit(self, weights: Floats, start: Floats) -> Floats:
+        """The maximum of the likelihood, by Newton's method."""
+
+        def likelihood(fitted: Floats) -> float:
+            return float(weights @ special.log_expit(self.leads @ fitted))
+
+        fitted = start
+        for _ in range(NEWTON_ROUNDS):
+            slope = (weights * special.expit(-(self.leads @ fitted))) @ self.leads
+            step = np.linalg.solve(self._curvature(weights, fitted), slope)
+            # Far from the maximum, a whole step can overshoot.
+            floor = likelihood(fitted) * (1 + TOLERANCE)
+            while likelihood(fitted + step) < floor:
+                step /= 2
+            fitted = fitted + step
+            if np.abs(step).max() < TOLERANCE:
+                break
+        return fitted - fitted.mean()
+
+    def left_out(self, fitted: Floats) -> Floats:
+        """Groups by sources. All NaN if the chains of wins depend on one group."""
+        count, edges = self.by_group.shape
+        if self._rests_on_one_group():
+            return np.full((count, self.sources), np.nan)
+        inverse = np.linalg.inv(self._curvature(self.totals, fitted)).astype(float)
+        height = max(1, CELLS_AT_ONCE // edges)
+        batches = (self.totals - self.by_group[at : at + height].toarray() for at in range(0, count, height))
+        return np.concatenate([self._fit_nearby(weights, fitted, inverse) for weights in batches])
+
+    def _fit_nearby(self, weights: Floats, fitted: Floats, inverse: Floats) -> Floats:
+        """One group changes little, so the fits can share the curvature of the whole."""
+        fits, unsettled = np.tile(fitted, (len(weights), 1)), np.arange(len(weights))
+        for _ in range(SHARED_ROUNDS):
+            upsets = special.expit(-(self.leads @ fits[unsettled].T)).T
+            steps = (weights[unsettled] * upsets) @ self.leads @ inverse
+            fits[unsettled] += steps
+            unsettled = unsettled[np.abs(steps).max(axis=1) >= TOLERANCE]
+            if not len(unsettled):
+                break
+        for row in unsettled:
+            fits[row] = self.fit(weights[row], fitted)
+        return fits
+
+    def _rests_on_one_group(self) -> bool:
+        entries = self.by_group.tocoo()
+        is_sole = entries.data == self.totals[entries.col]
+        sole_holder = np.full(len(self.totals), -1)
+        sole_holder[entries.col[is_sole]] = entries.row[is_sole]
+        if not self.components(sole_holder < 0).any():
+            return False
+        return any(self.components(sole_holder != group).any() for group in np.unique(entries.row[is_sole]))
+
+    def _curvature(self, weights: Floats, fitted: Floats) -> Floats:
+        leads = self.leads @ fitted
+        met = np.zeros((self.sources, self.sources))
+        met[self.winners, self.losers] = weights * special.expit(leads) * special.expit(-leads)
+        met += met.T
+        # Only differences of strengths matter. The added constant pins their mean.
+        return np.diag(met.sum(axis=1)) - met + 1

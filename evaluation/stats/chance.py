@@ -1,0 +1,62 @@
+"""Fleiss's kappa (1971) and Gwet's AC1 (2008), in the forms for missing votes of Gwet's package irrCAC.
+
+Observed agreement comes from the units with two votes or more, the shares of the categories from every
+unit with a vote. Only items with a unit of the first kind are left out for the interval.
+"""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from evaluation.stats.arrays import Floats, ratio, sums_by
+from evaluation.stats.figure import Figure, Reason
+from evaluation.stats.jackknife import groups_of, interval, remaining
+from evaluation.stats.ratings import Ratings
+
+
+def fleiss_kappa(ratings: Ratings) -> Figure:
+    if reason := ratings.why_not_pairable():
+        return Figure(reason=reason)
+    observed, by_chance = _agreement(ratings)
+    kappas = ratio(observed - by_chance, 1 - by_chance)
+    if np.isnan(kappas[0]):
+        return Figure(reason=Reason.NO_VARIATION)
+    # Units with one vote can raise chance agreement so far that kappa falls below its usual range.
+    return interval(float(kappas[0]), kappas[1:], bounds=(-1 if kappas[0] >= -1 else -math.inf, 1))
+
+
+def gwet_ac1(ratings: Ratings) -> Figure:
+    """It counts the declared categories, whether or not anyone chose them."""
+    if reason := ratings.why_not_pairable():
+        return Figure(reason=reason)
+    if ratings.categories < 2:
+        return Figure(reason=Reason.NO_VARIATION)
+    observed, alike = _agreement(ratings)
+    by_chance = (1 - alike) / (ratings.categories - 1)
+    figures = (observed - by_chance) / (1 - by_chance)
+    return interval(float(figures[0]), figures[1:], bounds=(-1, 1))
+
+
+def _agreement(ratings: Ratings) -> tuple[Floats, Floats]:
+    """Observed agreement and the sum of squared shares: of all items, then without each group."""
+    units = ratings.pairable
+    groups = groups_of(units)
+    observed = ratio(
+        remaining(sums_by(groups, units.agreeing_pairs / units.all_pairs)),
+        remaining(np.bincount(groups).astype(float)),
+    )
+
+    # One further group holds the items that are never left out.
+    stays = len(observed) - 1
+    group_of_item = np.empty(units.item_count, dtype=np.int64)
+    group_of_item[units.items] = groups
+    place = np.minimum(units.item_ids.searchsorted(ratings.item_per_row), units.item_count - 1)
+    group_of_row = np.where(units.item_ids[place] == ratings.item_per_row, group_of_item[place], stays)
+    rows = len(group_of_row)
+    belongs = sparse.csr_array(
+        (1 / ratings.votes_per_row, (group_of_row, np.arange(rows))), shape=(stays + 1, rows)
+    )
+    # A category that only the left-out group holds comes to exactly 0, so no variation gives exactly 1.
+    shares = remaining((belongs @ ratings.counts).toarray())[:-1]
+    return observed, ratio((shares**2).sum(axis=1), shares.sum(axis=1) ** 2)

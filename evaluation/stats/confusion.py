@@ -1,0 +1,86 @@
+"""Where raters part: by value, and by unit.
+
+The distances are those of Krippendorff (2011), Computing Krippendorff's Alpha-Reliability.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from evaluation.stats.arrays import Floats, Integers, pairs_within, sums_by
+from evaluation.stats.distances import masi_between
+from evaluation.stats.ratings import Pairable, Ratings
+
+
+@dataclass(frozen=True)
+class Confused:
+    first: int
+    second: int
+    # Unordered pairs of votes on one unit that chose these two values.
+    pairs: int
+    # Of all pairs that disagree.
+    share: float
+
+
+def confusion(ratings: Ratings, a: int, b: int) -> Integers:
+    """Rows are the values of rater `a`, columns those of `b`."""
+    _, of_a, of_b = _shared(ratings, a, b)
+    size = ratings.categories
+    return np.bincount(of_a * size + of_b, minlength=size**2).reshape(size, size)
+
+
+def units_behind(ratings: Ratings, a: int, b: int, value_a: int, value_b: int) -> Integers:
+    units, of_a, of_b = _shared(ratings, a, b)
+    return units[(of_a == value_a) & (of_b == value_b)]
+
+
+def most_confused(ratings: Ratings, limit: int) -> list[Confused]:
+    counts = ratings.pairable.counts
+    met = sparse.triu(counts.T @ counts, k=1, format="coo")
+    total = met.data.sum()
+    return [
+        Confused(int(met.row[at]), int(met.col[at]), int(met.data[at]), float(met.data[at] / total))
+        for at in np.lexsort((met.col, met.row, -met.data))[:limit]
+    ]
+
+
+def disputes(ratings: Ratings, level: str, sets: Integers | None = None) -> tuple[Integers, Floats]:
+    """The units with any disagreement, the most disputed first, and the mean distance of their votes.
+
+    Distances run from 0 to 1: on a scale, 1 is the distance between its ends. Level "set" needs `sets`.
+    """
+    units = ratings.pairable
+    disputed = np.flatnonzero(units.agreeing_pairs < units.all_pairs)
+    if not len(disputed):
+        return units.ids[:0], np.zeros(0)
+    if sets is not None and level == "set":
+        scores = _set_distances(units, sets)
+    elif level == "nominal":
+        scores = 1 - units.agreeing_pairs / units.all_pairs
+    else:
+        totals = units.counts.sum(axis=0)
+        places = {"ordinal": totals.cumsum() - totals / 2, "interval": np.arange(len(totals))}[level]
+        # Whole and half numbers up to the division, so that equal disputes get the very same score.
+        apart = 2 * (units.votes * (units.counts @ places**2) - (units.counts @ places) ** 2)
+        scores = apart / units.all_pairs / (places[-1] - places[0]) ** 2
+    order = disputed[np.lexsort((units.ids[disputed], -units.votes[disputed], -scores[disputed]))]
+    return units.ids[order], scores[order]
+
+
+def _shared(ratings: Ratings, a: int, b: int) -> tuple[Integers, Integers, Integers]:
+    by_a, by_b = ratings.raters == a, ratings.raters == b
+    units, at_a, at_b = np.intersect1d(
+        ratings.units[by_a], ratings.units[by_b], assume_unique=True, return_indices=True
+    )
+    return units, ratings.values[by_a][at_a], ratings.values[by_b][at_b]
+
+
+def _set_distances(units: Pairable, sets: Integers) -> Floats:
+    entries, members = units.counts.tocoo(), sparse.csr_array(sets)
+    sums = np.zeros(units.unit_count)
+    for first, second in pairs_within(entries.row):
+        distances = masi_between(members, entries.col[first], entries.col[second])
+        sums += sums_by(entries.row[first], entries.data[first] * entries.data[second] * distances, len(sums))
+    # Rounded, so that the order of adding up breaks no tie.
+    return (2 * sums / units.all_pairs).round(12)

@@ -1,0 +1,40 @@
+"""Means and shares, with the interval from leaving out items. Tukey (1958), on the jackknife."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluation.stats.arrays import Floats, Integers, numbered, ratio, sums_by
+from evaluation.stats.figure import Figure, Reason
+from evaluation.stats.jackknife import groups_of_items, interval, remaining
+
+
+@dataclass(frozen=True)
+class Mean:
+    figure: Figure
+    votes: int
+    items: int
+
+
+def mean(numbers: Floats, items: Integers, bounds: tuple[float, float]) -> Figure:
+    """Every number weighs the same, however many its item has."""
+    if not len(numbers):
+        return Figure(reason=Reason.NO_VOTES)
+    groups = groups_of_items(items)
+    means = ratio(remaining(sums_by(groups, numbers)), remaining(np.bincount(groups).astype(float)))
+    # Rounding in a long sum must not carry the mean off its scale.
+    return interval(float(np.clip(means[0], *bounds)), means[1:], bounds)
+
+
+def means_by(
+    groups: Integers, numbers: Floats, items: Integers, bounds: tuple[float, float]
+) -> dict[int, Mean]:
+    if not len(groups):
+        return {}
+    order = np.argsort(groups, kind="stable")
+    return {
+        int(groups[votes[0]]): Mean(
+            mean(numbers[votes], items[votes], bounds), len(votes), len(numbered(items[votes]).ids)
+        )
+        for votes in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    }
