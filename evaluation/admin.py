@@ -1,19 +1,40 @@
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from evaluation.exports import Export
 from evaluation.exports.download import download
+from evaluation.exports.forms import ExportForm
 from scenarios.admin import ScenarioAdmin
+from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
+from scenarios.pages import add_refusal
+from scenarios.shapes import parse
 
 
-@admin.action(description=_("Export the votes of the selected scenarios as CSV"), permissions=["view"])
+@admin.action(description=_("Export the selected scenarios"), permissions=["view"])
 def export(
-    model_admin: ScenarioAdmin, request: HttpRequest, scenarios: QuerySet[Scenario]
-) -> StreamingHttpResponse | None:
-    return download(Export(), *scenarios.order_by("pk")) if scenarios else None
+    model_admin: ScenarioAdmin, request: HttpRequest, selected: QuerySet[Scenario]
+) -> HttpResponseBase | None:
+    """Shows a form, which comes back to this action."""
+    scenarios = list(selected.order_by("pk"))
+    if not scenarios:
+        return None
+    form = ExportForm(
+        request.POST if "table" in request.POST else None,
+        scenario=scenarios[0] if len(scenarios) == 1 else None,
+    )
+    if form.is_valid():
+        try:
+            return download(parse(Export, form.cleaned_data), *scenarios)
+        except InvalidInput as refusal:
+            add_refusal(form, refusal)
+    context = {"title": _("Export"), "opts": model_admin.opts, "form": form, "scenarios": scenarios}
+    return TemplateResponse(
+        request, "evaluation/admin_export.html", model_admin.admin_site.each_context(request) | context
+    )
 
 
 ScenarioAdmin.actions += [export]

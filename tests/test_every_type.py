@@ -49,7 +49,7 @@ def test_create_vote_progress_agreement_export_and_import_again(case, olga, ana,
     assert alphas == pytest.approx(case.alphas)
     assert len(study.rows()) == 6 * case.cells
 
-    for format_ in ("csv", "json"):
+    for format_ in ("csv", "json", "jsonl", "xlsx"):
         copy = Study(olga, study.get(olga, "/document") | {"members": []}, [])
         manage(
             "import_votes", copy.id, write(study.call(olga, "GET", f"/export?format={format_}").getvalue())

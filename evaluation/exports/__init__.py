@@ -1,23 +1,30 @@
 """A scenario's data as a file."""
 
 from collections.abc import Iterator
-from typing import Literal
+from itertools import chain, islice
+from typing import Any, Literal
 
-from evaluation.exports import history, votes
+from pydantic import model_validator
+
 from evaluation.exports.formats import FORMATS
+from evaluation.exports.source import Source
+from evaluation.exports.tables import TABLES
 from evaluation.selection import RaterKinds, Selection
+from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
-
-TABLES = {
-    "votes": (votes.COLUMNS, votes.vote_rows),
-    "history": (history.COLUMNS, history.history_rows),
-}
 
 
 class Export(Selection):
     raters: RaterKinds = "all"
-    format: Literal["csv", "json", "jsonl"] = "csv"
-    table: Literal["votes", "history"] = "votes"
+    format: Literal[tuple(FORMATS)] = "csv"  # type: ignore[valid-type]
+    table: Literal[tuple(TABLES)] = "votes"  # type: ignore[valid-type]
+    pseudonyms: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_arm_chosen(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A form sends that as an empty text."""
+        return given | {"copilot": given.get("copilot") or None}
 
     @property
     def content_type(self) -> str:
@@ -26,7 +33,12 @@ class Export(Selection):
     def file_name(self, scenario: Scenario, *others: Scenario) -> str:
         return f"{'scenarios' if others else f'scenario-{scenario.pk}'}-{self.table}.{self.format}"
 
-    def write(self, *scenarios: Scenario) -> Iterator[str]:
-        columns, rows_of = TABLES[self.table]
-        rows = (row for scenario in scenarios for row in rows_of(scenario, self))
-        return FORMATS[self.format].write(columns, rows)
+    def write(self, *scenarios: Scenario) -> Iterator[bytes]:
+        """A refusal comes from this call, and never in the middle of the file."""
+        table = TABLES[self.table]
+        for scenario in scenarios:
+            if cause := table.why_not_for(scenario):
+                raise InvalidInput(cause, field="table")
+        sources = [Source(scenario, self, pseudonyms=self.pseudonyms) for scenario in scenarios]
+        pieces = FORMATS[self.format].write(table.sheet(self.table, sources))
+        return chain(list(islice(pieces, 1)), pieces)

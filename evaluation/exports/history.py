@@ -2,64 +2,88 @@
 
 from collections.abc import Iterator, Sequence
 from heapq import merge
-from typing import Any
 
-from evaluation.selection import Selection
-from labeling.models import Rater, RetiredUnit, Revision, Unit
-from scenarios.models import Scenario
+from django.db.models import Exists, OuterRef
+
+from evaluation.exports.sheets import Row, iso
+from evaluation.exports.source import Source
+from evaluation.pseudonyms import pseudonyms_for
+from labeling.models import Message, RetiredUnit, Revision, SpanChange, Unit
 
 COLUMNS = (
     "scenario_id", "item_id", "rater", "rater_kind", "event", "reason", "value", "confidence", "note",
     "time_ms", "decided_at", "received_at", "text", "span_id", "new_span_ids",
 )  # fmt: skip
-COPIED = ("event", "value", "confidence", "note", "time_ms", "decided_at", "received_at")
+COPIED = ("event", "reason", "value", "confidence", "note", "time_ms", "decided_at", "received_at")
 ROWS_PER_QUERY = 900
 
 
-def history_rows(scenario: Scenario, selection: Selection) -> Iterator[dict[str, Any]]:
-    empty = dict.fromkeys(COLUMNS) | {"scenario_id": scenario.pk}
-    rows = merge(
-        _span_changes(scenario),
-        _revisions(list(selection.raters_in(scenario))),
-        key=lambda row: row["received_at"],
-    )
-    return (empty | row for row in rows)
+def history_rows(source: Source) -> Iterator[Row]:
+    empty = dict.fromkeys(COLUMNS) | {"scenario_id": source.scenario.pk}
+    for row in merge(_span_changes(source), _revisions(source), key=lambda row: row["received_at"]):
+        yield empty | row | {"received_at": iso(row["received_at"])}
 
 
-def _revisions(raters: Sequence[Rater]) -> Iterator[dict[str, Any]]:
-    by_id = {rater.pk: rater for rater in raters}
-    keys = list(Revision.objects.filter(rater__in=raters).values_list("pk", flat=True))
+def _revisions(source: Source) -> Iterator[Row]:
+    selected = Revision.objects.filter(rater__in=list(source.raters))
+    if source.selection.copilot:
+        # The arm belongs to a vote, and is not known for one that is gone.
+        selected = selected.filter(
+            Exists(source.votes.filter(unit=OuterRef("unit_key"), rater=OuterRef("rater")))
+        )
+    keys = list(selected.values_list("pk", flat=True))
     for start in range(0, len(keys), ROWS_PER_QUERY):
-        revisions = list(Revision.objects.filter(pk__in=keys[start : start + ROWS_PER_QUERY]))
-        units = _unit_columns({revision.unit_key for revision in revisions})
-        for revision in revisions:
-            rater = by_id[revision.rater_id]
-            yield (
-                {"rater": rater.name, "rater_kind": rater.kind, "reason": revision.reason or None}
-                | {name: getattr(revision, name) for name in COPIED}
-                | units[revision.unit_key]
-            )
+        batch = Revision.objects.filter(pk__in=keys[start : start + ROWS_PER_QUERY])
+        revisions = list(batch.values_list("rater", "unit_key", *COPIED))
+        units = _unit_columns({unit_key for _rater, unit_key, *_copied in revisions})
+        for rater_id, unit_key, *copied in revisions:
+            rater, row = source.raters[rater_id], dict(zip(COPIED, copied, strict=True))
+            row |= {"reason": row["reason"] or None, "decided_at": iso(row["decided_at"])}
+            yield row | {"rater": rater.name, "rater_kind": rater.kind} | units[unit_key]
 
 
-def _span_changes(scenario: Scenario) -> Iterator[dict[str, Any]]:
-    """One row for each span that went."""
-    for change in scenario.span_changes.order_by("pk").prefetch_related("retired_units"):
+def _span_changes(source: Source) -> Iterator[Row]:
+    """One row for each span that went. People make these changes, and in no arm."""
+    if source.selection.raters == "llm" or source.selection.copilot:
+        return
+    changes = list(source.scenario.span_changes.order_by("pk").prefetch_related("retired_units"))
+    names = _pseudonyms(source, changes) if source.pseudonyms else [one.user_name for one in changes]
+    for change, name in zip(changes, names, strict=True):
         for unit in sorted(change.retired_units.all(), key=lambda unit: unit.start or 0):
             yield _retired_columns(unit) | {
-                "rater": change.user_name,
+                "rater": name,
                 "event": unit.cause,
                 "received_at": change.created_at,
                 "new_span_ids": [span["span_id"] for span in change.spans],
             }
 
 
-def _retired_columns(unit: RetiredUnit) -> dict[str, Any]:
+def _pseudonyms(source: Source, changes: Sequence[SpanChange]) -> list[str]:
+    """Of who made each change. A manager who is no rater is known by their first change."""
+    people = list(source.scenario.raters.filter(pk__in=list(source.names), kind="human"))
+    by_account = {rater.user_id: source.names[rater.pk] for rater in people}
+    by_name = {rater.name: source.names[rater.pk] for rater in people}
+    first_changes = {change.user_name: change.pk for change in reversed(changes)}
+    managers = pseudonyms_for(source.scenario, "M", list(first_changes.values()))
+    return [
+        # Of a deleted account, only the name is left.
+        (by_account.get(change.user_id) if change.user_id else by_name.get(change.user_name))
+        or managers[first_changes[change.user_name]]
+        for change in changes
+    ]
+
+
+def _retired_columns(unit: RetiredUnit) -> Row:
     return {"item_id": unit.item_external_id, "span_id": unit.span_id or None, "text": unit.text or None}
 
 
-def _unit_columns(keys: set[int]) -> dict[int, dict[str, Any]]:
-    columns = {
-        unit.pk: {"item_id": unit.item.external_id, "span_id": unit.span_id or None, "text": unit.text}
-        for unit in Unit.objects.filter(pk__in=keys).select_related("message", "item").defer("item__text")
+def _unit_columns(keys: set[int]) -> dict[int, Row]:
+    units = Unit.objects.filter(pk__in=keys)
+    # Apart from the units, since many of them may share one long message.
+    contents = dict(Message.objects.filter(pk__in=units.values("message")).values_list("pk", "content"))
+    rows = units.values_list("pk", "item__external_id", "span_id", "message", "start", "end")
+    columns: dict[int, Row] = {
+        pk: {"item_id": item, "span_id": span or None, "text": contents.get(message, "")[start:end] or None}
+        for pk, item, span, message, start, end in rows
     }
     return columns | {unit.pk: _retired_columns(unit) for unit in RetiredUnit.objects.filter(pk__in=keys)}

@@ -1,11 +1,17 @@
 import json
+import os
 import re
+import stat
 
 import pytest
 from django.core.management import CommandError
 
-from evaluation.exports import formats, votes
-from tests.studies import AWKWARD_SPANS, awkward_conversation
+from evaluation.exports import formats, source
+from evaluation.exports.forms import ExportForm
+from scenarios.models import Scenario
+from tests.conftest import Study
+from tests.of_each_type import CASES
+from tests.studies import AWKWARD_SPANS, awkward_conversation, conversation
 
 CONTRACT = """scenario_id, type, phase, item_id, item_label, rater, rater_kind, dimension, candidate_id,
     source, value, confidence, ground_truth, note, time_ms, revisions, first_value, revised_after_reveal,
@@ -77,12 +83,12 @@ def test_no_csv_cell_runs_as_a_formula(study, ana, note, guarded):
     assert study.rows()[0]["note"] == note
 
 
-@pytest.mark.parametrize("format_", ["csv", "json", "jsonl"])
+@pytest.mark.parametrize("format_", ["csv", "json", "jsonl", "xlsx"])
 def test_the_export_imports_again_to_the_same_figures(
     study, olga, ana, ben, manage, write, tmp_path, format_, monkeypatch
 ):
     monkeypatch.setattr(formats, "ROWS_PER_PIECE", 2)
-    monkeypatch.setattr(votes, "UNITS_PER_QUERY", 2)
+    monkeypatch.setattr(source, "UNITS_PER_QUERY", 2)
     study.label(ana, ["Q", "R", "FLAG", "A"])
     study.label(ben, "QRRQ")
     for person in (ana, ben):
@@ -114,3 +120,46 @@ def test_bad_options_are_refused(study, olga, manage, tmp_path):
     assert "format" in study.call(olga, "GET", "/export?format=pdf").json()
     with pytest.raises(CommandError, match="Cannot write"):
         manage("export_results", study.id, "--output", tmp_path / "missing" / "votes.csv")
+
+
+def test_csv_keeps_apart_what_python_takes_for_equal(make_study, ana):
+    truths = [1, True, 1.0, "1", ["a", 'b,"c"'], {"a": 1}]
+    study = make_study(*(conversation(f"c{n}", ["Hi."], ground_truth=one) for n, one in enumerate(truths)))
+    for item in range(len(truths)):
+        study.label(ana, "Q", item)
+    written = ["1", "true", "1.0", "1", '["a", "b,\\"c\\""]', '{"a": 1}']
+    assert [row["ground_truth"] for row in study.csv_rows()] == written
+
+
+@pytest.mark.parametrize("note", ["a,b", 'a"b', '"', "a\rb", "a\nb", "a\r\nb", " a ", "a;b\\"])
+def test_csv_is_read_back_as_it_was(study, ana, note):
+    study.put(ana, study.units()[0], value="Q", note=note)
+    assert [(row["note"], row["span_index"]) for row in study.csv_rows()] == [(note, "0")]
+
+
+def test_a_file_is_replaced_through_its_link_and_keeps_its_mode(study, manage, write, tmp_path):
+    (target := write("Older", "private.csv")).chmod(0o600)
+    (link := tmp_path / "link.csv").symlink_to(target)
+    manage("export_results", study.id, "--output", link)
+    assert link.is_symlink()
+    assert target.read_text("utf-8-sig").startswith("scenario_id,")
+    assert stat.S_IMODE(target.stat().st_mode) == 0o600
+
+
+def test_a_pipe_is_written_to_and_not_replaced(study, manage, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        manage("export_results", study.id, "--format", "json", "--output", pipe)
+        assert (reader.read(), pipe.is_fifo()) == (b"[\n]\n", True)
+
+
+def test_the_form_offers_what_applies_and_the_route_takes_what_it_sends(study, olga, ana):
+    study.label(ana, "Q")
+    rating = Study(olga, CASES["rating"].document, [])
+    with_spans, without = (ExportForm(scenario=Scenario.objects.get(pk=one.id)) for one in (study, rating))
+    assert 'value="blocks"' in str(with_spans)
+    assert ('value="blocks"' in str(without), "copilot" in without.fields) == (False, False)
+    sent = {field.name: field.value() or "" for field in with_spans} | {"pseudonyms": "on"}
+    table = olga.browser().get(f"/api/v1/scenarios/{study.id}/export", sent).getvalue()
+    assert table == study.call(olga, "GET", "/export?pseudonyms=true").getvalue()
+    assert b",Q," in table

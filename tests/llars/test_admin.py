@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from labeling.models import Item, Rater
 from llars.accounts.models import User
 from scenarios.models import JoinLink, Scenario
-from tests import studies
+from tests import of_each_type, studies
 from tests.conftest import Study
 from tests.pages import fields_of, text_of
 
@@ -31,6 +31,11 @@ def member(row, **fields):
 
 def act(person, action, *keys, path=SCENARIOS, **more):
     return person.browser().post(path, {"action": action, "_selected_action": keys, **more}, follow=True)
+
+
+def export(person, *keys, **changes):
+    fields = fields_of(act(person, "export", *keys), "#export-form")
+    return person.browser().post(SCENARIOS, fields | changes)
 
 
 def test_a_study_is_set_up_in_the_admin_alone(olga, ana):
@@ -102,10 +107,42 @@ def test_actions_go_as_far_as_the_role_in_each_scenario(study, make_study, ana, 
         act(sam, action, study.id, edited.id)
     rows = Scenario.objects.order_by("pk").values_list("name", "fixed_status")
     assert list(rows) == [("Study", ""), ("Edited", "archived"), ("Copy of Edited", "")]
-    table = act(sam, "export", study.id, edited.id).getvalue().decode("utf-8-sig")
+    table = export(sam, study.id, edited.id).getvalue().decode("utf-8-sig")
     assert [int(row["scenario_id"]) for row in csv.DictReader(io.StringIO(table))] == [study.id, edited.id]
     act(sam, "delete_selected", edited.id, post="yes")
     assert Scenario.objects.count() == 3
+
+
+def test_the_export_form_gives_what_the_route_does(study, olga, ana):
+    study.label(ana, "QQR")
+    file = export(olga, study.id, table="blocks", format="jsonl", raters="human", pseudonyms="on").getvalue()
+    query = "table=blocks&format=jsonl&raters=human&pseudonyms=true"
+    assert file == study.call(olga, "GET", f"/export?{query}").getvalue()
+    assert [json.loads(line)["label"] for line in file.splitlines()] == ["Q", "R"]
+
+
+def test_a_matrix_of_several_scenarios_has_the_raters_of_all(study, olga, ana, sam):
+    other = Study(olga, studies.document(), [sam])
+    study.label(ana, "Q")
+    other.label(sam, "R")
+    lines = export(olga, study.id, other.id, table="matrix").getvalue().decode().splitlines()
+    assert [line.split(",")[6:] for line in lines] == [["ana", "ben", "sam"], ["Q", "", ""], ["", "", "R"]]
+
+
+def test_a_refused_export_comes_back_as_the_form(study, olga, ana):
+    whole = Study(olga, of_each_type.CASES["rating"].document, [])
+    assert "“rating” has no spans" in text_of(export(olga, study.id, whole.id, table="blocks"), ".errorlist")
+    study.put(ana, study.units()[0], value="Q", note="A bell\x07")
+    assert "U+0007" in text_of(export(olga, study.id, format="xlsx"), ".errorlist")
+
+
+def test_the_export_form_opens_no_scenario_that_one_does_not_manage(study, ana, sam):
+    study.label(ana, "Q")
+    study.join(sam)
+    own = Study(sam, studies.document(), [ana])
+    own.label(ana, "R")
+    table = export(sam, own.id, _selected_action=[own.id, study.id], format="json").getvalue()
+    assert [row["scenario_id"] for row in json.loads(table)] == [own.id]
 
 
 def test_an_editor_deletes_no_item_that_has_votes(study, ana, sam):

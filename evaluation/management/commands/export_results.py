@@ -1,38 +1,83 @@
+import shutil
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 from django.core.management.base import CommandError
 
-from evaluation.exports import TABLES, Export
+from evaluation.exports import Export
 from evaluation.exports.formats import FORMATS
+from evaluation.exports.tables import TABLES
+from evaluation.management.options import add_selection, selected
 from scenarios.management import base
+from scenarios.models import Scenario
 from scenarios.shapes import parse
 
 
 class Command(base.Command):
-    help = "Writes a scenario's votes or their history."
+    help = "Writes a table of a scenario's results."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("id", type=int, help="the scenario's id")
         parser.add_argument("--format", choices=FORMATS, help="by default the ending of --output, or csv")
-        parser.add_argument("--raters", choices=["all", "human", "llm"], default="all")
-        parser.add_argument("--table", choices=TABLES, default="votes")
+        parser.add_argument("--table", choices=TABLES, default="votes", help="by default %(default)s")
+        add_selection(parser, "all")
+        parser.add_argument("--pseudonyms", action="store_true", help="in place of people's names")
         parser.add_argument("--output", type=Path, metavar="FILE", help="by default standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:
         scenario = self.scenario(options["id"])
         path = options["output"] and Path(options["output"])
         ending = path.suffix.lower().lstrip(".") if path else ""
-        chosen = options["format"] or (ending if ending in (*FORMATS, "xlsx") else "csv")
-        export = parse(Export, {"format": chosen, "raters": options["raters"], "table": options["table"]})
+        chosen = {
+            "format": options["format"] or (ending if ending in FORMATS else "csv"),
+            "table": options["table"],
+            "pseudonyms": options["pseudonyms"],
+        }
+        export = parse(Export, selected(options) | chosen)
         if path is None:
-            for piece in export.write(scenario):
-                self.stdout.write(piece, ending="")
+            self._print(export, scenario)
             return
         try:
-            with path.open("w", encoding="utf-8", newline="") as file:
+            with _whole_or_not_at_all(path) as file:
+                _check_takes(export, takes_binary=not file.isatty())
                 file.writelines(export.write(scenario))
         except OSError as error:
             raise CommandError(f"Cannot write {path}: {error.strerror}.") from error
         self.tell(f"Wrote {path}.")
+
+    def _print(self, export: Export, scenario: Scenario) -> None:
+        # A caller in Python may have given a stream that takes only text.
+        binary = getattr(self.stdout, "buffer", None)
+        _check_takes(export, takes_binary=binary is not None and not self.stdout.isatty())
+        for piece in export.write(scenario):
+            if binary is None:
+                self.stdout.write(piece.decode(), ending="")
+            else:
+                binary.write(piece)
+
+
+def _check_takes(export: Export, *, takes_binary: bool) -> None:
+    if not (takes_binary or FORMATS[export.format].is_text):
+        raise CommandError("A workbook is not text, and cannot be shown here. Name a file with --output.")
+
+
+@contextmanager
+def _whole_or_not_at_all(path: Path) -> Iterator[IO[bytes]]:
+    if path.exists():
+        with path.open("ab") as present:
+            # A pipe or a device must not be replaced.
+            if not path.is_file():
+                yield present
+                return
+    target = path.resolve()
+    with TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
+        draft = Path(folder) / target.name
+        with draft.open("wb") as file:
+            yield file
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

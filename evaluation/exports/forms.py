@@ -1,0 +1,42 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from copilot.models.exposures import Arm
+from evaluation.exports.formats import FORMATS
+from evaluation.exports.tables import TABLES
+from scenarios.models import Scenario
+
+
+class ExportForm(forms.Form):
+    """Its fields are the parameters of the export route, so it can be sent there with GET."""
+
+    table = forms.ChoiceField(label=_("Table"), initial="votes")
+    format = forms.ChoiceField(
+        label=_("Format"), choices=[(name, one.label) for name, one in FORMATS.items()], initial="csv"
+    )
+    raters = forms.ChoiceField(
+        label=_("Raters"),
+        choices=[("all", _("People and models")), ("human", _("People")), ("llm", _("Models"))],
+        initial="all",
+    )
+    copilot = forms.ChoiceField(
+        label=_("Arm of the co-pilot"), choices=[("", _("All votes")), *Arm.choices], required=False
+    )
+    pseudonyms = forms.BooleanField(
+        label=_("Replace people’s names with pseudonyms"),
+        help_text=_("Notes are free text, and are not changed."),
+        required=False,
+    )
+
+    def __init__(self, *args: Any, scenario: Scenario | None = None, **kwargs: Any) -> None:
+        """With a scenario, it offers only what applies to that."""
+        super().__init__(*args, **kwargs)
+        self.fields["table"].choices = [  # type: ignore[attr-defined]
+            (name, table.label)
+            for name, table in TABLES.items()
+            if not (scenario and table.why_not_for(scenario))
+        ]
+        if scenario and not scenario.task.takes_copilot:
+            del self.fields["copilot"]

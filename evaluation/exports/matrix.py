@@ -1,0 +1,99 @@
+"""The matrix table: the rater matrices that agreement is computed from, one below the other."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from evaluation.exports.sheets import Row
+from evaluation.exports.source import Source, as_text, places_in
+from labeling.candidates import candidates_by_item
+from scenarios.tasktypes import TaskType
+from scenarios.tasktypes.dimensions import Candidates, Cell, Dimension
+
+COLUMNS = ("scenario_id", "item_id", "span_id", "dimension", "candidate_id", "label")
+
+
+class _Line(NamedTuple):
+    """One of a unit's rows."""
+
+    dimension: str
+    candidate_id: str | None = None
+    label: str | None = None
+
+
+def rater_columns(sources: Sequence[Source]) -> list[str]:
+    return sorted({_heading(rater.name) for source in sources for rater in source.raters.values()})
+
+
+def _heading(name: str) -> str:
+    # Also a name that looks marked already, or two raters could end up in one column.
+    return f"{name}_" if name.rstrip("_") in COLUMNS else name
+
+
+def matrix_rows(source: Source) -> Iterator[Row]:
+    """Those on which a selected rater has voted."""
+    reader = _AnswerReader(source.task)
+    headings = {pk: _heading(rater.name) for pk, rater in source.raters.items()}
+    for items in source.batches():
+        votes = source.votes_on(items, as_text("value"), "is_done")
+        candidates_of = candidates_by_item(source.task, item__in=items)
+        entries_in, lines_for = cache(reader.entries_in), cache(reader.lines_for)
+        for unit_id, item, span in places_in(items):
+            candidates = tuple(candidates_of[item.pk])
+            entries: dict[_Line, Row] = defaultdict(dict)
+            for _unit, rater_id, value, is_done in votes[unit_id]:
+                for line, entry in entries_in(value, is_done, candidates):
+                    entries[line][headings[rater_id]] = entry
+            of_unit = {"scenario_id": source.scenario.pk, "item_id": item.external_id}
+            of_unit["span_id"] = span.id if span else None
+            for line in lines_for(candidates):
+                if line in entries:
+                    yield of_unit | line._asdict() | entries[line]
+
+
+class _AnswerReader:
+    def __init__(self, task: TaskType) -> None:
+        self.task = task
+        self.dimensions = {dimension.id: dimension for dimension in task.dimensions()}
+        self.flags = {key for key, category in task.categories().items() if category.is_flag}
+
+    def lines_for(self, candidates: Candidates) -> list[_Line]:
+        """In the order of the configuration and the import."""
+        lines = []
+        for dimension in self.dimensions.values():
+            if dimension.level == "set":
+                lines += _label_lines(dimension)
+            elif dimension.per_candidate:
+                lines += [_Line(dimension.id, candidate.id) for candidate in candidates]
+            else:
+                lines.append(_Line(dimension.id))
+        return lines
+
+    def entries_in(self, undecoded: str, is_done: bool, candidates: Candidates) -> list[tuple[_Line, Any]]:
+        by_dimension = defaultdict(list)
+        for cell in self.task.cells(json.loads(undecoded), candidates):
+            by_dimension[cell.dimension].append(cell)
+        entries = []
+        for id_, cells in by_dimension.items():
+            dimension = self.dimensions[id_]
+            if dimension.level == "set":
+                entries += self._yes_or_no(dimension, cells, is_done)
+                continue
+            for cell in cells:
+                category = dimension.category_of(cell, candidates)
+                entries.append(
+                    (_Line(id_, cell.candidate), None if (id_, category) in self.flags else category)
+                )
+        return entries
+
+    def _yes_or_no(self, dimension: Dimension, cells: list[Cell], is_done: bool) -> list[tuple[_Line, Any]]:
+        chosen = {cell.value for cell in cells}
+        # An unfinished set does not yet say no to the other labels.
+        counts = is_done and not any((dimension.id, label) in self.flags for label in chosen)
+        return [(line, int(line.label in chosen) if counts else None) for line in _label_lines(dimension)]
+
+
+def _label_lines(dimension: Dimension) -> list[_Line]:
+    return [_Line(dimension.id, label=one.id) for one in dimension.categories if not one.is_flag]

@@ -1,0 +1,109 @@
+"""What every table is read from: the selected raters under their names, and their votes unit by unit."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from evaluation.pseudonyms import names_in
+from evaluation.selection import Selection
+from labeling.models import Item, Message, Unit
+from scenarios.models import Scenario
+
+UNITS_PER_QUERY = 900
+
+
+class Voter(NamedTuple):
+    name: str
+    kind: str
+
+
+class Turn(NamedTuple):
+    """A message."""
+
+    number: int
+    external_id: Any
+    content: str
+
+
+class Span(NamedTuple):
+    id: str
+    start: int
+    end: int
+    # Its place in the message.
+    position: int
+    message: Turn
+
+    @property
+    def text(self) -> str:
+        return self.message.content[self.start : self.end]
+
+
+class Place(NamedTuple):
+    """A unit, at a fraction of the cost of a model instance."""
+
+    unit_id: int
+    item: Item
+    span: Span | None
+
+
+class Source:
+    def __init__(self, scenario: Scenario, selection: Selection, *, pseudonyms: bool) -> None:
+        self.scenario, self.selection, self.pseudonyms = scenario, selection, pseudonyms
+        self.task = scenario.task
+        kinds = dict(selection.raters_in(scenario).values_list("pk", "kind"))
+        self.names = names_in(scenario, pseudonyms=pseudonyms)
+        # The selected ones, in the order of the names that they are exported under.
+        self.raters = {pk: Voter(name, kinds[pk]) for pk, name in self.names.items() if pk in kinds}
+        self.votes = selection.votes_in(scenario)
+
+    def batches(self) -> Iterator[list[Item]]:
+        """In import order. Short queries, so that a slow download holds no cursor open."""
+        batch: list[int] = []
+        units = 0
+        sizes = list(self.scenario.items.values_list("pk", "unit_count"))
+        for pk, unit_count in sizes:
+            batch.append(pk)
+            units += unit_count
+            if units >= UNITS_PER_QUERY or pk == sizes[-1][0]:
+                yield list(Item.objects.filter(pk__in=batch).defer("text", "reference", "metadata"))
+                batch, units = [], 0
+
+    def votes_on(self, items: Sequence[Item], *fields: Any) -> dict[int, list[tuple[Any, ...]]]:
+        """By unit, in the order of the raters: `(unit, rater, *fields)`."""
+        stored = self.votes.filter(unit__in=Unit.objects.filter(item__in=items))
+        by_rater = defaultdict(list)
+        for vote in stored.values_list("unit", "rater", *fields):
+            by_rater[vote[1]].append(vote)
+        by_unit = defaultdict(list)
+        for rater_id in self.raters:
+            for vote in by_rater[rater_id]:
+                by_unit[vote[0]].append(vote)
+        return by_unit
+
+
+def as_text(field: str) -> Cast:
+    """Undecoded, so that a value which many votes share is decoded only once."""
+    return Cast(field, TextField())
+
+
+def places_in(items: Sequence[Item]) -> Iterator[Place]:
+    """In reading order."""
+    of_item: dict[int, list[Any]] = defaultdict(list)
+    units = Unit.objects.filter(item__in=items).in_reading_order()
+    for unit in units.values_list("pk", "item", "message", "span_id", "start", "end", named=True):
+        of_item[unit.item].append(unit)
+    with_spans = Message.objects.filter(pk__in=units.values("message")).order_by()
+    messages = {
+        row[0]: Turn(*row[1:]) for row in with_spans.values_list("pk", "index", "external_id", "content")
+    }
+    for item in items:
+        for message_id, in_message in groupby(of_item[item.pk], key=lambda unit: unit.message):
+            # An item that was replaced between the two queries has lost its messages, and had no votes.
+            message = messages.get(message_id)
+            for position, unit in enumerate(in_message):
+                span = Span(unit.span_id, unit.start, unit.end, position, message) if message else None
+                yield Place(unit.pk, item, span)

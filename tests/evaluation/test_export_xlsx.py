@@ -1,0 +1,131 @@
+import io
+import os
+import tempfile
+
+import openpyxl
+import pytest
+from django.core.management import CommandError, call_command
+from openpyxl.utils.escape import unescape
+
+from evaluation.exports import workbook
+from labeling.models import Rater
+from tests.studies import AWKWARD_SPANS, awkward_conversation, conversation
+
+ODD_TEXTS = ["=1+1", "=", "#N/A", "#DIV/0!", "_x0041_", "_x005F_x0041_", "_x0041\r!", "007", " a\t", "'=1"]
+
+
+def sheet_of(study, query=""):
+    response = study.call(study.owner, "GET", f"/export?format=xlsx&{query}")
+    assert response.status_code == 200, response.content
+    return openpyxl.load_workbook(io.BytesIO(response.getvalue())).active
+
+
+def rows_of(sheet):
+    """As Excel reads them."""
+    assert {cell.data_type for row in sheet for cell in row} <= {"s", "n", "b"}
+    header, *rows = ([unescape(one) if isinstance(one, str) else one for one in row] for row in sheet.values)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def refusal_of(study, query=""):
+    response = study.call(study.owner, "GET", f"/export?format=xlsx&{query}")
+    assert (response.status_code, response.json()["code"]) == (400, "unfit_for_xlsx")
+    [message] = response.json()["format"]
+    assert message.endswith("Export it as CSV, JSON or JSONL instead.")
+    return message
+
+
+@pytest.fixture
+def with_span(make_study, ana):
+    def make(text):
+        study = make_study(conversation("long-one", [text]))
+        study.label(ana, "Q")
+        return study
+
+    return make
+
+
+def test_a_workbook_holds_what_json_does_under_a_bold_frozen_header(make_study, ana):
+    study = make_study(awkward_conversation())
+    study.label(ana, "Q" * 6)
+    study.put(ana, study.units()[0], time_ms=1500, confidence=4)
+    sheet = sheet_of(study)
+    rows = rows_of(sheet)
+    assert rows == [row | {"note": None} for row in study.rows()]
+    assert [row["text"] for row in rows] == AWKWARD_SPANS
+    assert [type(rows[0][name]) for name in ("time_ms", "blind", "created_at")] == [int, bool, str]
+    assert (sheet.title, sheet.freeze_panes) == ("votes", "A2")
+    assert [{cell.font.b for cell in sheet[row]} for row in (1, 2)] == [{True}, {False}]
+
+
+@pytest.mark.parametrize("text", ODD_TEXTS)
+def test_text_stays_text_in_cells_and_in_the_header(study, ana, text):
+    study.put(ana, study.units()[0], value="Q", note=text)
+    Rater.objects.filter(name="ana").update(name=text)
+    assert rows_of(sheet_of(study))[0]["note"] == text
+    assert rows_of(sheet_of(study, "table=matrix"))[0][text] == "Q"
+
+
+def test_a_number_that_excel_would_round_is_text(make_study, ana):
+    study = make_study(conversation("c", ["Hi."], ground_truth=1234567890123456789))
+    study.label(ana, "Q")
+    assert rows_of(sheet_of(study))[0]["ground_truth"] == "1234567890123456789"
+
+
+@pytest.mark.parametrize("text", ["a" * 32_767, "🚀" * 16_383 + "a", "a\r" * 16_383 + "a"], ids=len)
+def test_the_longest_text_stays_whole(with_span, text):
+    assert rows_of(sheet_of(with_span(text)))[0]["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a" * 32_768, "has 32768 characters"),
+        ("🚀" * 16_384, "has 32768 characters"),
+        ("a\x0bb", "has the control character U+000B"),
+        ("a\uffffb", "has the control character U+FFFF"),
+    ],
+    ids=["long", "emoji", "control", "no character"],
+)
+def test_text_that_a_workbook_cannot_hold_is_refused_with_its_place(with_span, text, cause):
+    study = with_span(text)
+    assert f"In item “long-one”, span “m0/s1”, the column “text” {cause}" in refusal_of(study)
+    assert study.csv_rows()[0]["text"] == text
+
+
+def test_a_name_that_a_header_cannot_hold_is_refused(study):
+    Rater.objects.filter(name="ana").update(name="a\x01")
+    assert 'column "a\\u0001" has the control character' in refusal_of(study, "table=matrix")
+
+
+def test_too_many_rows_or_columns_are_refused(study, ana, monkeypatch):
+    monkeypatch.setattr(workbook, "ROWS_IN_A_SHEET", 3)
+    study.label(ana, "QQ")
+    assert sheet_of(study).max_row == 3
+    study.label(ana, "QQQ")
+    assert "more than the 2 rows" in refusal_of(study)
+    Rater.objects.bulk_create(Rater(scenario_id=study.id, name=f"r{n}") for n in range(16_377))
+    assert "has 16385 columns" in refusal_of(study, "table=matrix")
+
+
+def test_a_refusal_leaves_the_older_file_and_no_other(with_span, manage, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    fit, unfit = with_span("Fine."), with_span("a\x0bb")
+    manage("export_results", fit.id, "--output", older := tmp_path / "older.xlsx")
+    before = older.read_bytes()
+    for path in (older, tmp_path / "new.xlsx"):
+        with pytest.raises(CommandError, match="U\\+000B"):
+            manage("export_results", unfit.id, "--output", path)
+    assert (list(tmp_path.iterdir()), older.read_bytes()) == ([older], before)
+
+
+def test_a_workbook_goes_to_a_redirection_and_not_to_a_terminal(with_span, tmp_path):
+    study = with_span("Fine.")
+    with (path := tmp_path / "redirected.xlsx").open("w") as file:
+        call_command("export_results", study.id, format="xlsx", stdout=file)
+    assert rows_of(openpyxl.load_workbook(path).active)[0]["text"] == "Fine."
+    screen, line = os.openpty()
+    with os.fdopen(screen, "rb"), os.fdopen(line, "w") as terminal:
+        for destination in ({"stdout": terminal}, {"output": os.ttyname(line)}):
+            with pytest.raises(CommandError, match="Name a file with --output"):
+                call_command("export_results", study.id, format="xlsx", **destination)
