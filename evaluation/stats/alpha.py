@@ -11,8 +11,8 @@ import krippendorff
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.arrays import CELLS_AT_ONCE, Floats, Integers
-from evaluation.stats.distances import Distance, masi
+from evaluation.stats.arrays import Floats, Integers
+from evaluation.stats.distances import likenesses, masi, masi_within
 from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.jackknife import groups_of, interval, membership, remaining
 from evaluation.stats.ratings import Pairable, Ratings
@@ -70,7 +70,7 @@ def alpha_masi(ratings: Ratings, sets: Integers) -> Figure:
         distances = masi(sets[used.values])(slice(None))
         return {"level_of_measurement": lambda *_values, i1, i2, **_rest: distances[i1, i2]}
 
-    return _alpha(ratings, lambda used: _any_distance(used, masi(sets[used.values])), for_the_package)
+    return _alpha(ratings, lambda used: _set_distances(used, sets[used.values]), for_the_package)
 
 
 def _alpha(
@@ -91,7 +91,9 @@ def _alpha(
     varies = len(used.values) - np.concatenate([[0], held_alone]) > 1
     alphas = 1 - np.divide((n - 1) * observed, expected, out=np.full(len(n), np.nan), where=varies)
     if 24 * units.unit_count * len(used.values) ** 2 <= PACKAGE_BYTES:
-        alphas[0] = krippendorff.alpha(value_counts=used.counts.toarray().astype(int), **options(used))
+        # By columns, the package's loops run along the many units and not the few values.
+        counts = used.counts.toarray(order="F")
+        alphas[0] = krippendorff.alpha(value_counts=counts, **options(used))
     return interval(float(alphas[0]), alphas[1:], bounds=(-1, 1))
 
 
@@ -113,23 +115,19 @@ def _squared_differences(used: _Used, places_from: Callable[[Floats], Any]) -> D
     return of_all - np.concatenate([[0], of_group]), expected
 
 
-def _any_distance(used: _Used, distance: Distance) -> Disagreement:
+def _set_distances(used: _Used, sets: Integers) -> Disagreement:
     totals = used.by_group.sum(axis=0)
-    per_unit, within, towards = np.zeros(used.units.unit_count), np.zeros(used.by_group.shape[0]), []
-    width = max(1, CELLS_AT_ONCE // max(used.counts.shape))
-    for start in range(0, len(totals), width):
-        columns = slice(start, start + width)
-        block = distance(columns)
-        towards.append(totals @ block)
-        per_unit += _pair_sums(used.counts, block, columns)
-        within += _pair_sums(used.by_group, block, columns)
-    to_all = np.concatenate(towards)
-    expected = totals @ to_all + np.concatenate([[0], within - 2 * (used.by_group @ to_all)])
-    return remaining(used.belongs @ (per_unit * used.weights)), expected
+    within, to_all = np.zeros(used.by_group.shape[0]), np.zeros(len(totals))
+    for values, block in likenesses(sets):
+        to_all[values] = block @ totals
+        within += _pair_sums(used.by_group, block.T.toarray(order="C"), values)
+    alike = totals @ to_all + np.concatenate([[0], within - 2 * (used.by_group @ to_all)])
+    observed = remaining(used.belongs @ (masi_within(used.counts, sets) * used.weights))
+    return observed, remaining(used.belongs @ used.units.votes) ** 2 - alike
 
 
 def _pair_sums(counts: sparse.csr_array, block: Floats, columns: slice) -> Floats:
-    """For each row, the distances between its votes and those of them that lie in these columns."""
+    """For each row, the likenesses between its votes and those of them that lie in these columns."""
     part, sums = counts[:, columns], np.zeros(counts.shape[0])
     rows = np.flatnonzero(part.sum(axis=1))
     sums[rows] = part[rows].multiply(counts[rows] @ block).sum(axis=1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -12,6 +13,9 @@ Booleans = NDArray[np.bool_]
 
 # How many cells a step may hold in one dense block.
 CELLS_AT_ONCE = 2_000_000
+# A dense product is the quicker one only if rows have so many entries, in so large a share of their cells.
+DENSE_FROM_ENTRIES = 10
+DENSE_FROM_SHARE = 0.05
 
 
 class Numbered(NamedTuple):
@@ -37,6 +41,16 @@ def sums_by(codes: Integers, numbers: NDArray[np.number] | Booleans, length: int
 def ratio(above: Floats, below: Floats) -> Floats:
     """NaN where there is nothing to divide by."""
     return np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)
+
+
+def co_occurrences(table: sparse.csr_array) -> Floats:
+    """Columns by columns: the sum of their products. Only for a table with few columns."""
+    rows, columns = table.shape
+    if table.nnz < rows * max(DENSE_FROM_ENTRIES, DENSE_FROM_SHARE * columns):
+        return (table.T @ table).toarray()
+    height = max(1, CELLS_AT_ONCE // columns)
+    blocks = (table[start : start + height].toarray() for start in range(0, rows, height))
+    return sum((block.T @ block for block in blocks), np.zeros((columns, columns)))
 
 
 def centred_ranks(groups: Integers, counts: Floats) -> Floats:

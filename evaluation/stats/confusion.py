@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.arrays import Floats, Integers, pairs_within, sums_by
-from evaluation.stats.distances import masi_between
-from evaluation.stats.ratings import Pairable, Ratings
+from evaluation.stats.arrays import Floats, Integers
+from evaluation.stats.distances import masi_within
+from evaluation.stats.ratings import Ratings
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ def disputes(ratings: Ratings, level: str, sets: Integers | None = None) -> tupl
     if not len(disputed):
         return units.ids[:0], np.zeros(0)
     if sets is not None and level == "set":
-        scores = _set_distances(units, sets)
+        # Rounded, so that the order of adding up breaks no tie.
+        scores = (masi_within(units.counts, sets) / units.all_pairs).round(12)
     elif level == "nominal":
         scores = 1 - units.agreeing_pairs / units.all_pairs
     else:
@@ -74,13 +75,3 @@ def _shared(ratings: Ratings, a: int, b: int) -> tuple[Integers, Integers, Integ
         ratings.units[by_a], ratings.units[by_b], assume_unique=True, return_indices=True
     )
     return units, ratings.values[by_a][at_a], ratings.values[by_b][at_b]
-
-
-def _set_distances(units: Pairable, sets: Integers) -> Floats:
-    entries, members = units.counts.tocoo(), sparse.csr_array(sets)
-    sums = np.zeros(units.unit_count)
-    for first, second in pairs_within(entries.row):
-        distances = masi_between(members, entries.col[first], entries.col[second])
-        sums += sums_by(entries.row[first], entries.data[first] * entries.data[second] * distances, len(sums))
-    # Rounded, so that the order of adding up breaks no tie.
-    return (2 * sums / units.all_pairs).round(12)

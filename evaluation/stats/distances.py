@@ -1,29 +1,58 @@
-"""The distance between two sets of labels. Passonneau (2006), Measuring Agreement on Set-valued Items."""
+"""The distance between two sets of labels. Passonneau (2006), Measuring Agreement on Set-valued Items.
 
-from collections.abc import Callable
+It is 1 less their likeness: the Jaccard index, weighted by 1 for equal sets, 2/3 for a subset, and else 1/3.
+`sets` has a row for each value, with 1 for each label in it.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.arrays import Floats, Integers
+from evaluation.stats.arrays import CELLS_AT_ONCE, Floats, Integers, pairs_within, sums_by
 
 # From every value to some of them, since all pairs at once need not fit into memory.
 Distance = Callable[[slice], Floats]
 
 
 def masi(sets: Integers) -> Distance:
-    """1 less the Jaccard index, weighted by 1 for equal sets, 2/3 for a subset, and else 1/3."""
-    members, sizes = sets.astype(float), sets.sum(axis=1)
-    return lambda columns: _masi(members @ members[columns].T, sizes[:, None], sizes[columns])
+    members = _members(sets)
+    return lambda columns: 1 - _likenesses(members[columns], members).toarray().T
 
 
-def masi_between(sets: sparse.csr_array, first: Integers, second: Integers) -> Floats:
-    """The same for just these pairs of values."""
-    sizes = sets.sum(axis=1)
-    return _masi(sets[first].multiply(sets[second]).sum(axis=1).astype(float), sizes[first], sizes[second])
+def likenesses(sets: Integers) -> Iterator[tuple[slice, sparse.csr_array]]:
+    """Values by values, some rows at a time. Among many labels most sets share none, and cost nothing."""
+    members = _members(sets)
+    height = max(1, CELLS_AT_ONCE // len(sets))
+    for start in range(0, len(sets), height):
+        rows = slice(start, start + height)
+        yield rows, _likenesses(members[rows], members)
 
 
-def _masi(shared: Floats, size: Integers, other_size: Integers) -> Floats:
-    union = size + other_size - shared
-    weight = np.select([shared == union, shared == np.minimum(size, other_size)], [1, 2 / 3], 1 / 3)
-    return 1 - weight * np.divide(shared, union, out=np.ones_like(shared), where=union > 0)
+def masi_within(counts: sparse.csr_array, sets: Integers) -> Floats:
+    """For each row of counts per value, the sum of the distances over its ordered pairs of votes."""
+    entries, members = counts.tocoo(), _members(sets)
+    sizes, sums = np.diff(members.indptr), np.zeros(counts.shape[0])
+    for first, second in pairs_within(entries.row):
+        a, b = entries.col[first], entries.col[second]
+        distances = 1 - _likeness(members[a].multiply(members[b]).sum(axis=1), sizes[a], sizes[b])
+        sums += sums_by(entries.row[first], entries.data[first] * entries.data[second] * distances, len(sums))
+    return 2 * sums
+
+
+def _members(sets: Integers) -> sparse.csr_array:
+    """The empty set gets a label of its own, which makes it like itself and unlike all others."""
+    chosen = sets.astype(bool)
+    return sparse.csr_array(np.column_stack([chosen, ~chosen.any(axis=1)])).astype(np.int32)
+
+
+def _likenesses(some: sparse.csr_array, others: sparse.csr_array) -> sparse.csr_array:
+    shared = some @ others.T
+    sizes = np.repeat(np.diff(some.indptr), np.diff(shared.indptr))
+    likeness = _likeness(shared.data, sizes, np.diff(others.indptr)[shared.indices])
+    return sparse.csr_array((likeness, shared.indices, shared.indptr), shared.shape)
+
+
+def _likeness(shared: Integers, size: Integers, other_size: Integers) -> Floats:
+    thirds = 1 + (shared == size).astype(np.int32) + (shared == other_size)
+    return thirds * shared / (3 * (size + other_size - shared))

@@ -9,7 +9,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.arrays import CELLS_AT_ONCE, Floats, centred_ranks, numbered, ratio, sums_by
+from evaluation.stats.arrays import (
+    CELLS_AT_ONCE,
+    Floats,
+    centred_ranks,
+    co_occurrences,
+    numbered,
+    ratio,
+    sums_by,
+)
 from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.jackknife import groups_of_items, interval
 from evaluation.stats.means import mean
@@ -109,5 +117,5 @@ class _Table:
         )
         if self.sparse_steps < self.dense_steps:
             return lambda ranks: ((votes @ ranks.T) ** 2).sum(axis=0), max(votes.shape)
-        together = (votes.T @ votes).toarray()
+        together = co_occurrences(votes)
         return lambda ranks: ((ranks @ together) * ranks).sum(axis=1), len(self.totals)

@@ -7,14 +7,14 @@ from itertools import combinations, pairwise
 import numpy as np
 from scipy import sparse
 
-from evaluation.stats.arrays import Floats, numbered, ratio, sums_by
+from evaluation.stats.arrays import Floats, Integers, co_occurrences, numbered, ratio, sums_by
 from evaluation.stats.ratings import Ratings
 
 # Raters are taken in batches that meet about so many votes of others, to bound the memory.
 MEETINGS_AT_ONCE = 500_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pair:
     a: int
     b: int
@@ -47,13 +47,8 @@ def _overlapping(ratings: Ratings) -> Iterator[Pair]:
     # A cell is one value of one rater. Cells by cells then holds every pair's confusion matrix.
     cell_ids, cells = numbered(raters * ratings.categories + ratings.values)
     rater_of, value_of = np.divmod(cell_ids, ratings.categories)
-    by_unit = sparse.csr_array((np.ones(len(cells)), (ratings.rows.codes, cells)))
-    by_cell = by_unit.T.tocsr()
-
-    batches = sums_by(raters, ratings.votes_per_row[ratings.rows.codes]).cumsum() // MEETINGS_AT_ONCE
-    starts = np.flatnonzero(np.diff(batches[rater_of], prepend=-1))
-    for start, stop in pairwise([*starts, len(cell_ids)]):
-        met = (by_cell[start:stop] @ by_unit).tocoo()
+    points = np.arange(ratings.categories, dtype=float)
+    for start, met in _meetings(ratings, cells, rater_of):
         is_later = rater_of[met.col] > rater_of[met.row + start]
         first, second = met.row[is_later] + start, met.col[is_later]
         if not len(first):
@@ -65,7 +60,6 @@ def _overlapping(ratings: Ratings) -> Iterator[Pair]:
         shape = (len(pair_ids), ratings.categories)
         of_a, of_b = (sparse.csr_array((counts, (pair, values)), shape) for values in (x, y))
         alike_by_chance = of_a.multiply(of_b).sum(axis=1)
-        points = np.arange(ratings.categories, dtype=float)
         apart_by_chance = n * (of_a @ points**2 + of_b @ points**2) - 2 * (of_a @ points) * (of_b @ points)
         yield from map(
             Pair,
@@ -76,6 +70,22 @@ def _overlapping(ratings: Ratings) -> Iterator[Pair]:
             _or_none(ratio(n * agreeing - alike_by_chance, n**2 - alike_by_chance)),
             _or_none(1 - ratio(n * sums_by(pair, counts * (x - y) ** 2), apart_by_chance)),
         )
+
+
+def _meetings(
+    ratings: Ratings, cells: Integers, rater_of: Integers
+) -> Iterator[tuple[int, sparse.coo_array]]:
+    """On how many units two cells meet, in batches of whole raters, each with the number of its first row."""
+    by_unit = sparse.csr_array((np.ones(len(cells)), (ratings.rows.codes, cells)))
+    if len(rater_of) ** 2 <= MEETINGS_AT_ONCE:
+        yield 0, sparse.coo_array(co_occurrences(by_unit))
+        return
+    by_cell = by_unit.T.tocsr()
+    per_rater = sums_by(ratings.columns.codes, ratings.votes_per_row[ratings.rows.codes])
+    batches = per_rater.cumsum() // MEETINGS_AT_ONCE
+    starts = np.flatnonzero(np.diff(batches[rater_of], prepend=-1)).tolist()
+    for start, stop in pairwise([*starts, len(rater_of)]):
+        yield start, (by_cell[start:stop] @ by_unit).tocoo()
 
 
 def _or_none(figures: Floats) -> list[float | None]:
