@@ -16,7 +16,7 @@ def main() -> None:
         site = Site(folder)
         site.start("--demo")
         try:
-            page = chromium.launch(playwright).new_page(viewport={"width": 1280, "height": 720}, locale="en")
+            page = chromium.launch(playwright).new_page(viewport={"width": 1280, "height": 800}, locale="en")
             page.goto(site.demo_link())
             page.get_by_role("link", name="Start labeling").first.click()
             for key in "63122134":

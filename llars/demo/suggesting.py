@@ -14,7 +14,7 @@ from scenarios.models import Scenario
 NAME = "Simulated co-pilot"
 # With it, the first span that a visitor sees is not in the control group.
 CONFIG = {"model": NAME, "top_k": 2, "hidden_control_ratio": 0.3, "hidden_control_salt": "demo"}
-RATIONALE = "Simulated for the demo: no model wrote this. · Für die Demo simuliert."
+RATIONALE = "Simulated, not by a model · Simuliert, von keinem Modell."
 STRAYS = 0.25
 # How often a simulated rater takes over the suggestion that they were shown.
 FOLLOWS = 0.5

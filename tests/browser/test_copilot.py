@@ -78,6 +78,7 @@ def test_a_researcher_adds_tries_and_runs_a_model(model, site, new_page):
     page.get_by_role("button", name="Add as an assessor").click()
     page.get_by_role("link", name="Models", exact=True).click()
     page.get_by_role("link", name="Edit, preview and try it").click()
+    page.wait_for_load_state()
     page.get_by_label("Codebook").fill("Greetings are reflections.")
     expect(page.locator("#preview")).to_contain_text("Greetings are reflections.")
     before = page.locator("#preview h2").inner_text()

@@ -38,7 +38,7 @@ def launch(site):
         return processes[-1]
 
     yield launch
-    for process in processes:
+    for process in reversed(processes):
         process.kill()
         process.wait()
 

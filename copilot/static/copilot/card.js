@@ -12,7 +12,7 @@ export function createPanel(root, host) {
     const suggestion = unit?.suggestion;
     if (suggestion) root.hidden = false;
     find(".nothing").hidden = !unit || Boolean(suggestion);
-    find(".offered").hidden = !suggestion;
+    find(".proposal").hidden = !suggestion;
     if (!suggestion) return;
     const { label, label_2: second, rationale, evidence, helpful } = suggestion;
     find(".accept strong").textContent = find(".accept").title = host.describe(label).name;
