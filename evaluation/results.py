@@ -1,44 +1,31 @@
-"""Progress and agreement of a scenario: the body of `stats`, from which the page and the command draw."""
+"""The bodies of the routes `stats`, `anchoring` and `alt-test`."""
 
-from dataclasses import replace
+from dataclasses import asdict
 from typing import Any
 
-from django.utils.translation import gettext_lazy as _
-
-from evaluation.matrices import Matrix, matrices_of
+from evaluation import reasons
+from evaluation.analysis import assistance
+from evaluation.analysis.agreement import Agreement
+from evaluation.analysis.scope import Scope
+from evaluation.analysis.stand_in import ADVISED_PEOPLE, alt_tests, everyone_in
+from evaluation.analysis.times import median_ms
 from evaluation.selection import Selection
-from evaluation.stats.alpha import alpha_interval, alpha_masi, alpha_nominal, alpha_ordinal
-from evaluation.stats.figure import Figure, Reason
+from evaluation.stats.alt_test import AltTest
+from evaluation.stats.figure import Figure
 from evaluation.stats.pairs import pairs
-from evaluation.stats.percent import percent
 from labeling.progress import progress_by_rater
 from scenarios.models import Scenario
 
-ALPHAS = {"nominal": alpha_nominal, "ordinal": alpha_ordinal, "interval": alpha_interval}
-REASONS = {
-    Reason.NO_VOTES: _("These raters have given no label yet, so there is no overlap to compare."),
-    Reason.NO_OVERLAP: _("No overlap: no unit has labels from two raters yet."),
-    Reason.NO_VARIATION: _(
-        "No variation: on the units that they share, all raters always chose the same label, "
-        "so agreement cannot be told from chance."
-    ),
-    Reason.ONE_ITEM: _("An interval needs at least two items with labels from two raters."),
-    Reason.RESTS_ON_ONE_ITEM: _("There is no interval, because all the variation lies in one item."),
-}
-RARE_CATEGORIES = _(
-    "The raters mostly agree, and yet alpha is low. When one label dominates, they would often agree by "
-    "chance too, so the few disagreements on the rare labels weigh heavily."
-)
+# Among more raters, most pairs have never met, and those are left out.
+MOST_RATERS_FOR_ALL_PAIRS = 100
 
 
 def results_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
-    raters = list(selection.raters_in(scenario))
-    names = {rater.pk: rater.name for rater in raters}
+    scope = Scope(scenario, selection)
     return {
         "progress": _progress(scenario),
-        "agreement": [
-            _agreement(matrix, names) for matrix in matrices_of(scenario, selection.votes_in(scenario))
-        ],
+        "agreement": [_agreement(one, scope.names) for one in scope.agreements.values()],
+        "assisted_votes": assistance.assisted_votes(scope),
     }
 
 
@@ -54,64 +41,88 @@ def _progress(scenario: Scenario) -> dict[str, Any]:
     }
 
 
-def _agreement(matrix: Matrix, names: dict[int, str]) -> dict[str, Any]:
-    ratings = matrix.ratings
-    alphas, agreeing = _alphas(matrix), percent(ratings)
-    headline, alpha = next(iter(alphas.items()))
+def _agreement(agreement: Agreement, names: dict[int, str]) -> dict[str, Any]:
+    matrix, ratings = agreement.matrix, agreement.ratings
+    metrics = {name: _figure(figure) for name, figure in agreement.metrics.items()}
+    for name in agreement.of_complete_units:
+        metrics[name]["units"] = len(ratings.complete.items)
+    ids = [str(category.id) for category in matrix.categories]
     return {
         "dimension": matrix.dimension.id,
         "level": matrix.dimension.level,
-        "headline": headline,
+        "headline": agreement.headline,
         "units": ratings.pairable.unit_count,
         "items": ratings.pairable.item_count,
         "raters": ratings.pairable.rater_count,
-        "metrics": {name: _figure(figure) for name, figure in (alphas | {"percent": agreeing}).items()},
-        "note": str(RARE_CATEGORIES) if _rare_categories_weigh(alpha, agreeing) else None,
-        "pairs": _pairs(matrix, names),
-        "distribution": {
-            str(one.id): int(n) for one, n in zip(matrix.categories, matrix.counts(), strict=True)
-        },
-        "per_label": _per_label(matrix),
-        "flags": matrix.flags,
+        "metrics": metrics,
+        "note": str(reasons.RARE_CATEGORIES) if agreement.rare_categories_weigh else None,
+        "pairs": _pairs(agreement, names),
+        "distribution": _distribution(agreement),
+        "per_label": agreement.per_label and dict(zip(ids, map(_figure, agreement.per_label), strict=True)),
+        "flags": len(matrix.flagged),
     }
 
 
-def _alphas(matrix: Matrix) -> dict[str, Figure]:
-    """The headline first."""
-    dimension, ratings = matrix.dimension, matrix.ratings
-    if matrix.sets is not None:
-        return {"alpha_masi": alpha_masi(ratings, matrix.sets)}
-    levels = [dimension.level, *(("ordinal", "interval") if dimension.is_scale else ()), "nominal"]
-    return {f"alpha_{level}": ALPHAS[level](ratings) for level in dict.fromkeys(levels)}
+def _distribution(agreement: Agreement) -> dict[str, int]:
+    matrix = agreement.matrix
+    return {str(one.id): n for one, n in zip(matrix.categories, matrix.counts().tolist(), strict=True)}
 
 
-def _per_label(matrix: Matrix) -> dict[str, Any] | None:
-    """Where a vote is a set: the alpha on whether each label is in it."""
-    if matrix.sets is None:
-        return None
-    return {
-        category.id: _figure(
-            alpha_nominal(replace(matrix.ratings, values=holds[matrix.ratings.values], categories=2))
-        )
-        for category, holds in zip(matrix.categories, matrix.sets.T, strict=True)
-    }
-
-
-def _pairs(matrix: Matrix, names: dict[int, str]) -> list[dict[str, Any]]:
+def _pairs(agreement: Agreement, names: dict[int, str]) -> list[dict[str, Any]]:
+    ratings = agreement.ratings
+    unweighted = {} if agreement.matrix.is_ordered else {"weighted_kappa": None}
     rows = []
-    for pair in pairs(matrix.ratings):
+    for pair in pairs(ratings, overlapping_only=len(ratings.columns.ids) > MOST_RATERS_FOR_ALL_PAIRS):
         a, b = sorted([names[pair.a], names[pair.b]])
-        is_ordered = matrix.dimension.level in ("ordinal", "interval")
-        rows.append({**vars(pair), "a": a, "b": b} | ({} if is_ordered else {"weighted_kappa": None}))
+        rows.append({**vars(pair), "a": a, "b": b, **unweighted})
     return sorted(rows, key=lambda row: (row["a"], row["b"]))
-
-
-def _rare_categories_weigh(alpha: Figure, agreeing: Figure) -> bool:
-    if alpha.value is None or agreeing.value is None:
-        return False
-    return agreeing.value >= 0.7 and alpha.value < 0.6 and agreeing.value - alpha.value > 0.35
 
 
 def _figure(figure: Figure) -> dict[str, Any]:
     body: dict[str, Any] = {"value": figure.value, "ci": figure.ci and list(figure.ci)}
-    return body | {"reason": str(REASONS[figure.reason])} if figure.reason else body
+    return body | {"reason": str(reasons.REASONS[figure.reason])} if figure.reason else body
+
+
+def anchoring_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
+    scope = Scope(scenario, selection).under(raters="human", copilot=None)
+    found = assistance.anchoring_in(scope)
+    effect = _figure(found.effect)
+    if found.effect.reason:
+        effect["reason"] = reasons.why_no_effect(found.effect.reason)
+    body = {"effect": effect, "verdict": assistance.verdict_on(found).name.lower(), "items": found.items}
+    for name, arm in (("shown", found.shown), ("control", found.control)):
+        in_arm = scope.under(copilot=name)
+        agreement = next(iter(in_arm.agreements.values()))
+        body[name] = asdict(arm) | {
+            "alpha": _figure(agreement.alpha),
+            "distribution": _distribution(agreement),
+            "median_time_ms": median_ms(in_arm),
+        }
+    return body | {"suggestions": asdict(assistance.reception(scope))}
+
+
+def alt_tests_of(scenario: Scenario, selection: Selection, epsilon: float) -> dict[str, Any]:
+    scope = everyone_in(Scope(scenario, selection))
+    results = [
+        {"model": scope.names[model], "dimension": dimension, **_alt_test(test, scope)}
+        for dimension in scope.agreements
+        for model, test in alt_tests(scope, dimension, epsilon).items()
+    ]
+    return {"epsilon": epsilon, "results": results}
+
+
+def _alt_test(test: AltTest, scope: Scope) -> dict[str, Any]:
+    caveats = [
+        *([reasons.FEW_PEOPLE] if len(test.humans) < ADVISED_PEOPLE else []),
+        *([reasons.SPANS_AS_INDEPENDENT] if scope.task.has_spans else []),
+    ]
+    return {
+        "winning_rate": test.winning_rate,
+        "advantage_probability": test.advantage_probability,
+        "passed": test.passed,
+        "reason": test.reason and reasons.why_not_tested(test.reason),
+        "caveats": [] if test.reason else [*map(str, caveats)],
+        "units": test.units,
+        "people": [asdict(one) | {"rater": scope.names[one.rater]} for one in test.humans],
+        "untested": {scope.names[rater]: units for rater, units in test.untested.items()},
+    }

@@ -25,8 +25,11 @@ class Selection(BaseModel):
         return raters if self.versions == "all" else raters.filter(is_superseded=False)
 
     def votes_in(self, scenario: Scenario) -> QuerySet[Vote]:
+        return self.votes_of([rater.pk for rater in self.raters_in(scenario)])
+
+    def votes_of(self, rater_ids: list[int]) -> QuerySet[Vote]:
         """Those with a value. Models are in no arm, and go with the units on which people are in it."""
-        votes = Vote.objects.filter(rater__in=list(self.raters_in(scenario)), value__isnull=False)
+        votes = Vote.objects.filter(rater__in=rater_ids, value__isnull=False)
         if self.copilot is None:
             return votes
         in_arm = Exposure.objects.filter(unit=OuterRef("unit"), arm=self.copilot, is_decided=True)

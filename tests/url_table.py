@@ -160,6 +160,8 @@ SCENARIO_API = {
     "/llm/outputs": [get(MANAGERS)],
     "/llm/failures": [get(MANAGERS)],
     "/stats": [get(MANAGERS)],
+    "/anchoring": [get(MANAGERS)],
+    "/alt-test": [get(MANAGERS)],
     "/export": [get(MANAGERS), get(MANAGERS, "table=history")],
 }
 

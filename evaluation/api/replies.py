@@ -1,4 +1,6 @@
-"""The body of `stats`, as the OpenAPI schema gives it."""
+"""The bodies of the routes, as the OpenAPI schema gives them."""
+
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -9,6 +11,8 @@ class Figure(BaseModel):
     value: float | None
     ci: tuple[float, float] | None
     reason: str = ""
+    # Of a measure that takes only the units which every rater rated.
+    units: int | None = None
 
 
 class RaterProgress(BaseModel):
@@ -41,6 +45,7 @@ class Agreement(BaseModel):
     items: int
     raters: int
     metrics: dict[str, Figure]
+    note: str | None
     pairs: list[Pair]
     distribution: dict[str, int]
     per_label: dict[str, Figure] | None
@@ -50,3 +55,54 @@ class Agreement(BaseModel):
 class Results(BaseModel):
     progress: TeamProgress
     agreement: list[Agreement]
+    assisted_votes: int
+
+
+class AnchoringArm(BaseModel):
+    votes: int
+    follows: float | None
+    alpha: Figure
+    distribution: dict[str, int]
+    median_time_ms: float | None
+
+
+class Reception(BaseModel):
+    shown: int
+    accepted: int
+    thumbs_up: int
+    thumbs_down: int
+
+
+class Anchoring(BaseModel):
+    effect: Figure
+    verdict: Literal["too_few", "followed", "avoided", "no_sign"]
+    items: int
+    shown: AnchoringArm
+    control: AnchoringArm
+    suggestions: Reception
+
+
+class TestedPerson(BaseModel):
+    rater: str
+    units: int
+    p_value: float
+    is_beaten: bool
+    advantage: float
+
+
+class AltTest(BaseModel):
+    model: str
+    dimension: str
+    winning_rate: float | None
+    advantage_probability: float | None
+    passed: bool | None
+    reason: str | None
+    caveats: list[str]
+    units: int
+    people: list[TestedPerson]
+    untested: dict[str, int]
+
+
+class AltTests(BaseModel):
+    epsilon: float
+    results: list[AltTest]

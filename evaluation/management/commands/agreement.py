@@ -1,10 +1,11 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any
 
+from evaluation.management.options import add_selection, selected
 from evaluation.results import results_of
-from evaluation.selection import RaterKinds, Selection
+from evaluation.selection import Selection
 from scenarios.management import base
 from scenarios.team import invited_assessors
 
@@ -14,12 +15,12 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("id", type=int, help="the scenario's id")
-        parser.add_argument("--raters", choices=get_args(RaterKinds), default="human")
+        add_selection(parser, "human")
         parser.add_argument("--json", action="store_true", help="print the body of the stats route")
 
     def handle(self, *args: Any, **options: Any) -> None:
         scenario = self.scenario(options["id"])
-        results = results_of(scenario, Selection(raters=options["raters"]))
+        results = results_of(scenario, Selection(**selected(options)))
         if options["json"]:
             self.stdout.write(json.dumps(results, indent=2, ensure_ascii=False))
             return
@@ -27,6 +28,11 @@ class Command(base.Command):
         self.stdout.write(f"{scenario.name}: {progress['done']} of {progress['total']} decisions made")
         if invited := invited_assessors(scenario):
             self.stdout.write(f"Invited, and not counted until they accept: {', '.join(invited)}")
+        if assisted := results["assisted_votes"]:
+            self.stdout.write(
+                f"Made in sight of a suggestion: {_counted(assisted, 'vote')}. "
+                "For the figures without them, add --copilot control."
+            )
         unit = "span" if scenario.task.has_spans else "unit"
         for agreement in results["agreement"]:
             self.stdout.write("\n".join(_table(agreement, unit, options["raters"])))
@@ -48,7 +54,8 @@ def _table(agreement: dict[str, Any], unit: str, kinds: str) -> Iterator[str]:
 def _line(name: str, figure: dict[str, Any]) -> str:
     value = "-" if figure["value"] is None else f"{figure['value']:.4f}"
     interval = "{:.4f} to {:.4f}".format(*figure["ci"]) if figure["ci"] else figure["reason"]
-    return f"  {name:<15}{value:>7}  {interval}"
+    units = f" (on {_counted(figure['units'], 'complete unit')})" if figure.get("units") else ""
+    return f"  {name:<15}{value:>7}  {interval}{units}"
 
 
 def _counted(count: int, noun: str) -> str:

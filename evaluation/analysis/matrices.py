@@ -1,22 +1,19 @@
-"""Builds a rater matrix per dimension from the stored votes."""
+"""Builds a rater matrix per dimension."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
 
-from evaluation.stats.ratings import Integers, Ratings
-from labeling.candidates import candidates_by_item
-from labeling.models import Vote
+from evaluation.analysis.votes import Votes
+from evaluation.stats.ratings import Floats, Integers, Ratings
 from scenarios import limits
-from scenarios.models import Scenario
+from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidates, Category, Cell, Dimension
 
+# A row's number is its unit's key times this, plus the place of its candidate.
+ROWS_PER_UNIT = limits.CANDIDATES_PER_ITEM
 FLAGGED = -1
 
 
@@ -26,7 +23,8 @@ class Matrix:
     # What the values in `ratings` stand for, unless there are `sets`. A flag is no category.
     categories: list[Category]
     ratings: Ratings
-    flags: int
+    # For each flag, its item.
+    flagged: Integers
     # Where a vote is a set of categories: for each value, a row with 1 for those in it.
     sets: Integers | None
 
@@ -34,6 +32,14 @@ class Matrix:
         """How often each category was chosen."""
         per_value = np.bincount(self.ratings.values, minlength=self.ratings.categories)
         return per_value if self.sets is None else per_value @ self.sets
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.dimension.level in ("ordinal", "interval")
+
+    def points(self) -> Floats:
+        """Of a scale."""
+        return np.array([category.id for category in self.categories], dtype=float)
 
 
 class _Coding:
@@ -60,46 +66,33 @@ class _Coding:
             code = FLAGGED if FLAGGED in chosen else self.sets.setdefault(chosen, len(self.sets))
             self.entries.append((answer, 0, code))
 
-    def matrix(self, votes: Integers) -> Matrix:
-        """`votes` has the columns unit, item, rater and answer."""
+    def matrix(self, votes: Votes) -> Matrix:
         answers, rows, codes = np.array(self.entries, dtype=np.int64).reshape(-1, 3).T
-        first, past = answers.searchsorted(votes[:, 3]), answers.searchsorted(votes[:, 3], "right")
-        vote = np.repeat(np.arange(len(votes)), past - first)
-        entry = first[vote] + np.arange(len(vote)) - np.searchsorted(vote, vote)
-        counts = codes[entry] != FLAGGED
-        units, items, raters, _answers = votes[vote[counts]].T
-        units = units * limits.CANDIDATES_PER_ITEM + rows[entry[counts]]
-        ratings = Ratings(units, items, raters, codes[entry[counts]], len(self.categories))
+        sizes = np.bincount(answers, minlength=len(votes.distinct))
+        cells = sizes[votes.answers]
+        vote = np.repeat(np.arange(len(cells)), cells)
+        entry = ((sizes.cumsum() - sizes)[votes.answers] - (cells.cumsum() - cells))[vote] + np.arange(
+            len(vote)
+        )
+        is_flag = codes[entry] == FLAGGED
+        flagged, vote, entry = votes.items[vote[is_flag]], vote[~is_flag], entry[~is_flag]
+        units = votes.units[vote] * ROWS_PER_UNIT + rows[entry]
+        ratings = Ratings(units, votes.items[vote], votes.raters[vote], codes[entry], len(self.categories))
         sets = None
         if self.dimension.level == "set":
             ratings = replace(ratings, categories=len(self.sets))
             sets = np.zeros((len(self.sets), len(self.categories)), dtype=np.int64)
             for chosen, code in self.sets.items():
                 sets[code, list(chosen)] = 1
-        return Matrix(self.dimension, self.categories, ratings, int((~counts).sum()), sets)
+        return Matrix(self.dimension, self.categories, ratings, flagged, sets)
 
 
-def matrices_of(scenario: Scenario, stored: QuerySet[Vote]) -> list[Matrix]:
-    task = scenario.task
-    # As text, so that each distinct answer is decoded once and not once per vote.
-    rows = list(stored.values_list("unit", "unit__item", "rater", Cast("value", TextField()), "is_done"))
-    candidates = {
-        item: tuple(of_item) for item, of_item in candidates_by_item(task, item__scenario=scenario).items()
-    }
-    answers: dict[Any, int] = {}
-    votes = np.array(
-        [
-            (unit, item, rater, answers.setdefault((text, candidates.get(item, ()), is_done), len(answers)))
-            for unit, item, rater, text, is_done in rows
-        ],
-        dtype=np.int64,
-    ).reshape(-1, 4)
-
+def matrices_of(task: TaskType, votes: Votes) -> list[Matrix]:
     codings = {dimension.id: _Coding(dimension) for dimension in task.dimensions()}
-    for (text, of_item, is_done), answer in answers.items():
+    for number, answer in enumerate(votes.distinct):
         by_dimension = defaultdict(list)
-        for cell in task.cells(json.loads(text), of_item):
+        for cell in task.cells(answer.value, answer.candidates):
             by_dimension[cell.dimension].append(cell)
         for dimension, cells in by_dimension.items():
-            codings[dimension].add(answer, cells, of_item, is_done)
+            codings[dimension].add(number, cells, answer.candidates, answer.is_done)
     return [coding.matrix(votes) for coding in codings.values()]

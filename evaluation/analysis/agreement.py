@@ -1,0 +1,70 @@
+"""Which measures of agreement suit a dimension, and their figures."""
+
+from functools import cached_property
+
+from evaluation.analysis.matrices import Matrix
+from evaluation.stats.alpha import alpha_interval, alpha_masi, alpha_nominal, alpha_ordinal
+from evaluation.stats.chance import fleiss_kappa, gwet_ac1
+from evaluation.stats.figure import Figure
+from evaluation.stats.icc import iccs
+from evaluation.stats.kendall import kendall_w, kendall_w_per_item
+from evaluation.stats.per_label import alpha_per_label
+from evaluation.stats.percent import percent
+
+ALPHAS = {"nominal": alpha_nominal, "ordinal": alpha_ordinal, "interval": alpha_interval}
+
+
+class Agreement:
+    """Each figure is computed when it is first asked for."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix, self.dimension, self.ratings = matrix, matrix.dimension, matrix.ratings
+        self.headline = "alpha_masi" if matrix.sets is not None else f"alpha_{self.dimension.level}"
+
+    @cached_property
+    def alpha(self) -> Figure:
+        if self.matrix.sets is not None:
+            return alpha_masi(self.ratings, self.matrix.sets)
+        return ALPHAS[self.dimension.level](self.ratings)
+
+    @cached_property
+    def percent(self) -> Figure:
+        return percent(self.ratings)
+
+    @cached_property
+    def metrics(self) -> dict[str, Figure]:
+        """The headline first."""
+        dimension, ratings = self.dimension, self.ratings
+        metrics = {self.headline: self.alpha}
+        if self.matrix.sets is not None:
+            return metrics | {"percent": self.percent}
+        for level in ("ordinal", "interval", "nominal") if dimension.is_scale else ("nominal",):
+            if level != dimension.level:
+                metrics[f"alpha_{level}"] = ALPHAS[level](ratings)
+        metrics |= {
+            "percent": self.percent,
+            "fleiss_kappa": fleiss_kappa(ratings),
+            "gwet_ac1": gwet_ac1(ratings),
+        }
+        if dimension.per_candidate:
+            metrics["kendall_w"] = kendall_w_per_item(ratings)
+        return metrics | self.of_complete_units
+
+    @cached_property
+    def of_complete_units(self) -> dict[str, Figure]:
+        """Those measures that take only the units which every rater rated."""
+        if not self.dimension.is_scale:
+            return {}
+        return iccs(self.ratings).figures | {"kendall_w": kendall_w(self.ratings)}
+
+    @cached_property
+    def per_label(self) -> list[Figure] | None:
+        """By category, the alpha on whether it applies. Not where categories have an order."""
+        return None if self.matrix.is_ordered else alpha_per_label(self.ratings, self.matrix.sets)
+
+    @property
+    def rare_categories_weigh(self) -> bool:
+        alpha, agreeing = self.alpha.value, self.percent.value
+        if alpha is None or agreeing is None:
+            return False
+        return agreeing >= 0.7 and alpha < 0.6 and agreeing - alpha > 0.35

@@ -1,0 +1,100 @@
+"""What the co-pilot did to people's votes."""
+
+import json
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+
+from copilot.models import Arm, Exposure
+from evaluation.analysis.columns import coded, columns_of, integers
+from evaluation.analysis.matrices import ROWS_PER_UNIT
+from evaluation.analysis.scope import Scope
+from evaluation.stats.anchoring import Anchoring, anchoring
+from evaluation.stats.ratings import Ratings
+from labeling.models import Vote
+
+# With fewer in an arm, an interval can be narrow by luck.
+FEWEST_VOTES_PER_ARM = 30
+# An interval around 0 that is wider than this rules out too little to be called a finding.
+WIDEST_NULL_INTERVAL = 0.2
+
+
+class Verdict(Enum):
+    TOO_FEW = auto()
+    FOLLOWED = auto()
+    AVOIDED = auto()
+    NO_SIGN = auto()
+
+
+@dataclass(frozen=True)
+class Reception:
+    """Of the suggestions that were in sight of a vote."""
+
+    shown: int
+    accepted: int
+    thumbs_up: int
+    thumbs_down: int
+
+
+def _in_sight(scope: Scope) -> QuerySet[Exposure]:
+    """Also on a merged unit that counts for neither arm."""
+    exposures = Exposure.objects.filter(rater__in=scope.raters.keys() - scope.models, is_decided=True)
+    has_vote = Exists(scope.stored.filter(unit=OuterRef("unit"), rater=OuterRef("rater")))
+    return exposures.exclude(arm=Arm.CONTROL).filter(has_vote)
+
+
+def assisted_votes(scope: Scope) -> int:
+    return _in_sight(scope).count()
+
+
+def has_had_copilot(scope: Scope) -> bool:
+    return scope.task.has_copilot or Exposure.objects.filter(rater__scenario=scope.scenario).exists()
+
+
+def without_assisted(ratings: Ratings, scope: Scope) -> Ratings:
+    units, raters = map(integers, columns_of(_in_sight(scope), "unit", "rater"))
+    width = max(scope.raters, default=0) + 1
+    own = ratings.units // ROWS_PER_UNIT * width + ratings.raters
+    return ratings.where(~np.isin(own, units * width + raters))
+
+
+def reception(scope: Scope) -> Reception:
+    counts = _in_sight(scope).aggregate(
+        shown=Count("pk"),
+        taken=Count("pk", filter=Q(accepted__isnull=False)),
+        up=Count("pk", filter=Q(is_helpful=True)),
+        down=Count("pk", filter=Q(is_helpful=False)),
+    )
+    return Reception(*counts.values())
+
+
+def anchoring_in(scope: Scope) -> Anchoring:
+    """Over both arms, whichever is selected. A flag is a missing vote here too."""
+    votes: QuerySet[Vote] = scope.under(raters="human", copilot=None).stored.filter(
+        is_done=True,
+        unit__exposures__rater=F("rater"),
+        unit__exposures__is_decided=True,
+        unit__exposures__arm__in=Arm.values,
+        unit__exposures__label__isnull=False,
+    )
+    items, arms, *answers = columns_of(
+        votes, "unit__item", F("unit__exposures__arm"), "value", F("unit__exposures__label")
+    )
+    texts, codes = coded("\n".join(filter(None, answers)))
+    decoded = [json.loads(text) for text in texts]
+    flags = scope.task.flag_answers()
+    given, suggested = codes.reshape(2, -1)
+    counts = ~np.array([answer in flags for answer in decoded], dtype=bool)[given]
+    is_shown = np.array(arms.split(), dtype=str) == Arm.SHOWN.value
+    return anchoring(integers(items)[counts], is_shown[counts], (given == suggested)[counts])
+
+
+def verdict_on(found: Anchoring) -> Verdict:
+    if found.effect.ci is None or min(found.shown.votes, found.control.votes) < FEWEST_VOTES_PER_ARM:
+        return Verdict.TOO_FEW
+    low, high = found.effect.ci
+    if low > 0 or high < 0:
+        return Verdict.FOLLOWED if low > 0 else Verdict.AVOIDED
+    return Verdict.TOO_FEW if high - low > WIDEST_NULL_INTERVAL else Verdict.NO_SIGN

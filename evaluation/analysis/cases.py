@@ -1,0 +1,140 @@
+"""Rows of a matrix as a reader needs them: the text in its context, and every vote and note."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from evaluation.analysis.matrices import ROWS_PER_UNIT
+from evaluation.analysis.scope import Scope
+from labeling.candidates import source_name
+from labeling.models import Item, Unit, Vote
+from scenarios.shapes import in_language
+from scenarios.tasktypes.dimensions import Candidate, Category, Dimension
+
+MESSAGES_BEFORE_A_SPAN = 2
+# The item's own page has the rest.
+MOST_MESSAGES = 12
+MOST_CHARACTERS = 4_000
+
+
+class Line(NamedTuple):
+    role: str
+    before: str
+    marked: str = ""
+    after: str = ""
+
+
+class Passage(NamedTuple):
+    heading: str
+    lines: list[Line]
+    is_background: bool = False
+
+
+class Voice(NamedTuple):
+    name: str
+    is_model: bool
+    note: str
+
+
+@dataclass
+class Side:
+    """The raters who gave one answer."""
+
+    answer: str
+    color: str
+    voices: list[Voice] = field(default_factory=list)
+
+
+class Case(NamedTuple):
+    unit: Unit
+    title: str
+    passages: list[Passage]
+    # The largest first.
+    sides: list[Side]
+
+
+def title_of(item: Item) -> str:
+    return f"{in_language(item.label)} ({item.external_id})" if item.label else item.external_id
+
+
+def cases_of(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[Case]:
+    """A unit that has gone since the rows were found is left out."""
+    units = Unit.objects.select_related("item", "message").prefetch_related("item__candidates")
+    found = units.in_bulk([row // ROWS_PER_UNIT for row in rows])
+    votes = defaultdict(dict)  # type: ignore[var-annotated]
+    for vote in Vote.objects.holding_work().filter(unit__in=found, rater__in=list(scope.raters)):
+        votes[vote.unit_id][vote.rater_id] = vote
+    cases = []
+    for key, index in (divmod(row, ROWS_PER_UNIT) for row in rows):
+        if unit := found.get(key):
+            place = index if dimension.per_candidate else None
+            sides = _sides(scope, dimension, unit.item, place, votes[key])
+            cases.append(Case(unit, title_of(unit.item), _passages(unit, place), sides))
+    return cases
+
+
+def _sides(
+    scope: Scope, dimension: Dimension, item: Item, place: int | None, votes: dict[int, Vote]
+) -> list[Side]:
+    candidates = [Candidate(one.external_id, one.group or None) for one in item.candidates.all()]
+    about = dimension.id, None if place is None else candidates[place].id
+    categories = {category.id: category for category in dimension.categories}
+    sides: dict[Any, Side] = {}
+    for rater, name in scope.names.items():
+        if (vote := votes.get(rater)) is None:
+            continue
+        cells = [] if vote.value is None else scope.task.cells(vote.value, candidates)
+        ids = tuple(dimension.category_of(cell, candidates) for cell in cells if cell[:2] == about)
+        if ids or vote.note:
+            side = sides.setdefault(
+                ids, _side([categories[id_] for id_ in ids if id_ in categories], bool(ids))
+            )
+            side.voices.append(Voice(name, scope.raters[rater].is_model, vote.note))
+    return sorted(sides.values(), key=lambda side: -len(side.voices))
+
+
+def _side(chosen: list[Category], has_voted: bool) -> Side:
+    words = " + ".join(one.name for one in chosen) or (_("None of these") if has_voted else _("A note only"))
+    return Side(words, chosen[0].color if len(chosen) == 1 else "")
+
+
+def _passages(unit: Unit, place: int | None) -> list[Passage]:
+    item, message = unit.item, unit.message
+    if message:
+        earlier = item.messages.filter(
+            index__range=(message.index - MESSAGES_BEFORE_A_SPAN, message.index - 1)
+        )
+        lines = [Line(one.role, _end_of(one.content)) for one in earlier]
+        before, after = message.content[: unit.start], message.content[unit.end :]
+        own = Line(message.role, _end_of(before), _start_of(unit.text or ""), _start_of(after))
+        return [Passage("", [*lines, own])]
+    passages = []
+    if item.reference:
+        heading = in_language(item.reference.get("label") or "") or _("Reference")
+        passages.append(Passage(heading, _lines(item.reference["content"]), is_background=True))
+    if content := item.text or list(item.messages.values("role", "content")[: MOST_MESSAGES + 1]):
+        passages.append(Passage("", _lines(content)))
+    for one in item.candidates.all():
+        if place in (None, one.index):
+            name = " · ".join(dict.fromkeys(filter(None, (one.external_id, source_name(one.source)))))
+            passages.append(Passage(f"{one.index + 1}. {name}", _lines(one.content)))
+    return passages
+
+
+def _lines(content: Any) -> list[Line]:
+    if isinstance(content, str):
+        return [Line("", _start_of(content))]
+    messages = content["messages"] if isinstance(content, dict) else content
+    lines = [Line(one["role"], _start_of(one["content"])) for one in messages[:MOST_MESSAGES]]
+    return lines + [Line("", "…")] * (len(messages) > MOST_MESSAGES)
+
+
+def _start_of(text: str) -> str:
+    return text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]} …"
+
+
+def _end_of(text: str) -> str:
+    return text if len(text) <= MOST_CHARACTERS else f"… {text[-MOST_CHARACTERS:]}"

@@ -1,0 +1,61 @@
+"""The votes that a selection covers, loaded once for all the figures of a page or report."""
+
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from evaluation.analysis.agreement import Agreement
+from evaluation.analysis.matrices import matrices_of
+from evaluation.analysis.votes import Votes, load_votes
+from evaluation.pseudonyms import names_in
+from evaluation.selection import Selection
+from labeling.models import Rater, Vote
+from scenarios.models import Scenario
+
+
+class Scope:
+    def __init__(self, scenario: Scenario, selection: Selection, *, pseudonyms: bool = False) -> None:
+        self.scenario, self.task = scenario, scenario.task
+        self.selection, self.pseudonyms = selection, pseudonyms
+        # Fixed here, so that no vote is loaded whose rater has joined since.
+        self.raters = {rater.pk: rater for rater in selection.raters_in(scenario)}
+        self._others: dict[Any, Scope] = {self._votes_covered: self}
+
+    @property
+    def _votes_covered(self) -> Any:
+        return frozenset(self.raters), self.selection.copilot, self.selection.phase
+
+    def under(self, **filters: Any) -> "Scope":
+        """With other filters. Where they cover the same votes, nothing is loaded again."""
+        other = Scope(self.scenario, self.selection.model_copy(update=filters), pseudonyms=self.pseudonyms)
+        other._others = self._others
+        return self._others.setdefault(other._votes_covered, other)
+
+    @cached_property
+    def people(self) -> "Scope":
+        return self.under(raters="human")
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Of the selected raters: people before models, and each by name."""
+        names = names_in(self.scenario, pseudonyms=self.pseudonyms)
+        in_order = sorted(self.raters, key=lambda pk: (self.raters[pk].is_model, names.get(pk, "")))
+        return {pk: names.get(pk, "") for pk in in_order}
+
+    @property
+    def models(self) -> list[int]:
+        return [pk for pk in self.names if self.raters[pk].kind == Rater.Kind.LLM]
+
+    @property
+    def stored(self) -> QuerySet[Vote]:
+        return self.selection.votes_of(list(self.raters))
+
+    @cached_property
+    def votes(self) -> Votes:
+        return load_votes(self.scenario, self.stored)
+
+    @cached_property
+    def agreements(self) -> dict[str, Agreement]:
+        """By dimension."""
+        return {matrix.dimension.id: Agreement(matrix) for matrix in matrices_of(self.task, self.votes)}
