@@ -22,6 +22,7 @@ from labeling.models import Draft
 from labeling.reading.formats import is_workbook
 from labeling.reading.item_columns import Field
 from labeling.reading.item_files import Choices, ItemFile, open_items
+from labeling.reading.table import plain
 from labeling.reading.workbooks import sheets_in
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput, Refusal
@@ -46,6 +47,8 @@ class Look:
 
     columns: dict[str, Column] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
+    # No file has a row that could be a header.
+    is_keyed: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     warnings: Warnings = field(default_factory=set)
     faults: list[str] = field(default_factory=list)
@@ -98,6 +101,7 @@ def items_of(
             ]
             opened.append(open_items(one.name, data, _choices(draft), own_type, look.warnings))
             _note_columns(opened[-1], look)
+    look.is_keyed = all(one.table is None or one.table.is_keyed for one in opened)
     for item_file in opened:
         with _naming(item_file.name if len(stored) > 1 else ""):
             if task_type and not task_type.has_candidates and Field.TEXT in item_file.columns.values():
@@ -109,7 +113,7 @@ def items_of(
             _check_ids_are_new(items, raw)
             raw += items if isinstance(items, list) else read_items(items, None, look.warnings)
             check_unit_count(len(raw))
-            _note_lists(item_file, look)
+            _note_lists(item_file, cutting, look)
     return read_items(raw, task_type, look.warnings, cutting)
 
 
@@ -154,12 +158,17 @@ def _note_columns(item_file: ItemFile, look: Look) -> None:
             look.columns.setdefault(name, Column(name, item_file.columns[name], []))
 
 
-def _note_lists(item_file: ItemFile, look: Look) -> None:
+def _note_lists(item_file: ItemFile, cutting: Cutting | None, look: Look) -> None:
+    """Not from the rows of speakers who are not labeled, which often hold a filler such as "n/a"."""
     if item_file.table is None:
         return
     names = item_file.table.columns[:COLUMNS_WITH_LISTS]
     lists = {place: look.lists.setdefault(name, {}) for place, name in enumerate(names)}
+    roles = [n for n, name in enumerate(item_file.table.columns) if item_file.columns[name] == Field.ROLE]
+    labeled = {plain(name) for name in cutting.speakers} if cutting else None
     for _number, cells in item_file.table.rows():
+        if labeled and roles and plain(cells[roles[0]]) not in labeled:
+            continue
         for place, rows in list(lists.items()):
             if (value := cells[place].strip()) and value not in rows:
                 rows[value] = {

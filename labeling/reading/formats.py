@@ -51,7 +51,7 @@ def table_of_objects(objects: Any, hints: Hints) -> Table:
     def records() -> Iterator[Record]:
         return enumerate(([_as_text(row.get(key)) for key in keys] for row in objects), start=1)
 
-    return Table(column_names(keys, hints), records, len(objects))
+    return Table(column_names(keys, hints), records, len(objects), is_keyed=True)
 
 
 def _json_lines(text: str) -> list[Any]:

@@ -41,6 +41,8 @@ class Table:
     most_rows: int
     # Whether a cell may have an apostrophe before what a spreadsheet would run.
     is_guarded: bool = False
+    # Its columns are the keys of JSON objects, so no row is a header.
+    is_keyed: bool = False
 
     def rows(self) -> Iterator[Record]:
         """Those that are not empty, each as wide as the header."""

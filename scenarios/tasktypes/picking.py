@@ -7,7 +7,7 @@ from django import forms
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter
 
-from scenarios.tasktypes.base import TaskType, one_of
+from scenarios.tasktypes.base import Config, TaskType, one_of
 from scenarios.tasktypes.dimensions import Candidates, Dimension
 from scenarios.tasktypes.entry_editor import EntriesField
 from scenarios.tasktypes.labels import categories_of
@@ -33,6 +33,16 @@ class Picking(TaskType):
 
     def flag_answers(self) -> list[Any]:
         return [label.id for label in getattr(self.config, self.list_key) if label.flag]
+
+    def with_list(self, entries: list[Config]) -> Config:
+        """Flags are no categories, so they outlast a new list of those, unless it names them."""
+        named = {entry["id"] for entry in entries}
+        flags = [
+            label.model_dump(mode="json")
+            for label in getattr(self.config, self.list_key)
+            if label.flag and not named & {label.id, label.name}
+        ]
+        return super().with_list([*entries, *flags])
 
     def keys(self) -> list[tuple[str, str]]:
         search = ("a–z /", _("Find a label. ↑ and ↓ move in the list, and Enter chooses."))

@@ -5,11 +5,13 @@ import re
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from labeling.reading.item_columns import Field
 from llars.workspace.wizard.state import Wizard
 from scenarios.errors import InvalidInput
 from scenarios.tasktypes.base import Config
 
 BULLET = re.compile(r"^\s*([-*•–]|[0-9]{1,3}[.)])\s+")
+NO_LISTS = (Field.ID, Field.MESSAGE_ID, Field.TIMESTAMP, Field.ROLE)
 
 
 def config_asked_for(wizard: Wizard, posted: QueryDict) -> Config | None:
@@ -19,10 +21,15 @@ def config_asked_for(wizard: Wizard, posted: QueryDict) -> Config | None:
     if "use_pasted" in posted or ("go" in posted and posted.get("pasted", "").strip()):
         return wizard.task.with_list(pasted_entries(posted.get("pasted", "")))
     if "use_column" in posted:
-        rows, names = wizard.data.lists.get(posted.get("list_column", ""), {}), posted.get("name_column", "")
+        rows, names = wizard.items.lists.get(posted.get("list_column", ""), {}), posted.get("name_column", "")
         entries = [{"id": value, "description": rows[value].get(names) or None} for value in sorted(rows)]
         return wizard.task.with_list(_some(entries))
     return None
+
+
+def columns_with_lists(wizard: Wizard) -> list[str]:
+    unlikely = {one.name for one in wizard.data.column_list() if one.field in NO_LISTS}
+    return [name for name in wizard.items.lists if name not in unlikely]
 
 
 def pasted_entries(text: str) -> list[Config]:

@@ -18,10 +18,11 @@ from labeling.drafts.views import columns_context
 from labeling.models import Draft
 from labeling.reading.item_columns import Field
 from llars.workspace.wizard import creating
-from llars.workspace.wizard.lists import config_asked_for
+from llars.workspace.wizard.lists import columns_with_lists, config_asked_for
 from llars.workspace.wizard.state import STEPS, Wizard
 from scenarios.access import check_is_researcher
 from scenarios.errors import NotFound
+from scenarios.fields import halves_of
 from scenarios.models import Scenario
 from scenarios.pages import View, page, read_only_page, refusal_as_message
 
@@ -109,12 +110,13 @@ def task(request: HttpRequest, wizard: Wizard) -> dict[str, Any] | HttpResponse:
     return {
         "form": wizard.task_form,
         "about": wizard.about,
+        "has_instructions": any(halves_of(wizard.about["instructions"].value()).values()),
         "start": start,
         "pasted": wizard.about.data.get("pasted", ""),
         "likely_list": next(
             (one.name for one in wizard.data.column_list() if one.field == Field.GROUND_TRUTH), None
         ),
-        "lists": list(wizard.data.lists),
+        "lists": columns_with_lists(wizard),
     }
 
 
