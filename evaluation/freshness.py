@@ -2,22 +2,25 @@
 
 import hashlib
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, OuterRef, Subquery
 from django.utils import timezone
 
+from copilot.models import Exposure
 from labeling.models import Assignment, Revision
 from scenarios.document import settings_of
 from scenarios.models import Scenario
 
 
-def stamp_of(scenario: Scenario) -> str:
+def stamp_of(scenario: Scenario, *, with_feedback: bool = False) -> str:
+    # Each change to a vote adds a revision. Thumbs leave no such trace, and have to be counted.
+    latest = Revision.objects.filter(rater=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    thumbs = Exposure.objects.filter(rater__scenario=scenario, is_helpful__isnull=False)
     state = (
-        # Each change to a vote adds a revision.
-        Revision.objects.filter(rater__scenario=scenario).count(),
+        list(scenario.raters.annotate(latest=Subquery(latest)).values_list()),
+        with_feedback and sorted(thumbs.values_list("is_helpful").annotate(Count("pk"))),
         scenario.items.aggregate(Count("pk"), Max("pk")),
         scenario.retired_units.count(),
-        Assignment.objects.filter(rater__scenario=scenario).count(),
-        list(scenario.raters.values_list()),
+        scenario.shares_out_items and Assignment.objects.filter(rater__scenario=scenario).count(),
         list(scenario.memberships.values_list()),
         settings_of(scenario),
         scenario.fixed_status,

@@ -38,7 +38,8 @@ RARE_CATEGORIES = _(
 )
 FEW_PEOPLE = _("Fewer than three people could be tested. The test’s authors advise three or more.")
 SPANS_AS_INDEPENDENT = _(
-    "The test takes the spans of a conversation as independent. They are not, so it is surer than it should be."
+    "The test takes the spans of a conversation as independent. "
+    "They are not, so it is surer than it should be."
 )
 
 

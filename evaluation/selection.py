@@ -1,9 +1,9 @@
 """Whose votes a figure or an export covers."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from copilot.models import Exposure
 from labeling.models import Rater, Vote
@@ -19,6 +19,12 @@ class Selection(BaseModel):
     # Of the models' prompts.
     versions: Literal["current", "all"] = "current"
     phase: Unsupported = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_fields(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A form sends those for what was not chosen."""
+        return {name: value for name, value in given.items() if value != ""}
 
     def raters_in(self, scenario: Scenario) -> QuerySet[Rater]:
         raters = scenario.raters.all() if self.raters == "all" else scenario.raters.filter(kind=self.raters)

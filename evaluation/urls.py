@@ -1,6 +1,15 @@
 from django.urls import path
 
-from evaluation import views
+from evaluation.exhibits.topics import TOPICS
+from evaluation.tab import exporting, figures, reading
 
 app_name = "evaluation"
-urlpatterns = [path("scenarios/<int:scenario_id>/evaluation/", views.evaluation, name="page")]
+TAB = "scenarios/<int:scenario_id>/evaluation/"
+urlpatterns = [
+    path(TAB, figures.overview, name="page"),
+    path(f"{TAB}pair/", figures.pair, name="pair"),
+    path(f"{TAB}units/", reading.units, name="units"),
+    path(f"{TAB}disputes/", reading.disputes, name="disputes"),
+    path(f"{TAB}export/", exporting.export, name="export"),
+    *(path(f"{TAB}{key}/", figures.topic, {"key": key}, name=key) for key in TOPICS if key != "agreement"),
+]

@@ -15,7 +15,7 @@ from django.urls import get_resolver, resolve
 from knox.models import AuthToken
 
 from labeling.drafts.keeping import new_draft
-from labeling.models import Vote
+from labeling.models import Rater, Vote
 from scenarios import links, team
 from scenarios.access import authorise
 from scenarios.models import Membership, Scenario, ScenarioUserPermission
@@ -74,6 +74,8 @@ class Walk:
             "item_id": self.study.items[0],
             "unvoted_item_id": self.study.items[1],
             "unit_id": vote.unit_id,
+            "rater_id": vote.rater_id,
+            "other_rater_id": Rater.objects.create(scenario_id=self.study.id, name="imported").pk,
             "member_id": Membership.objects.get(user=rater.user).pk,
             "username": rater.name,
             "link_id": self.link.pk,

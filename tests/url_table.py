@@ -93,7 +93,16 @@ SCENARIO_PAGES = {
     "models/copilot/": [post(EDITORS)],
     "models/prompt/": [get(MANAGERS), post(EDITORS, {"model": "bait-model", "try": ""})],
     "models/trial/": [get(MANAGERS)],
-    "evaluation/": [get(MANAGERS)],
+    "evaluation/": [get(MANAGERS), get(MANAGERS, "download=progress.svg")],
+    "evaluation/pair/": [get(MANAGERS, "a={rater_id}&b={other_rater_id}")],
+    "evaluation/units/": [get(MANAGERS, "a={rater_id}&b={other_rater_id}&x=0&y=0")],
+    "evaluation/export/": [get(MANAGERS), get(MANAGERS, "table=votes&format=csv")],
+    # The walk's study has no sources to rank.
+    "evaluation/sources/": [get(NO_ONE, not_found=MANAGERS | OUTSIDERS)],
+    **{
+        f"evaluation/{page}/": [get(MANAGERS)]
+        for page in ("answers", "disputes", "conversations", "truth", "copilot", "stand-in")
+    },
 }
 
 OTHER_PAGES = {
@@ -162,6 +171,7 @@ SCENARIO_API = {
     "/stats": [get(MANAGERS)],
     "/anchoring": [get(MANAGERS)],
     "/alt-test": [get(MANAGERS)],
+    "/report": [get(MANAGERS)],
     "/export": [get(MANAGERS), get(MANAGERS, "table=history")],
 }
 

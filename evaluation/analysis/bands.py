@@ -29,6 +29,8 @@ class Banded:
     bands: list[Band]
     # With bands for values.
     ratings: Ratings
+    # For each value, its band.
+    places: Integers
 
     def place_of(self, key: str | None) -> int | None:
         return next((place for place, band in enumerate(self.bands) if band.key == key), None)
@@ -36,7 +38,8 @@ class Banded:
 
 def banded(matrix: Matrix, most: int = MOST_BANDS) -> Banded:
     bands, places = _ranges(matrix) if matrix.dimension.level == "interval" else _most_used(matrix, most)
-    return Banded(bands, replace(matrix.ratings, values=places[matrix.ratings.values], categories=len(bands)))
+    ratings = replace(matrix.ratings, values=places[matrix.ratings.values], categories=len(bands))
+    return Banded(bands, ratings, places)
 
 
 def _ranges(matrix: Matrix) -> tuple[list[Band], Integers]:
@@ -71,3 +74,9 @@ def band_of(matrix: Matrix, value: int) -> Band:
     labels = np.flatnonzero(matrix.sets[value]).tolist()
     name = " + ".join(matrix.categories[label].name for label in labels) or _("None of these")
     return Band("-".join(["set", *map(str, labels)]), name)
+
+
+def value_of(matrix: Matrix, key: str) -> int | None:
+    """The inverse of `band_of`."""
+    values = range(matrix.ratings.categories)
+    return next((value for value in values if band_of(matrix, value).key == key), None)

@@ -35,7 +35,6 @@ class Passage(NamedTuple):
 
 class Voice(NamedTuple):
     name: str
-    is_model: bool
     note: str
 
 
@@ -64,7 +63,7 @@ def cases_of(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[Ca
     """A unit that has gone since the rows were found is left out."""
     units = Unit.objects.select_related("item", "message").prefetch_related("item__candidates")
     found = units.in_bulk([row // ROWS_PER_UNIT for row in rows])
-    votes = defaultdict(dict)  # type: ignore[var-annotated]
+    votes: dict[int, dict[int, Vote]] = defaultdict(dict)
     for vote in Vote.objects.holding_work().filter(unit__in=found, rater__in=list(scope.raters)):
         votes[vote.unit_id][vote.rater_id] = vote
     cases = []
@@ -83,7 +82,7 @@ def _sides(
     about = dimension.id, None if place is None else candidates[place].id
     categories = {category.id: category for category in dimension.categories}
     sides: dict[Any, Side] = {}
-    for rater, name in scope.names.items():
+    for rater in scope.names:
         if (vote := votes.get(rater)) is None:
             continue
         cells = [] if vote.value is None else scope.task.cells(vote.value, candidates)
@@ -92,7 +91,7 @@ def _sides(
             side = sides.setdefault(
                 ids, _side([categories[id_] for id_ in ids if id_ in categories], bool(ids))
             )
-            side.voices.append(Voice(name, scope.raters[rater].is_model, vote.note))
+            side.voices.append(Voice(scope.name_with_kind(rater), vote.note))
     return sorted(sides.values(), key=lambda side: -len(side.voices))
 
 

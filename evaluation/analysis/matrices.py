@@ -33,6 +33,9 @@ class Matrix:
         per_value = np.bincount(self.ratings.values, minlength=self.ratings.categories)
         return per_value if self.sets is None else per_value @ self.sets
 
+    def of_raters(self, raters: Sequence[int]) -> "Matrix":
+        return replace(self, ratings=self.ratings.where(np.isin(self.ratings.raters, raters)))
+
     @property
     def is_ordered(self) -> bool:
         return self.dimension.level in ("ordinal", "interval")

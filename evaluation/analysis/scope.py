@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.matrices import matrices_of
@@ -42,6 +43,10 @@ class Scope:
         names = names_in(self.scenario, pseudonyms=self.pseudonyms)
         in_order = sorted(self.raters, key=lambda pk: (self.raters[pk].is_model, names.get(pk, "")))
         return {pk: names.get(pk, "") for pk in in_order}
+
+    def name_with_kind(self, rater: int) -> str:
+        name = self.names[rater]
+        return _("%(name)s (LLM)") % {"name": name} if self.raters[rater].is_model else name
 
     @property
     def models(self) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.matrices import ROWS_PER_UNIT, Matrix
 from evaluation.stats.arrays import Integers, numbered
-from evaluation.stats.blocks import blocks, transitions
+from evaluation.stats.blocks import blocks
 from labeling.models import Unit
 from scenarios.models import Scenario
 
@@ -23,9 +23,9 @@ class Blocks:
     starts: Integers
     lengths: Integers
 
-    def transitions(self, categories: int) -> Integers:
-        sequences = numbered(self.items).codes * (self.raters.max(initial=0) + 1) + self.raters
-        return transitions(sequences, self.values, categories)
+    def sequences(self) -> Integers:
+        """For each block, a number for its rater and conversation."""
+        return numbered(self.items).codes * (self.raters.max(initial=0) + 1) + self.raters
 
 
 def blocks_in(scenario: Scenario, matrix: Matrix) -> Blocks:

@@ -1,4 +1,8 @@
-from django.http import StreamingHttpResponse
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -7,6 +11,7 @@ from evaluation.api import replies
 from evaluation.exports import Export
 from evaluation.exports.download import download
 from evaluation.exports.formats import FORMATS
+from evaluation.report import formats as reports
 from evaluation.results import alt_tests_of, anchoring_of, results_of
 from evaluation.selection import Selection
 from scenarios.api.base import ApiView
@@ -14,7 +19,9 @@ from scenarios.api.schema import route
 from scenarios.grants import Can
 from scenarios.shapes import parse
 
-FILES = {(200, one.content_type.split(";")[0]): {"format": "binary"} for one in FORMATS.values()}
+
+def _files(formats: Mapping[str, Any]) -> dict[Any, Any]:
+    return {(200, one.content_type.split(";")[0]): {"format": "binary"} for one in formats.values()}
 
 
 class Stats(ApiView):
@@ -47,7 +54,21 @@ class AltTests(ApiView):
 
 
 class Download(ApiView):
-    @route("export_results", "Results", FILES, query=Export)
+    @route("export_results", "Results", _files(FORMATS), query=Export)
     def get(self, request: Request, scenario_id: int) -> StreamingHttpResponse:
         scenario = self.authorise(Can.VIEW_RESULTS).scenario
         return download(parse(Export, request.query_params.dict()), scenario)
+
+
+class Report(ApiView):
+    @route("read_report", "Results", _files(reports.FORMATS), query=reports.ReportQuery)
+    def get(self, request: Request, scenario_id: int) -> HttpResponse:
+        """The methods report. `tex` has its tables, and `zip` everything, with the charts as SVG."""
+        scenario = self.authorise(Can.VIEW_RESULTS).scenario
+        query = parse(reports.ReportQuery, request.query_params.dict())
+        name = f"scenario-{scenario.pk}-report.{query.format}"
+        return HttpResponse(
+            query.write(scenario),
+            reports.FORMATS[query.format].content_type,
+            headers={"Content-Disposition": content_disposition_header(query.format != "html", name)},
+        )

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, Literal
-
-from pydantic import model_validator
+from typing import Literal
 
 from evaluation.exports.formats import FORMATS
 from evaluation.exports.source import Source
@@ -19,12 +17,6 @@ class Export(Selection):
     format: Literal[tuple(FORMATS)] = "csv"  # type: ignore[valid-type]
     table: Literal[tuple(TABLES)] = "votes"  # type: ignore[valid-type]
     pseudonyms: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _no_arm_chosen(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """A form sends that as an empty text."""
-        return given | {"copilot": given.get("copilot") or None}
 
     @property
     def content_type(self) -> str:

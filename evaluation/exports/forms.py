@@ -6,10 +6,11 @@ from django.utils.translation import gettext_lazy as _
 from copilot.models.exposures import Arm
 from evaluation.exports.formats import FORMATS
 from evaluation.exports.tables import TABLES
+from scenarios.fields import PlainForm
 from scenarios.models import Scenario
 
 
-class ExportForm(forms.Form):
+class ExportForm(PlainForm):
     """Its fields are the parameters of the export route, so it can be sent there with GET."""
 
     table = forms.ChoiceField(label=_("Table"), initial="votes")
@@ -40,3 +41,9 @@ class ExportForm(forms.Form):
         ]
         if scenario and not scenario.task.takes_copilot:
             del self.fields["copilot"]
+
+    def leave_out_filters(self) -> None:
+        """For a page that has its own."""
+        self.fields = {
+            name: field for name, field in self.fields.items() if name not in ("raters", "copilot")
+        }

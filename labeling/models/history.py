@@ -30,7 +30,7 @@ class Revision(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        indexes = [models.Index(fields=["rater", "unit_key"])]
+        indexes = [models.Index(fields=["rater", "unit_key"]), models.Index(fields=["rater", "id"])]
 
     def __str__(self) -> str:
         return f"{self.rater} on unit {self.unit_key} at {self.decided_at}"

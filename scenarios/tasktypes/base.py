@@ -210,6 +210,10 @@ class TaskType(ABC):
         """For the co-pilot's suggestion."""
         return "0"
 
+    def question_and_criteria(self) -> list[str]:
+        """For the report: what raters are asked, where the dimensions do not say it."""
+        return []
+
     def legend(self) -> list[tuple[str, str]]:
         """The descriptions for which a phone has no room beside the controls."""
         named: list[Any] = [one for d in self.dimensions() for one in (d, *d.categories)]

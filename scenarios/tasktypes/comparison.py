@@ -88,6 +88,9 @@ class Comparison(TaskType):
         tie = [("3", gettext("Tie"))] if self.config.allow_tie else []
         return [("1 2", gettext("Choose that one. The same key again withdraws it.")), *tie]
 
+    def question_and_criteria(self) -> list[str]:
+        return [self.question, *(": ".join(filter(None, criterion)) for criterion in self.legend())]
+
     def legend(self) -> list[tuple[str, str]]:
         return [(criterion.name, criterion.explanation) for criterion in self.config.criteria]
 

@@ -1,0 +1,28 @@
+"""Finds the rows of a matrix that are worth reading."""
+
+import numpy as np
+
+from evaluation.analysis.bands import banded, value_of
+from evaluation.analysis.matrices import Matrix
+from evaluation.stats.confusion import disputes, units_behind
+from evaluation.stats.ratings import Integers
+
+
+def disputed_rows(matrix: Matrix, item: int | None = None, answers: tuple[str, ...] = ()) -> Integers:
+    """The most disputed first. `answers` are keys of bands, all of which a row must have."""
+    ratings = matrix.ratings
+    rows, _scores = disputes(ratings, matrix.dimension.level, matrix.sets)
+    if item is not None:
+        rows = rows[np.isin(rows, ratings.units[ratings.items == item])]
+    for key in answers:
+        rows = rows[np.isin(rows, ratings.units[ratings.values == value_of(matrix, key)])]
+    return rows
+
+
+def rows_of_a_confusion(matrix: Matrix, a: int, b: int, x: str, y: str) -> tuple[Integers, list[str]]:
+    """Those behind a cell of two raters' confusion matrix, and the names of its two answers."""
+    grouped = banded(matrix.of_raters([a, b]))
+    of_a, of_b = grouped.place_of(x), grouped.place_of(y)
+    if of_a is None or of_b is None:
+        return np.zeros(0, dtype=np.int64), []
+    return units_behind(grouped.ratings, a, b, of_a, of_b), [grouped.bands[at].name for at in (of_a, of_b)]

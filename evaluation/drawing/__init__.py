@@ -1,0 +1,1 @@
+"""Writes an exhibit out. Each module escapes for its own format."""

@@ -1,0 +1,57 @@
+"""How far each rater has come, and how fast."""
+
+from django.utils.translation import gettext as _
+
+from evaluation.analysis.scope import Scope
+from evaluation.analysis.times import median_ms, median_ms_by_rater
+from evaluation.exhibits import numbers
+from evaluation.exhibits.parts import Cell, Exhibit, Mark, Row, cells
+from labeling.progress import progress_by_rater
+from scenarios.team import invited_assessors
+
+
+def progress(scope: Scope) -> Exhibit:
+    """Of everyone, whatever the filters."""
+    everyone = scope.under(raters="all", copilot=None)
+    by_rater = {one.rater.pk: one for one in progress_by_rater([scope.scenario])}
+    listed = {rater: by_rater[rater] for rater in everyone.names if rater in by_rater}
+    times = median_ms_by_rater(everyone)
+
+    def row(name: str, done: int, total: int, time: float | None, *, is_sum: bool = False) -> Row:
+        count = _("%(done)s of %(total)s") % {"done": numbers.whole(done), "total": numbers.whole(total)}
+        marks = [Mark(0, done / total)] if total else []
+        return Row(Cell(name), cells(count, *[numbers.seconds(time)] * bool(times)), marks, is_sum)
+
+    rows = [
+        row(everyone.name_with_kind(key), one.done, one.total, times.get(key)) for key, one in listed.items()
+    ]
+    notes = []
+    if rows:
+        done, total = sum(one.done for one in listed.values()), sum(one.total for one in listed.values())
+        rows.append(row(_("All raters"), done, total, median_ms(everyone) if times else None, is_sum=True))
+        if not all(one.rater.has_work for one in listed.values()):
+            notes.append(_("Imported raters count with what they voted on."))
+    else:
+        notes.append(
+            _(
+                "No raters yet. People appear here once they accept their invitation as assessors, or when "
+                "you import their votes."
+            )
+        )
+    if not scope.pseudonyms and (invited := invited_assessors(scope.scenario)):
+        notes.append(f"{_('Invited, and not counted until they accept:')} {', '.join(invited)}")
+    reading = (
+        _("Spans decided, of those that each rater has to decide.")
+        if scope.task.has_spans
+        else _("Items decided, of those that each rater has to decide.")
+    )
+    columns = [_("Rater"), _("Decided"), *[_("Median time per unit")] * bool(times)]
+    return Exhibit(
+        "progress",
+        _("Progress"),
+        reading,
+        columns,
+        rows,
+        numbers.axis_for(rows, 0, 1, in_percent=True),
+        notes=notes,
+    )

@@ -1,0 +1,57 @@
+"""What several exhibits call the same things."""
+
+from urllib.parse import urlencode
+
+import numpy as np
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from evaluation.analysis.scope import Scope
+from evaluation.stats.ratings import Ratings
+from scenarios.tasktypes.dimensions import Dimension
+
+# In a table with a row and a column for each.
+MOST_RATERS = 40
+METRICS = {
+    "alpha_nominal": gettext_lazy("Krippendorff’s alpha, nominal"),
+    "alpha_ordinal": gettext_lazy("Krippendorff’s alpha, ordinal"),
+    "alpha_interval": gettext_lazy("Krippendorff’s alpha, interval"),
+    "alpha_masi": gettext_lazy("Krippendorff’s alpha, MASI distance"),
+    "percent": gettext_lazy("Share of agreeing pairs"),
+    "fleiss_kappa": gettext_lazy("Fleiss’ kappa"),
+    "gwet_ac1": gettext_lazy("Gwet’s AC1"),
+    "icc_1_1": gettext_lazy("ICC(1,1), one-way, one rater"),
+    "icc_2_1": gettext_lazy("ICC(2,1), absolute, one rater"),
+    "icc_3_1": gettext_lazy("ICC(3,1), consistency, one rater"),
+    "icc_1_k": gettext_lazy("ICC(1,k), one-way, mean of all"),
+    "icc_2_k": gettext_lazy("ICC(2,k), absolute, mean of all"),
+    "icc_3_k": gettext_lazy("ICC(3,k), consistency, mean of all"),
+    "kendall_w": gettext_lazy("Kendall’s W"),
+}
+
+
+def rows_name(scope: Scope, dimension: Dimension) -> str:
+    """Of what a matrix has a row for."""
+    return _("Spans") if scope.task.has_spans else _("Candidates") if dimension.per_candidate else _("Items")
+
+
+def among(scope: Scope, ratings: Ratings) -> str:
+    """By who has voted, and by the filter only while nobody has."""
+    kinds = {scope.raters[rater].is_model for rater in ratings.columns.ids.tolist()}
+    if kinds == {True, False}:
+        return _("Agreement among people and models")
+    by_models = True in kinds if kinds else scope.selection.raters == "llm"
+    return _("Agreement among models") if by_models else _("Agreement among people")
+
+
+def busiest(scope: Scope, ratings: Ratings) -> tuple[list[int], list[str]]:
+    """The raters that a grid has room for, and a note if they are not all."""
+    ids, codes = ratings.columns
+    kept = set(ids[np.argsort(-np.bincount(codes), kind="stable")[:MOST_RATERS]].tolist())
+    note = _("These are the %(shown)d raters with the most votes, of %(all)d.")
+    notes = [note % {"shown": len(kept), "all": len(ids)}] if len(kept) < len(ids) else []
+    return [rater for rater in scope.names if rater in kept], notes
+
+
+def link(page: str, **query: object) -> str:
+    return f"{page}/?{urlencode(query)}"

@@ -1,0 +1,1 @@
+"""The methods report: what a paper has to say about a study, built from its data."""

@@ -1,0 +1,83 @@
+"""What a reviewer should know before trusting the figures. Only what applies is said."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from evaluation import reasons
+from evaluation.exhibits import numbers
+from evaluation.report.facts import Facts
+from labeling.progress import progress_by_rater
+
+FEW_ITEMS = 10
+
+
+def caveats(facts: Facts) -> list[str]:
+    return [*dict.fromkeys([*_on_the_figures(facts), *_on_the_votes(facts), *_on_the_course(facts)])]
+
+
+def _on_the_figures(facts: Facts) -> Iterator[str]:
+    agreements = list(facts.scope.agreements.values())
+    if any(np.isin(one.ratings.columns.ids, facts.scope.models).any() for one in agreements):
+        yield _("The tables count models as raters. The paragraph at the top covers people alone.")
+    for one in facts.people.agreements.values():
+        about = f"{one.dimension.name}: " if len(agreements) > 1 else ""
+        units, voted = one.ratings.pairable, len(one.ratings.rows.ids)
+        if 0 < units.unit_count < voted / 2:
+            cause = _(
+                "Only %(units)s of %(voted)s rated units have votes from two people. Agreement speaks for "
+                "the rest only if these are like them."
+            )
+            yield cause % {"units": numbers.whole(units.unit_count), "voted": numbers.whole(voted)}
+        if 1 < units.item_count < FEW_ITEMS:
+            yield _("The people’s intervals rest on only %(items)d items.") % {"items": units.item_count}
+        if one.rare_categories_weigh:
+            yield f"{about}{reasons.RARE_CATEGORIES}"
+    low = [
+        one.dimension.name
+        for one in facts.people.agreements.values()
+        if numbers.tone_of(one.alpha.value) == "poor"
+    ]
+    if low:
+        cause = _("The people’s alpha is below 0.6, so a single person’s vote is an uncertain measure.")
+        yield f"{numbers.enumerated(low)}: {cause}" if len(agreements) > 1 else cause
+    if not facts.task.has_spans and facts.items > 1:
+        yield _(
+            "The intervals take items as independent. If several share a source text or prompt, they are "
+            "too narrow."
+        )
+
+
+def _on_the_votes(facts: Facts) -> Iterator[str]:
+    counts = {
+        _(
+            "Votes made in sight of a suggestion, which can raise agreement: %(count)s of %(all)s."
+        ): facts.assisted,
+        _(
+            "Votes by people who could see others’ votes or whole conversations: %(count)s of %(all)s."
+        ): facts.of_people("not_blind"),
+        _(
+            "Imported votes, of which it is not known what their raters saw: %(count)s of %(all)s."
+        ): facts.of_people("imported"),
+        _("Votes changed after the rater had seen a later message: %(count)s of %(all)s."): facts.of_people(
+            "revised"
+        ),
+        _("Flags, which count as missing votes: %(count)s of %(all)s."): sum(
+            len(one.matrix.flagged) for one in facts.people.agreements.values()
+        ),
+    }
+    for sentence, count in counts.items():
+        if count:
+            yield sentence % {"count": numbers.whole(count), "all": numbers.whole(facts.of_people("votes"))}
+
+
+def _on_the_course(facts: Facts) -> Iterator[str]:
+    everyone = progress_by_rater([facts.scenario])
+    done, total = sum(one.done for one in everyone), sum(one.total for one in everyone)
+    if done < total:
+        cause = _("The study is not finished: %(done)s of %(total)s decisions are made.")
+        yield cause % {"done": numbers.whole(done), "total": numbers.whole(total)}
+    first = facts.people.stored.filter(blind__isnull=False).order_by("created_at").first()
+    if first and facts.scenario.former_configs.filter(replaced_at__gt=first.created_at).exists():
+        yield _("The task’s configuration changed after voting had begun. This report shows today’s.")

@@ -1,0 +1,159 @@
+"""How the study was set up and run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.db.models import Count, Max, Min
+from django.utils.formats import date_format
+from django.utils.timezone import localtime
+from django.utils.translation import gettext as _
+
+from evaluation.exhibits import numbers
+from evaluation.exhibits.parts import Cell, Exhibit, Row, cells
+from evaluation.exhibits.progress import progress
+from evaluation.report.facts import Facts
+from evaluation.report.parts import Section, Verbatim
+from labeling.models import RetiredUnit, Revision
+from scenarios.shapes import in_language
+from scenarios.tasktypes.dimensions import Dimension
+
+
+def prose_table(key: str, title: str, columns: Sequence[str], lines: Iterable[Sequence[str]]) -> Exhibit:
+    rows = [Row(Cell(name), cells(*texts)) for name, *texts in lines]
+    return Exhibit(key, title, "", columns, rows, is_prose=True)
+
+
+def design(facts: Facts) -> Section:
+    description = in_language(facts.scenario.description).strip()
+    table = prose_table("design", _("The study"), [_("Aspect"), _("Setting")], _settings(facts))
+    return Section(_("Design"), [description] if description else [], exhibits=[table])
+
+
+def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
+    scenario, task, rules = facts.scenario, facts.task, facts.task.view_rules()
+    yield _("Task"), f"{task.name}. {task.summary}"
+    yield _("Conversations") if task.has_spans else _("Items"), numbers.whole(facts.items)
+    if task.has_spans:
+        yield _("Spans"), numbers.whole(facts.units)
+    if 0 < facts.of_people("votes") == facts.of_people("imported"):
+        yield _("Collection"), _("All votes of people were collected elsewhere and imported.")
+        return
+    sharing = _("%(raters)d raters for each item. Items that everyone gets: %(common)d.")
+    counts = {"raters": scenario.raters_per_item, "common": scenario.common_items}
+    yield (
+        _("Distribution"),
+        sharing % counts if scenario.shares_out_items else _("Everyone rates everything."),
+    )
+    yield _("Order of items"), scenario.get_order_display()
+    if task.has_candidates:
+        yield _("Order of candidates"), _("Shuffled for each rater")
+    yield _("Sources"), _("Shown to raters") if rules.shows_source else _("Hidden from raters")
+    if task.has_spans:
+        later = (
+            _("Hidden until the spans before them are decided") if rules.turn_by_turn else _("Open to raters")
+        )
+        yield _("Later messages"), later
+        yield (
+            _("Earlier messages in view"),
+            _("All") if rules.context_window is None else str(rules.context_window),
+        )
+        rest = {"dimmed": _("Dimmed"), "hidden": _("Hidden"), "visible": _("Visible")}
+        yield _("The rest of the message"), rest[rules.future_spans]
+    span = facts.people.stored.filter(blind__isnull=False).aggregate(
+        low=Min("created_at"), high=Max("updated_at")
+    )
+    if span["low"]:
+        yield (
+            _("Collection"),
+            _("%(low)s to %(high)s") % {end: date_format(localtime(at)) for end, at in span.items()},
+        )
+
+
+def raters(facts: Facts) -> Section:
+    counts = ["votes", "while_blind", "not_blind", "imported", *["revised"] * facts.task.has_spans]
+    heads = [
+        _("Person"),
+        _("Votes"),
+        _("Blind"),
+        _("Not blind"),
+        _("Imported"),
+        _("Changed after reading on"),
+    ]
+    rows = [
+        Row(Cell(facts.people.names[rater]), cells(*(numbers.whole(own[count]) for count in counts)))
+        for rater, own in facts.by_person.items()
+    ]
+    reading = _(
+        "A vote is blind if, up to then, its rater never held a role that shows others’ votes or whole "
+        "conversations. For an imported vote that is not known."
+    )
+    # A table would say "imported" in every row.
+    is_known = facts.of_people("imported") < facts.of_people("votes")
+    blinding = Exhibit("blinding", _("Blinding"), reading, heads[: 1 + len(counts)], rows)
+    unknown = [_("All votes of people were imported, so it is not known here how they were blinded.")]
+    return Section(
+        _("Raters and blinding"),
+        unknown if rows and not is_known else [],
+        exhibits=[progress(facts.scope), *[blinding] * is_known],
+    )
+
+
+def codebook(facts: Facts) -> Section:
+    task = facts.task
+    dimensions = task.dimensions()
+    scales = [(one.name, one.description, _scale_of(one)) for one in dimensions if one.is_scale]
+    tables = [
+        prose_table("scales", _("Scales"), [_("Dimension"), _("Description"), _("Points")], scales)
+    ] * bool(scales)
+    for number, one in enumerate(dimensions, 1):
+        if not one.is_scale:
+            lines = [
+                (
+                    _("%(name)s (flag)") % {"name": label.name} if label.is_flag else label.name,
+                    label.id,
+                    label.description,
+                )
+                for label in one.categories
+            ]
+            width = 3 if any(label.description for label in one.categories) else 2
+            heads = [_("Answer"), _("Id"), _("Description")][:width]
+            tables.append(
+                prose_table(f"codebook-{number}", one.name, heads, (line[:width] for line in lines))
+            )
+    instructions = in_language(facts.scenario.instructions).strip()
+    verbatims = [Verbatim(_("Instructions for raters"), instructions)] if instructions else []
+    return Section(_("Codebook"), task.question_and_criteria(), exhibits=tables, verbatims=verbatims)
+
+
+def _scale_of(dimension: Dimension) -> str:
+    points = dimension.categories
+    named = [point.name for point in points if any(letter.isalpha() for letter in point.name)]
+    ends = {"low": points[0].id, "high": points[-1].id, "step": round(points[1].id - points[0].id, 6)}
+    scale = _("%(low)s to %(high)s in steps of %(step)s") % {key: numbers.plain(x) for key, x in ends.items()}
+    return "; ".join([scale, *named])
+
+
+def segmentation(facts: Facts) -> Section | None:
+    if not facts.task.has_spans:
+        return None
+    retired = facts.scenario.retired_units.filter(change__item__isnull=False)
+    changes = dict(retired.values_list("cause").annotate(Count("change", distinct=True)))
+    if not changes:
+        return Section(_("Changes to the segmentation"), [_("No span was split or merged after the import.")])
+    dropped = Revision.objects.filter(
+        rater__scenario=facts.scenario,
+        event=Revision.Event.DROPPED,
+        unit_key__in=retired,
+        value__isnull=False,
+    )
+    lines = (
+        (_("Splits"), changes.get(RetiredUnit.Cause.SPLIT, 0)),
+        (_("Merges"), changes.get(RetiredUnit.Cause.MERGE, 0)),
+        (_("Conversations affected"), retired.values("change__item").distinct().count()),
+        (_("Votes that went with their span"), dropped.count()),
+    )
+    reading = _(
+        "The new spans were labeled anew. The history export lists each change, and the votes that went."
+    )
+    rows = [Row(Cell(name), cells(numbers.whole(count))) for name, count in lines]
+    table = Exhibit("segmentation", _("Splits and merges"), reading, ["", _("Number")], rows)
+    return Section(_("Changes to the segmentation"), exhibits=[table])

@@ -1,0 +1,31 @@
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from evaluation.exhibits.topics import Inquiry
+from scenarios.fields import PlainForm
+
+
+class ReportForm(PlainForm):
+    """Its fields are the parameters of the report route, so it can be sent there with GET."""
+
+    format = forms.ChoiceField(
+        label=_("Format"),
+        choices=[
+            ("html", _("One page, to read and print")),
+            ("md", "Markdown"),
+            ("tex", _("The tables as LaTeX")),
+            ("zip", _("All of these, and the charts as SVG")),
+        ],
+    )
+    epsilon = forms.FloatField(
+        label=_("ε of the alternative annotator test"),
+        help_text=_("0.2 for experts, 0.15 for trained raters, 0.1 for crowd workers."),
+        min_value=0,
+        max_value=1,
+    )
+    pseudonyms = forms.BooleanField(label=_("Replace people’s names with pseudonyms"), required=False)
+
+    def __init__(self, inquiry: Inquiry, *, has_models: bool) -> None:
+        super().__init__(initial={"epsilon": inquiry.epsilon}, auto_id="report-%s")
+        if not has_models:
+            del self.fields["epsilon"]

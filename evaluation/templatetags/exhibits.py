@@ -1,0 +1,80 @@
+"""The parts of an exhibit's table on a page. In Python, since a grid has too many cells for templates."""
+
+from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from evaluation.exhibits.parts import Axis, Cell, Exhibit, Mark, Row
+
+register = template.Library()
+# With more columns, or longer names, their headings stand upright.
+LEVEL_COLUMNS = 8
+LEVEL_CHARACTERS = 14
+ROOMY_COLUMNS = 20
+
+
+@register.filter
+def table_class(exhibit: Exhibit) -> str:
+    if not exhibit.is_grid:
+        return "prose-table" if exhibit.is_prose else "figures"
+    names = exhibit.columns[1:]
+    longest = max(len(word) for name in names for word in (name.split() or [""]))
+    is_upright = len(names) > LEVEL_COLUMNS or longest > LEVEL_CHARACTERS
+    return "grid" + " upright" * is_upright + " dense" * (len(names) > ROOMY_COLUMNS)
+
+
+@register.simple_tag(takes_context=True)
+def row_name(context: template.Context, row: Row) -> SafeString:
+    return _content(row.name, context)
+
+
+@register.simple_tag(takes_context=True)
+def row_cells(context: template.Context, row: Row, exhibit: Exhibit, number: int) -> SafeString:
+    cells = (
+        (cell.tone, _content(cell, context, f"{exhibit.key}-{number}-{column}"))
+        for column, cell in enumerate(row.cells)
+    )
+    return format_html_join("", '<td class="{}">{}</td>', cells)
+
+
+def _content(cell: Cell, context: template.Context, id_: str = "") -> SafeString:
+    """The id lets a link keep the focus when the page updates itself."""
+    if cell.link and (tab := context.get("tab")):
+        href = tab.address_of(cell.link)
+        named = format_html(' id="{}"', id_) if id_ else ""
+        return format_html('<a href="{}" title="{}"{}>{}</a>', href, cell.hint, named, cell.text)
+    if cell.hint:
+        return format_html('<span title="{}">{}</span>', cell.hint, cell.text)
+    return format_html("{}", cell.text)
+
+
+@register.simple_tag
+def ticks(axis: Axis) -> SafeString:
+    names = ((_at(axis, value), name) for value, name in axis.ticks)
+    texts = format_html_join("", '<text x="{}" y="12">{}</text>', names)
+    return format_html('<svg width="100%" height="16" aria-hidden="true">{}</svg>', texts)
+
+
+@register.simple_tag
+def marks(row: Row, axis: Axis) -> SafeString:
+    lines = [("tick", value) for value, _name in axis.ticks]
+    lines += [] if axis.reference is None else [("reference", axis.reference)]
+    behind = format_html_join(
+        "", '<line class="{0}" x1="{1}" x2="{1}" y2="100%"/>', ((kind, _at(axis, x)) for kind, x in lines)
+    )
+    drawn = format_html_join("", "{}", ((_mark(mark, axis),) for mark in row.marks))
+    return format_html('<svg width="100%" height="28" aria-hidden="true">{}{}</svg>', behind, drawn)
+
+
+def _mark(mark: Mark, axis: Axis) -> SafeString:
+    start, end = _at(axis, mark.start), _at(axis, mark.end)
+    if mark.dot is not None:
+        shapes = '<line class="range" x1="{}" x2="{}" y1="14" y2="14"/><circle cx="{}" cy="14" r="4"/>'
+        return format_html(shapes, start, end, _at(axis, mark.dot))
+    width = f"{axis.share(mark.end) - axis.share(mark.start):.3%}"
+    bar = '<rect x="{}" y="7" width="{}" height="14" fill="{}"><title>{}</title></rect>'
+    return format_html(bar, start, width, mark.color or "currentColor", mark.hint)
+
+
+def _at(axis: Axis, value: float) -> str:
+    return f"{axis.share(value):.3%}"
