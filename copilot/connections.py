@@ -43,6 +43,9 @@ def save_connection(connection: Connection, key: str | None = None) -> None:
             connection.encrypted_key = keys.encrypt(checked_key(key or ""))
         connection.save()
         Lane.objects.get_or_create(connection=connection)
+        if before and (has_moved or key is not None or before.model != connection.model):
+            # The rate limit was that of another host, account or model.
+            Lane.objects.filter(connection=connection).update(paused_until=None)
         if has_moved:
             # Whoever started them agreed to the old host.
             ledger.stop(connection.versions.all(), Cause.MOVED)

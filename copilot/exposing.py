@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
@@ -27,19 +28,53 @@ from scenarios.transactions import write_transaction
 def expose(serving: Serving) -> dict[int, dict[str, Any]]:
     """A control unit is left out, just as one whose suggestion is not ready."""
     scenario = serving.scenario
-    if not (serving.units and scenario.task.has_copilot):
+    if not (serving.units and scenario.task.copilot):
         return {}
-    if Draw.objects.get_or_create(scenario=scenario)[1]:
-        refresh_scenario(scenario)  # The salt that is frozen now, and not one from a moment ago.
     served = {unit.pk for unit in serving.units}
     own = Exposure.objects.filter(rater=serving.rater, unit__in=_around(serving, served))
     logged = {exposure.unit_id: exposure for exposure in own if exposure.unit_id in served}
+    undecided = [exposure for exposure in logged.values() if not exposure.is_decided]
+    if not scenario.task.has_copilot:
+        _leave_the_arms(undecided)
+        return {}
+    if Draw.objects.get_or_create(scenario=scenario)[1]:
+        refresh_scenario(scenario)  # The salt that is frozen now, and not one from a moment ago.
+    for exposure in undecided:
+        if _if_still_valid(exposure.label, scenario.task) is None:
+            # In both arms alike. Nobody can follow it now, so a newer one may take its place.
+            logged.pop(exposure.unit_id).delete()
+    _rejoin_the_arms(serving, [one for one in logged.values() if not (one.is_decided or one.arm)])
     logged |= _log(serving, served - logged.keys())
     return {
         unit_id: _card(exposure, scenario.task)
         for unit_id, exposure in logged.items()
         if exposure.is_shown and _if_still_valid(exposure.label, scenario.task) is not None
     }
+
+
+def _leave_the_arms(undecided: list[Exposure]) -> None:
+    """These units now come without a card, whatever their arm. One that was shown may have been seen."""
+    for exposure in undecided:
+        if exposure.arm == Arm.CONTROL:
+            exposure.delete()
+        elif exposure.arm:
+            exposure.arm = ""
+            exposure.save(update_fields=["arm"])
+
+
+def _rejoin_the_arms(serving: Serving, armless: list[Exposure]) -> None:
+    """The co-pilot is back. Control units are logged anew then, so the others must count again too."""
+    units, copilot = {unit.pk: unit for unit in serving.units}, serving.scenario.task.copilot
+    for exposure in armless:
+        if copilot and (arm := arm_of(copilot, serving.item, units[exposure.unit_id])):
+            exposure.arm, exposure.served_at = arm, _now()
+            exposure.save(update_fields=["arm", "served_at"])
+
+
+def _now() -> datetime:
+    """As exact as the time that the page sends back."""
+    now = timezone.now()
+    return now.replace(microsecond=now.microsecond // 1000 * 1000)
 
 
 def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
@@ -57,7 +92,7 @@ def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
         unit__in=_around(serving, units),
     )
     fields = ("unit", "value", "second_value", "rationale", "evidence", "version__number")
-    now = timezone.now()
+    now = _now()
     exposures = [
         Exposure(
             unit_id=unit_id,
@@ -69,8 +104,7 @@ def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
             evidence=evidence,
             model=str(copilot.model),
             version_number=number,
-            # As exact as the time that the page sends back.
-            served_at=now.replace(microsecond=now.microsecond // 1000 * 1000),
+            served_at=now,
         )
         for unit_id, label, label_2, rationale, evidence, number in ready.values_list(*fields)
         if unit_id in units

@@ -54,9 +54,21 @@ def _version_for(scenario: Scenario, name: str, last: Version | None) -> Version
             last.is_current = False
             last.save(update_fields=["is_current"])
             version = Version(scenario=scenario, name=name, number=(last.number or 0) + 1)
+        elif (earlier := _before(last)) and earlier.spec == spec:
+            # A change that is taken back must not cost a run.
+            Rater.objects.filter(version=last, votes=None).delete()
+            last.delete()
+            Rater.objects.filter(version=earlier).update(is_superseded=False)
+            version = earlier
     version.spec, version.connection, version.is_current = spec, connection, True
     version.save(update_fields=["spec", "connection", "is_current"] if version.pk else None)
     return version
+
+
+def _before(version: Version) -> Version | None:
+    return Version.objects.filter(
+        scenario=version.scenario, name=version.name, number__lt=version.number
+    ).last()
 
 
 def _seat(scenario: Scenario, version: Version, *, is_assessor: bool) -> None:

@@ -32,6 +32,7 @@ class Connection(models.Model):
     """An OpenAI-compatible endpoint with one model. Change it through `copilot.connections`."""
 
     class ReplyFormat(models.TextChoices):
+        BOUNDED_SCHEMA = "bounded_schema", _("JSON schema, with a limit on each text’s length")
         SCHEMA = "json_schema", _("JSON schema")
         JSON = "json_object", _("JSON mode, without a schema")
         TEXT = "text", _("Neither: only the prompt asks for JSON")

@@ -67,10 +67,17 @@ def quote_in(material: Material, quote: str) -> str:
         return ""
     mark = f"[{QUOTATION_MARKS}]"
     pattern = r"\s+".join(re.sub(mark, mark, re.escape(word)) for word in words)
+    # "happy" is no quote from "unhappy". Scripts without case may not set their words apart.
+    before, after = (_is_cased(character) for character in (words[0][0], words[-1][-1]))
+    pattern = r"\b" * before + pattern + r"\b" * after
     for text in reversed(material.texts()):
         if found := re.search(pattern, text, re.IGNORECASE):
             return found[0]
     return ""
+
+
+def _is_cased(character: str) -> bool:
+    return character.lower() != character.upper()
 
 
 def _object(properties: dict[str, Schema]) -> Schema:

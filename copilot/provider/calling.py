@@ -21,6 +21,7 @@ from scenarios.files import UNSTORABLE
 
 REPLY_BYTES = 2 * 1024 * 1024
 DETAIL_CHARACTERS = 300
+FIELD_CHARACTERS = 500
 LONGEST_WAIT_SECONDS = 24 * 3600
 # Shorter ones are words such as "ollama", and no secret.
 SECRET_CHARACTERS = 8
@@ -95,8 +96,10 @@ def _client(base_url: str, key: str, timeout: int) -> openai.OpenAI:
 
 def _parameters(connection: Connection, request: Request) -> dict[str, Any]:
     parameters: dict[str, Any] = {}
-    if connection.reply_format == Connection.ReplyFormat.SCHEMA:
-        schema = {"name": "answer", "strict": True, "schema": request.schema}
+    is_bounded = connection.reply_format == Connection.ReplyFormat.BOUNDED_SCHEMA
+    if is_bounded or connection.reply_format == Connection.ReplyFormat.SCHEMA:
+        shape = _bounded(request.schema) if is_bounded else request.schema
+        schema = {"name": "answer", "strict": True, "schema": shape}
         parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
     elif connection.reply_format == Connection.ReplyFormat.JSON:
         parameters["response_format"] = {"type": "json_object"}
@@ -105,6 +108,15 @@ def _parameters(connection: Connection, request: Request) -> dict[str, Any]:
     if connection.limit_parameter != Connection.LimitParameter.NONE:
         parameters[connection.limit_parameter] = connection.reply_tokens
     return parameters
+
+
+def _bounded(schema: dict[str, Any]) -> dict[str, Any]:
+    """At a temperature of 0, a small model can repeat itself in its reason and never reach the answer."""
+    fields = {
+        name: field | {"maxLength": FIELD_CHARACTERS} if field["type"] == "string" else field
+        for name, field in schema["properties"].items()
+    }
+    return schema | {"properties": fields}
 
 
 def _post(connection: Connection, key: str, request: Request) -> bytes:
@@ -139,7 +151,9 @@ def _fault_of(error: openai.APIStatusError, key: str) -> Fault:
     )
     # Providers quote a part of the key that they refuse.
     said = "" if cause == Cause.WRONG_KEY else body.get("message", body) if isinstance(body, dict) else body
-    return Fault(cause, _detail(f"HTTP {status} {said or ''}", key), _retry_after(error.response.headers))
+    return Fault(
+        cause, _detail(f"HTTP {status} {said or ''}", key), _retry_after(error.response.headers), status
+    )
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:

@@ -37,13 +37,15 @@ class Cause(models.TextChoices):
 
 
 PASSING = {Cause.TIMEOUT, Cause.UNREACHABLE, Cause.SERVER_ERROR, Cause.NO_COMPLETION}
-LASTING = {Cause.WRONG_KEY, Cause.LOST_KEY, Cause.NO_QUOTA, Cause.NOT_FOUND}
+LASTING = {Cause.WRONG_KEY, Cause.LOST_KEY, Cause.NO_QUOTA, Cause.NOT_FOUND, Cause.ALL_REJECTED}
 
 
 class Fault(Exception):
-    def __init__(self, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
+    def __init__(
+        self, cause: Cause, detail: str = "", retry_after: float | None = None, status: int | None = None
+    ) -> None:
         super().__init__(cause.value)
-        self.cause, self.detail, self.retry_after = cause, detail, retry_after
+        self.cause, self.detail, self.retry_after, self.status = cause, detail, retry_after, status
 
     def __str__(self) -> str:
         return in_words(self.cause, self.detail)

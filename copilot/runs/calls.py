@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from itertools import chain, zip_longest
 
 from django.db.models import Q
@@ -17,6 +18,7 @@ from copilot.prompts.spec import Spec
 from copilot.provider.calling import call
 from copilot.provider.exchange import Reply, Request
 from copilot.provider.faults import Cause, Fault
+from copilot.provider.probing import lasting_fault
 from copilot.runs.ledger import open_jobs
 from scenarios.tasktypes import TaskType
 
@@ -32,6 +34,9 @@ class Call:
     material: Material
     request: Request
     started: float = field(default_factory=time.monotonic)
+    # So many were rejected before it that another rejection calls for a check of the provider.
+    is_in_doubt: bool = False
+    follows_an_answer: bool = False
     reply: Reply | None = None
     answer: Answer | None = None
     fault: Fault | None = None
@@ -42,11 +47,19 @@ class Call:
             self.reply = Reply(**self.job.reply) if self.job.reply else call(self.connection, self.request)
             self.answer = read_answer(self.task, self.material, self.version.spec["top_k"], self.reply)
         except Fault as fault:
-            self.fault = fault
+            self.fault = self._blamed(fault)
         except Exception:
             # One unit must not end the run.
             logger.exception("The call for unit %s failed.", self.job.unit_id)
             self.fault = Fault(Cause.BROKEN)
+
+    def _blamed(self, fault: Fault) -> Fault:
+        if fault.status == HTTPStatus.FORBIDDEN and self.follows_an_answer:
+            # The key has worked, and a gateway's filter may refuse a single text.
+            fault = Fault(Cause.REJECTED, fault.detail)
+        if fault.cause == Cause.REJECTED and self.is_in_doubt:
+            return lasting_fault(self.connection) or fault
+        return fault
 
 
 def prepare(connection_id: int, count: int, taken: Collection[int]) -> list[Call]:

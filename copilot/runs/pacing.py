@@ -8,6 +8,7 @@ from copilot.runs.calls import Call
 LONGEST_BACKOFF_SECONDS = 60
 # With the pauses between them, about a quarter of an hour without an answer.
 ROUNDS_THAT_STOP = 20
+REJECTIONS_THAT_RAISE_DOUBT = 10
 
 
 class Pacing:
@@ -16,6 +17,18 @@ class Pacing:
         self.rounds = 0
         self._round_ended = 0.0
         self._troubled_jobs: set[int] = set()
+        self._rejections = 0
+
+    @property
+    def doubts_the_provider(self) -> bool:
+        return self._rejections >= REJECTIONS_THAT_RAISE_DOUBT
+
+    def count_rejections(self, call: Call) -> None:
+        """In a row. A call in doubt that is still just rejected has found the provider sound."""
+        if call.fault and call.fault.cause == Cause.REJECTED:
+            self._rejections = 0 if call.is_in_doubt else self._rejections + 1
+        elif call.reply:
+            self._rejections = 0
 
     def pause_after(self, call: Call) -> float:
         """In seconds, for the whole connection."""

@@ -87,6 +87,10 @@ class _Pump:
         if time.monotonic() - self.renewed < RENEWAL_SECONDS:
             return True
         self.renewed = time.monotonic()
+        if self.lane.paused_until:
+            # A change of the connection ends a pause.
+            stored = Lane.objects.filter(pk=self.lane.pk).values_list("paused_until", flat=True)
+            self.lane.paused_until = stored.first()
         return lanes.renew(self.lane.pk, self.lane.holder)
 
     def _launch(self) -> None:
@@ -100,6 +104,8 @@ class _Pump:
                     return
                 continue
             self.flying.add(call := self.ready.popleft())
+            call.is_in_doubt = self.pacing.doubts_the_provider
+            call.follows_an_answer = bool(call.version.calls or self.unrecorded)
             self.boarding.put(call)
             if self.threads < len(self.flying):
                 self.threads += 1
@@ -143,6 +149,7 @@ class _Pump:
                     self._pace(call)
 
     def _pace(self, call: Call) -> None:
+        self.pacing.count_rejections(call)
         if seconds := self.pacing.pause_after(call):
             until = timezone.now() + timedelta(seconds=seconds)
             self.lane.paused_until = max(until, self.lane.paused_until or until)

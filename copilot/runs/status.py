@@ -51,6 +51,11 @@ class ModelRun:
         return bool(self.version.connection and self.version.connection.is_simulated)
 
     @property
+    def is_on(self) -> bool:
+        """Also when it has finished: new units are then sent by themselves."""
+        return self.version.state == Version.State.ON
+
+    @property
     def state(self) -> RunState:
         state = self.version.state
         if self.is_simulated or 0 < self.total == self.done:
@@ -71,6 +76,14 @@ class ModelRun:
         until = self.version.connection.lane.paused_until if self.version.connection else None
         is_paused = self.state == RunState.RUNNING and until and until > timezone.now() + PAUSE_WORTH_TELLING
         return until if is_paused else None
+
+    @property
+    def trouble(self) -> str:
+        """Why a unit is being tried again. With long timeouts, the run would else just seem to hang."""
+        if self.state != RunState.RUNNING:
+            return ""
+        job = self.version.jobs.filter(has_failed=False, tries__gt=0).first()
+        return job.message if job else ""
 
     @property
     def tokens(self) -> int:
@@ -124,10 +137,11 @@ class Run:
 
     @property
     def can_start(self) -> bool:
-        return any(
-            not one.is_simulated and (one.state in (RunState.IDLE, RunState.STOPPED) or one.failed)
-            for one in self.models
-        )
+        return any(not one.is_simulated and (not one.is_on or one.failed) for one in self.models)
+
+    @property
+    def can_stop(self) -> bool:
+        return any(not one.is_simulated and one.is_on for one in self.models)
 
 
 def run_of(scenario: Scenario) -> Run:

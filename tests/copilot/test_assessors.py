@@ -166,3 +166,24 @@ def test_deleting_a_scenario_takes_its_versions_and_work(study, olga, django_cap
     with django_capture_on_commit_callbacks(execute=True):
         study.call(olga, "DELETE")
     assert [model.objects.count() for model in (Version, Job, Suggestion)] == [0, 0, 0]
+
+
+def test_a_change_that_is_taken_back_costs_no_call(study, provider):
+    study.run()
+    study.change(instructions="A slip")
+    study.change(instructions="")
+    assert (study.run(), len(provider.asked)) == (("finished", 9, 0, 9), 9)
+    assert progress(study) == {"ana": (0, 9), "ben": (0, 9), "gpt": (9, 9)}
+    study.change(instructions="Meant")
+    assert progress(study)["gpt (v2)"] == (0, 9)
+
+
+def test_a_finished_run_can_be_stopped_and_one_that_was_off_started(study, olga):
+    def buttons():
+        return [name for name in ("start", "stop") if f'id="{name}-run"' in study.page(olga, "models/").text]
+
+    study.run()
+    assert buttons() == ["stop"]
+    study.change(llm_assessors=[])
+    study.change(llm_assessors=["gpt"])
+    assert (study.work(), buttons()) == (("finished", 9, 0, 9), ["start"])

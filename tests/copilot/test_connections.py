@@ -121,8 +121,9 @@ def test_a_key_from_under_another_secret_stops_the_run(add_model, make_study, se
 @pytest.mark.parametrize(
     ("refused", "found"),
     [
-        ([], ("json_schema", True, "max_tokens")),
-        (["'max_tokens'", "temperature"], ("json_schema", False, "max_completion_tokens")),
+        ([], ("bounded_schema", True, "max_tokens")),
+        (["maxLength"], ("json_schema", True, "max_tokens")),
+        (["'max_tokens'", "temperature"], ("bounded_schema", False, "max_completion_tokens")),
         (["json_schema"], ("json_object", True, "max_tokens")),
         (["response_format", "_tokens"], ("text", True, "none")),
     ],
@@ -141,6 +142,13 @@ def test_test_finds_what_the_provider_takes(
     connection.refresh_from_db()
     assert (connection.reply_format, connection.sends_temperature, connection.limit_parameter) == found
     assert make_study(llm_assessors=["gpt"]).run() == ("finished", 9, 0, 9)
+
+
+def test_a_bounded_schema_limits_the_reason_and_the_quote(add_model, make_study, provider):
+    add_model(reply_format="bounded_schema")
+    make_study(llm_assessors=["gpt"]).run()
+    fields = provider.asked[0].body["response_format"]["json_schema"]["schema"]["properties"]
+    assert [fields[name]["maxLength"] for name in ("rationale", "evidence")] == [500, 500]
 
 
 def test_test_says_why_it_failed(add_model, provider, root):

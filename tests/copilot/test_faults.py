@@ -1,9 +1,12 @@
+import re
 import time
 from email.utils import formatdate
 from itertools import pairwise
 
 import pytest
 
+from copilot.models import Job
+from copilot.provider.probing import QUESTION
 from copilot.runs import pacing, recording
 from tests import studies
 from tests.provider import Said, answering, completion, error
@@ -155,3 +158,35 @@ def test_tokens_that_are_not_told_are_unknown(one_span, provider, olga, usage):
     study.run()
     [output] = study.get(olga, "/llm/outputs")["results"]
     assert (output["value"], output["prompt_tokens"], output["reply_tokens"]) == ("Q", None, None)
+
+
+@pytest.fixture
+def forty_spans(add_model, make_study):
+    add_model(concurrency=1)
+    return make_study(studies.conversation("c", [f"Span {n}." for n in range(40)]), llm_assessors=["gpt"])
+
+
+@pytest.mark.parametrize(("status", "words"), [(400, "No credit"), (403, "API key")])
+def test_rejections_that_begin_midway_stop_the_run(forty_spans, provider, olga, status, words):
+    provider.reply = lambda asked: error(status, "No credit") if provider.asked[5:] else answering()(asked)
+    assert forty_spans.run() == ("stopped", 5, 10, 40)
+    assert words in forty_spans.get(olga, "/llm")["message"]
+
+
+@pytest.mark.parametrize("status", [400, 403])
+def test_a_stretch_of_rejected_texts_does_not_stop_the_run(forty_spans, provider, status):
+    def reply(asked):
+        if asked.user == QUESTION.user:
+            return completion({"answer": "yes"})
+        return error(status) if re.search(r"<span>\nSpan [12]\d", asked.user) else answering()(asked)
+
+    provider.reply = reply
+    assert (forty_spans.run(), len(provider.asked)) == (("finished", 20, 20, 40), 41)
+
+
+def test_the_page_says_why_a_unit_is_being_tried_again(one_span, olga):
+    study = one_span()
+    study.call(olga, "POST", "/llm")
+    assert "Trying again" not in study.page(olga, "models/run/").text
+    Job.objects.update(tries=1, cause="timeout")
+    assert "Trying again: The provider did not answer" in study.page(olga, "models/run/").text

@@ -109,6 +109,8 @@ def test_a_prompt_without_placeholders_still_gets_codebook_and_context(make_stud
         ("“Why (not)?”", "Why (not)?"),
         ("Invented words", None),
         ("Later words", None),
+        ("leep", None),
+        ("Wh", None),
         (".", None),
         (7, None),
     ],

@@ -271,3 +271,28 @@ def test_faults_in_the_co_pilots_columns_are_named(make, manage, write, cells, c
     table = f"item_id,span_id,rater,value,copilot_arm,copilot_label\nc,m0/s1,x,Q,{cells}"
     with pytest.raises(Exception, match=f"Row 2: The {cause}"):
         manage("import_votes", make().id, write(table))
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_units_served_while_the_co_pilot_is_off_count_for_no_arm(make, ana, comes_back):
+    study = make(0.5)
+    study.run()
+    shown = labels(study, ana)
+    study.change(config={"copilot": {"enabled": False}})
+    assert labels(study, ana) == [None] * 12
+    if comes_back:
+        study.change(config={"copilot": {"enabled": True}})
+        assert labels(study, ana) == shown
+    study.label(ana, "R" * 12)
+    both_arms = [("shown" if label else "control", "Q") for label in shown]
+    assert [row[:2] for row in logged(study)] == (both_arms if comes_back else [(None, one) for one in shown])
+
+
+def test_a_suggestion_whose_label_is_gone_counts_for_no_arm(make, ana):
+    study = make(0.5)
+    study.run()
+    study.open(ana)
+    study.change(config={"labels": studies.LABELS[1:]})
+    assert labels(study, ana) == [None] * 12
+    study.label(ana, "R" * 12)
+    assert {row[:2] for row in logged(study)} == {(None, None)}

@@ -135,3 +135,15 @@ def test_on_redis_the_workers_run_it_and_one_takes_over_from_a_killed_one(site, 
     first.kill()
     finish(site, study, 90)
     assert (provider.most_at_once, len(provider.asked) <= 90 + CONCURRENCY) == (CONCURRENCY, True)
+
+
+def test_another_key_ends_a_long_pause(site, provider):
+    study, usual = new_study(site, "Span", 5), provider.reply
+    provider.reply = lambda asked: (
+        usual(asked) if asked.headers["authorization"] == "Bearer new" else error(429, retry_after=3600)
+    )
+    site.start()
+    site.call("olga", "POST", f"/{study}/llm")
+    until(lambda: site.call("olga", "GET", f"/{study}/llm")["models"][0]["paused_until"])
+    site.manage("shell", "-c", "from copilot.connections import *; save_connection(offered().get(), 'new')")
+    finish(site, study, 5)
