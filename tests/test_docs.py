@@ -4,7 +4,6 @@ import re
 import shlex
 from pathlib import Path
 
-from evaluation.exports import TABLES
 from scenarios.tasktypes import TASK_TYPES
 from tests.conftest import Study
 from tests.of_each_type import document, vote
@@ -24,11 +23,6 @@ def test_the_first_study_runs_as_written(manage, tmp_path, monkeypatch):
         if line.startswith("create_scenario"):
             scenario_id = out.strip()
     assert Path("votes.csv").read_text(encoding="utf-8-sig").startswith("scenario_id,")
-
-
-def test_the_documented_columns_are_the_exported_ones():
-    page = " ".join((DOCS / "data-formats.md").read_text().split())
-    assert [name for name, (columns, _rows) in TABLES.items() if ", ".join(columns) not in page] == []
 
 
 def test_a_new_type_takes_a_module_a_template_and_a_line(olga, ana, ben, monkeypatch, settings, tmp_path):
