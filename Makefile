@@ -29,6 +29,7 @@ bench: install
 	$(BIN)/python -m benchmarks.labeling
 	$(BIN)/python -m benchmarks.large_study
 	$(BIN)/python -m benchmarks.llm_run
+	$(BIN)/python -m benchmarks.analysis
 
 screenshots: install
 	$(BIN)/python -m benchmarks.screenshots

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.matrices import ROWS_PER_UNIT
 from evaluation.analysis.scope import Scope
+from labeling import models
 from labeling.candidates import source_name
 from labeling.models import Item, Unit, Vote
 from scenarios.shapes import in_language
@@ -81,6 +82,9 @@ def _sides(
     candidates = [Candidate(one.external_id, one.group or None) for one in item.candidates.all()]
     about = dimension.id, None if place is None else candidates[place].id
     categories = {category.id: category for category in dimension.categories}
+    if dimension.picks_candidate:
+        for category, one in zip(dimension.categories, item.candidates.all(), strict=False):
+            categories[category.id] = replace(category, name=_name_of(one))
     sides: dict[Any, Side] = {}
     for rater in scope.names:
         if (vote := votes.get(rater)) is None:
@@ -118,9 +122,12 @@ def _passages(unit: Unit, place: int | None) -> list[Passage]:
         passages.append(Passage("", _lines(content)))
     for one in item.candidates.all():
         if place in (None, one.index):
-            name = " · ".join(dict.fromkeys(filter(None, (one.external_id, source_name(one.source)))))
-            passages.append(Passage(f"{one.index + 1}. {name}", _lines(one.content)))
+            passages.append(Passage(_name_of(one), _lines(one.content)))
     return passages
+
+
+def _name_of(candidate: models.Candidate) -> str:
+    return " · ".join(dict.fromkeys(filter(None, (candidate.external_id, source_name(candidate.source)))))
 
 
 def _lines(content: Any) -> list[Line]:

@@ -1,5 +1,7 @@
 """How well raters agree: in all, and two at a time."""
 
+import re
+
 import numpy as np
 from django.utils.translation import gettext as _
 
@@ -7,7 +9,7 @@ from evaluation import reasons
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.scope import Scope
 from evaluation.exhibits import numbers, words
-from evaluation.exhibits.parts import Cell, Exhibit, Row
+from evaluation.exhibits.parts import ROOMY_COLUMNS, Cell, Exhibit, Row
 from evaluation.stats.pairs import Pair, pairs
 
 FEWEST_SHARED_UNITS = 20
@@ -70,6 +72,9 @@ def measures(scope: Scope, agreement: Agreement) -> Exhibit:
         "The dot is the value, and the line its 95% interval. 1 is perfect agreement."
     )
     notes = numbers.notes_on((str(words.METRICS[key]), one) for key, one in figures.items())
+    if "gwet_ac1" in figures and ratings.pairable.unit_count < len(ratings.rows.ids):
+        cause = _("Fleiss’ kappa and AC1 take chance agreement from all %(units)s units that have a vote.")
+        notes.append(cause % {"units": numbers.whole(len(ratings.rows.ids))})
     if agreement.of_complete_units:
         cause = _("ICC and W take only the units that all %(raters)d raters rated. The ICC has F intervals.")
         notes.append(cause % {"raters": len(ratings.columns.ids)})
@@ -93,6 +98,10 @@ def kappa_of(pair: Pair, agreement: Agreement) -> float | None:
     return pair.weighted_kappa if agreement.matrix.is_ordered else pair.cohen_kappa
 
 
+def kappa_name(agreement: Agreement) -> str:
+    return _("Weighted kappa") if agreement.matrix.is_ordered else _("Cohen’s kappa")
+
+
 def heatmap(scope: Scope, agreement: Agreement) -> Exhibit:
     raters, notes = words.busiest(scope, agreement.ratings)
     met = pairs(agreement.matrix.of_raters(raters).ratings, overlapping_only=True)
@@ -106,7 +115,9 @@ def heatmap(scope: Scope, agreement: Agreement) -> Exhibit:
         facts = {"a": names[a], "b": names[b], "units": pair.units, "share": numbers.share(pair.percent)}
         hint = _("%(a)s and %(b)s agree on %(share)s. Shared units: %(units)d") % facts
         tone = "thin" if is_thin or kappa is None else numbers.tone_of(kappa)
-        return Cell(numbers.short(kappa) + "*" * is_thin, words.link("pair", a=a, b=b), tone, hint)
+        text = numbers.short(kappa)
+        text = re.sub(r"0(?=[.,])", "", text) if len(raters) > ROOMY_COLUMNS else text
+        return Cell(text + "*" * is_thin, words.link("pair", a=a, b=b), tone, hint)
 
     rows = [Row(Cell(names[a]), [cell(a, b) for b in raters]) for a in raters] if by_raters else []
     measure = (
@@ -114,18 +125,22 @@ def heatmap(scope: Scope, agreement: Agreement) -> Exhibit:
         if agreement.matrix.is_ordered
         else _("Cohen’s kappa, for each two raters on the units that they share.")
     )
-    if any(kappa_of(pair, agreement) is None for pair in by_raters.values()):
+    kappas = [kappa_of(pair, agreement) for pair in by_raters.values()]
+    if any(kappa and numbers.tone_of(kappa) != numbers.tone_of(round(kappa, 2)) for kappa in kappas):
+        notes.append(_("The colours go by the unrounded values."))
+    if None in kappas:
         notes.append(_("A dash: both always chose one and the same answer, so there is no kappa."))
     if any(pair.units < FEWEST_SHARED_UNITS for pair in by_raters.values()):
         notes.append(_("* Under 20 shared units: too few to judge."))
     high, low = numbers.decimal(0.8, 1), numbers.decimal(0.6, 1)
     return Exhibit(
         "pairs",
-        _("Pairs of raters"),
+        _("Pairs of raters: %(measure)s") % {"measure": kappa_name(agreement)},
         f"{measure} {_('A row that is lower than the others shows a rater who reads the task differently.')}",
         ["", *names.values()],
         rows,
         is_grid=True,
+        leads_to=_("A cell opens that pair’s confusion matrix."),
         legend=[
             (_("above %(value)s") % {"value": high}, "good"),
             (_("%(low)s to %(high)s") % {"low": low, "high": high}, "fair"),

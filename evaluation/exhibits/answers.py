@@ -95,9 +95,9 @@ def distribution_by_rater(scope: Scope, agreement: Agreement) -> Exhibit | None:
     ]
     return Exhibit(
         "distribution-by-rater",
-        _("What each rater chose"),
+        _("What each rater chose, in percent"),
         _(
-            "Each column is one rater’s votes, in percent. A column that looks unlike the others shows a "
+            "Each column is one rater’s votes. A column that looks unlike the others shows a "
             "rater with a leaning of their own, or one who had other items."
         ),
         ["", *(scope.name_with_kind(rater) for rater in raters), _("All raters")],
@@ -183,5 +183,6 @@ def confused_answers(scope: Scope, agreement: Agreement) -> Exhibit | None:
         [_("Answers"), _("Pairs of votes"), _("Share")],
         rows,
         numbers.axis_for(rows, 0, in_percent=True),
+        leads_to=_("A row opens those units."),
         notes=[] if rows else [_("The raters have never disagreed.")],
     )

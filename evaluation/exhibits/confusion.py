@@ -7,7 +7,7 @@ from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.bands import SHORT_LIST, banded
 from evaluation.analysis.scope import Scope
 from evaluation.exhibits import numbers, words
-from evaluation.exhibits.agreement import FEWEST_SHARED_UNITS, kappa_of
+from evaluation.exhibits.agreement import FEWEST_SHARED_UNITS, kappa_name, kappa_of
 from evaluation.exhibits.parts import Cell, Exhibit, Row
 from evaluation.stats.confusion import confusion
 from evaluation.stats.pairs import pairs
@@ -42,7 +42,7 @@ def confusion_matrix(scope: Scope, agreement: Agreement, a: int, b: int) -> Exhi
     facts = {
         "units": numbers.whole(pair.units),
         "share": numbers.share(pair.percent),
-        "measure": _("Weighted kappa") if agreement.matrix.is_ordered else _("Cohen’s kappa"),
+        "measure": kappa_name(agreement),
         "kappa": numbers.decimal(kappa_of(pair, agreement)),
     }
     return Exhibit(
@@ -52,6 +52,7 @@ def confusion_matrix(scope: Scope, agreement: Agreement, a: int, b: int) -> Exhi
         [f"{names['a']} ↓ {names['b']} →", *(grouped.bands[at].name for at in used)],
         [Row(Cell(grouped.bands[row].name), [cell(row, column) for column in used]) for row in used],
         is_grid=True,
+        leads_to=_("A cell opens the units behind it."),
         verdict=_("Shared units: %(units)s. Same answer: %(share)s. %(measure)s: %(kappa)s.") % facts,
         notes=[_("Under 20 shared units: too few to judge.")] * (pair.units < FEWEST_SHARED_UNITS),
     )

@@ -55,6 +55,7 @@ def alpha_by_conversation(scope: Scope, agreement: Agreement) -> Exhibit:
         [_("Conversation"), _("Alpha"), _("Spans with two labels or more")],
         rows,
         numbers.axis_for(rows, 0, 1, reference=agreement.alpha.value),
+        leads_to=_("A row opens that conversation’s disputes."),
         notes=notes,
     )
 
@@ -117,7 +118,8 @@ def block_transitions(scope: Scope, agreement: Agreement, blocks: Blocks) -> Exh
     title = _("What follows what")
     reading = _(
         "How often a block with the row’s label is followed by one with the column’s, in one rater’s labels "
-        "of one conversation, summed over raters and conversations. Darker is a larger share of its row."
+        "of one conversation, summed over raters and conversations. A stronger colour is a larger share of "
+        "its row."
     )
     if scope.selection.copilot:
         cause = _("An arm is a sample of the spans, so it has no sequence. Choose all votes.")

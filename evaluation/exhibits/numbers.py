@@ -91,6 +91,7 @@ def axis_for(
     shown = [round(100 * step, 7) for step in steps] if in_percent else steps
     places = max(0, *(-int(Decimal(str(step)).normalize().as_tuple().exponent) for step in shown))
     names = [decimal(step, places) for step in shown]
+    names[-1] += "\N{NARROW NO-BREAK SPACE}%" * (in_percent and steps[0] >= 0)
     return Axis(steps[0], steps[-1], list(zip(steps, names, strict=True)), reference)
 
 

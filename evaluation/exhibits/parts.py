@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
+
+# A grid with more has to save space.
+ROOMY_COLUMNS = 20
 
 
 class Cell(NamedTuple):
@@ -61,11 +64,13 @@ class Exhibit:
     is_prose: bool = False
     # The finding, in one sentence.
     verdict: str = ""
+    # What its links open, for the pages on which it has them.
+    leads_to: str = ""
     # Names with a colour or a tone.
     legend: Sequence[tuple[str, str]] = ()
     notes: Sequence[str] = ()
     # Keys of `evaluation.report.references`.
-    cites: Sequence[str] = field(default=())
+    cites: Sequence[str] = ()
 
     @property
     def has_chart(self) -> bool:

@@ -8,8 +8,10 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from copilot.models import Arm
+from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.scope import Scope
 from evaluation.exhibits.agreement import headlines
+from evaluation.exhibits.parts import Exhibit
 from evaluation.exhibits.topics import TOPICS, Inquiry
 from evaluation.report import design
 from evaluation.report.caveats import caveats
@@ -17,7 +19,7 @@ from evaluation.report.facts import Facts
 from evaluation.report.models import models_and_prompts
 from evaluation.report.paragraph import paragraph
 from evaluation.report.parts import Report, Section
-from evaluation.report.references import references, software
+from evaluation.report.references import citation, references, software
 from scenarios.models import Scenario
 
 
@@ -63,8 +65,9 @@ def _method() -> list[str]:
         ),
         _(
             "Unless a table says otherwise, a 95% interval comes from a jackknife (Efron & Tibshirani, "
-            "1993) that leaves out one item at a time, with Student’s t for one item fewer than there are, "
-            "and is cut to the figure’s range. Past 2,000 items it leaves out 2,000 groups of items."
+            "1993) that leaves out each of the m items in turn. It uses Student’s t with m − 1 degrees of "
+            "freedom, and is cut to the figure’s range. Past 2,000 items, it leaves out 2,000 groups of "
+            "items instead."
         ),
     ]
 
@@ -72,16 +75,32 @@ def _method() -> list[str]:
 def _results(scope: Scope, inquiry: Inquiry) -> Iterator[Section]:
     """An exhibit that has nothing to show is left out, unless that is its finding."""
     agreements = list(scope.agreements.values())
-    several = len(agreements) > 1
     for key, topic in TOPICS.items():
         exhibits = [headlines(scope)] if key == "agreement" else []
         for number, agreement in enumerate(agreements if topic.applies(scope) else [], 1):
-            for one in topic.exhibits(scope, agreement, inquiry):
-                named = replace(
-                    one, key=f"{one.key}-{number}", title=f"{agreement.dimension.name}: {one.title}"
-                )
-                # How to read it is said at the first dimension.
-                shown = replace(named, reading=one.reading if number == 1 else "") if several else one
-                exhibits += [shown] if one.rows or one.verdict else []
+            found = [
+                _with_sources(one)
+                for one in topic.exhibits(scope, agreement, inquiry)
+                if one.rows or one.verdict
+            ]
+            exhibits += (
+                [_of_dimension(one, agreement, number) for one in found] if len(agreements) > 1 else found
+            )
         if exhibits:
-            yield Section(str(topic.name), exhibits=exhibits)
+            yield Section(str(topic.name), exhibits=_explained_once(exhibits))
+
+
+def _with_sources(exhibit: Exhibit) -> Exhibit:
+    note = _("Method: %(works)s.") % {"works": "; ".join(map(citation, exhibit.cites))}
+    return replace(exhibit, notes=[*exhibit.notes, note]) if exhibit.cites else exhibit
+
+
+def _of_dimension(exhibit: Exhibit, agreement: Agreement, number: int) -> Exhibit:
+    return replace(
+        exhibit, key=f"{exhibit.key}-{number}", title=f"{agreement.dimension.name}: {exhibit.title}"
+    )
+
+
+def _explained_once(exhibits: list[Exhibit]) -> list[Exhibit]:
+    first = {one.reading: one for one in reversed(exhibits)}
+    return [one if first[one.reading] is one else replace(one, reading="") for one in exhibits]

@@ -26,8 +26,8 @@ def _on_the_figures(facts: Facts) -> Iterator[str]:
         units, voted = one.ratings.pairable, len(one.ratings.rows.ids)
         if 0 < units.unit_count < voted / 2:
             cause = _(
-                "Only %(units)s of %(voted)s rated units have votes from two people. Agreement speaks for "
-                "the rest only if these are like them."
+                "Only %(units)s of %(voted)s rated units have votes from two people or more. Agreement "
+                "speaks for the rest only if these are like them."
             )
             yield cause % {"units": numbers.whole(units.unit_count), "voted": numbers.whole(voted)}
         if 1 < units.item_count < FEW_ITEMS:

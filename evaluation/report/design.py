@@ -30,7 +30,7 @@ def design(facts: Facts) -> Section:
 
 def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
     scenario, task, rules = facts.scenario, facts.task, facts.task.view_rules()
-    yield _("Task"), f"{task.name}. {task.summary}"
+    yield _("Task"), str(task.name)
     yield _("Conversations") if task.has_spans else _("Items"), numbers.whole(facts.items)
     if task.has_spans:
         yield _("Spans"), numbers.whole(facts.units)

@@ -51,15 +51,14 @@ def _collection(facts: Facts) -> Iterator[str]:
             if facts.scope.selection.copilot == "control"
             else _("These figures cover only the votes made in sight of the co-pilot’s suggestion.")
         )
-    sentence = ngettext(
-        "One person rated %(material)s (votes: %(votes)s).",
-        "%(people)d people rated %(material)s (votes: %(votes)s).",
-        people,
-    )
-    material = _counted(facts, len(set(votes.units.tolist())), len(set(votes.items.tolist())))
-    yield sentence % {"people": people, "material": material, "votes": numbers.whole(len(votes.units))}
+    counts = {"people": people, "votes": numbers.whole(len(votes.units))}
+    yield _("We collected %(votes)s from %(people)s on %(material)s.") % {
+        "votes": ngettext("%(votes)s vote", "%(votes)s votes", len(votes.units)) % counts,
+        "people": ngettext("%(people)d person", "%(people)d people", people) % counts,
+        "material": _counted(facts, len(set(votes.units.tolist())), len(set(votes.items.tolist()))),
+    }
     if facts.of_people("while_blind") == facts.of_people("votes"):
-        yield _("They could not see each other’s votes.")
+        yield _("Raters could not see each other’s votes.")
         if facts.task.view_rules().turn_by_turn:
             yield _("A message was shown only after the spans before it had been labeled.")
     if facts.task.has_candidates and not facts.of_people("imported"):
@@ -75,8 +74,8 @@ def _agreement(facts: Facts) -> Iterator[str]:
     bases = [_basis(facts, one) for one in known]
     figure = _("%(alpha)s for %(dimension)s") if len(agreements) > 1 else "%(alpha)s"
     sentence = _(
-        "On the %(basis)s with two votes or more, Krippendorff’s α (%(level)s; Krippendorff, 2011) was "
-        "%(alpha)s."
+        "At least two people rated %(basis)s, and on these Krippendorff’s α (%(level)s; Krippendorff, 2011) "
+        "was %(alpha)s."
     )
     for basis in dict.fromkeys(bases):
         parts = [
@@ -120,8 +119,8 @@ def _models(facts: Facts, epsilon: float) -> Iterator[str]:
     if not (count := len(facts.by_model)):
         return
     yield ngettext(
-        "One language model voted too, and is not part of these figures.",
-        "%(count)d language models voted too, and are not part of these figures.",
+        "We also collected votes from one language model, which these figures do not include.",
+        "We also collected votes from %(count)d language models, which these figures do not include.",
         count,
     ) % {"count": count}
     agreements = facts.everyone.agreements
@@ -134,14 +133,13 @@ def _models(facts: Facts, epsilon: float) -> Iterator[str]:
                 agreement.dimension.name
             )
     parts = [
-        _("%(models)s for %(dimensions)s") % {"models": models, "dimensions": numbers.enumerated(names)}
+        _("by %(models)s for %(dimensions)s") % {"models": models, "dimensions": numbers.enumerated(names)}
         if len(agreements) > 1
-        else models
+        else _("by %(models)s") % {"models": models}
         for models, names in outcomes.items()
     ]
     if parts:
         sentence = _(
-            "The alternative annotator test (Calderon et al., 2025; ε = %(epsilon)s) was passed by "
-            "%(models)s."
+            "The alternative annotator test (Calderon et al., 2025; ε = %(epsilon)s) was passed %(models)s."
         )
         yield sentence % {"epsilon": numbers.plain(epsilon), "models": "; ".join(parts)}

@@ -23,6 +23,14 @@ WORKS = {
 }  # fmt: skip
 
 
+def citation(key: str) -> str:
+    """Surnames and year."""
+    authors, _bracket, rest = WORKS[key].partition(" (")
+    surnames = [part.removeprefix("& ") for part in authors.split(", ")[::2]]
+    named = f"{surnames[0]} et al." if len(surnames) > 2 else " & ".join(surnames)
+    return f"{named} ({rest[:4]})"
+
+
 def references(cited: Collection[str]) -> list[str]:
     return [work for key, work in WORKS.items() if key in cited or key in ALWAYS]
 

@@ -4,13 +4,12 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from evaluation.exhibits.parts import Axis, Cell, Exhibit, Mark, Row
+from evaluation.exhibits.parts import ROOMY_COLUMNS, Axis, Cell, Exhibit, Mark, Row
 
 register = template.Library()
 # With more columns, or longer names, their headings stand upright.
 LEVEL_COLUMNS = 8
-LEVEL_CHARACTERS = 14
-ROOMY_COLUMNS = 20
+LEVEL_CHARACTERS = 75
 
 
 @register.filter
@@ -18,8 +17,8 @@ def table_class(exhibit: Exhibit) -> str:
     if not exhibit.is_grid:
         return "prose-table" if exhibit.is_prose else "figures"
     names = exhibit.columns[1:]
-    longest = max(len(word) for name in names for word in (name.split() or [""]))
-    is_upright = len(names) > LEVEL_COLUMNS or longest > LEVEL_CHARACTERS
+    letters = sum(max(map(len, name.split()), default=0) for name in names)
+    is_upright = len(names) > LEVEL_COLUMNS or letters > LEVEL_CHARACTERS
     return "grid" + " upright" * is_upright + " dense" * (len(names) > ROOMY_COLUMNS)
 
 

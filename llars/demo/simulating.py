@@ -23,12 +23,17 @@ def simulated_votes(task: TaskType, items: list[dict[str, Any]]) -> list[Row]:
         units = [list(_intended(task, item, generator)) for item in items]
     return [
         row
-        | {"rater": name, "note": "Simulated vote"}
+        | {"rater": name, "note": "Simulated vote", "time_ms": _time_of(name, row)}
         | ({"value": generator.choice(values)} if generator.random() < strays else {})
         for name, (strays, finished) in SIMULATED_RATERS.items()
         for unit in units[: round(finished * len(units))]
         for row, values in unit
     ]
+
+
+def _time_of(rater: str, row: Row) -> int:
+    """The same in all rows of one vote."""
+    return random.Random(f"{rater} {row['item_id']} {row.get('span_id')}").randint(1_500, 9_000)
 
 
 def _intended(task: TaskType, item: dict[str, Any], generator: random.Random) -> Iterator[Intended]:

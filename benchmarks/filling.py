@@ -1,0 +1,39 @@
+"""Fills the one scenario with simulated votes, straight into the tables: importing a million takes minutes."""
+
+import random
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+
+from labeling.models import Rater, Unit, Vote
+from scenarios.models import Scenario
+
+STRAYS = 0.25
+BATCH = 5_000
+
+
+def fill(raters: int) -> None:
+    scenario, generator = Scenario.objects.get(), random.Random(3)
+    dimensions = scenario.task.dimensions()
+
+    def answer() -> Any:
+        chosen = {one.id: generator.choice(one.categories).id for one in dimensions}
+        return chosen if dimensions[0].is_scale else chosen["label"]
+
+    intended = {unit: answer() for unit in Unit.objects.values_list("pk", flat=True)}
+    keys = [Rater.objects.create(scenario=scenario, name=f"simulated-{n}").pk for n in range(raters)]
+    votes = (
+        Vote(
+            unit_id=unit,
+            rater_id=rater,
+            value=answer() if generator.random() < STRAYS else value,
+            is_done=True,
+            time_ms=generator.randint(500, 9_000),
+        )
+        for unit, value in intended.items()
+        for rater in keys
+    )
+    with transaction.atomic():
+        while batch := list(islice(votes, BATCH)):
+            Vote.objects.bulk_create(batch)
