@@ -1,4 +1,4 @@
-"""Fills the one scenario with simulated votes, straight into the tables: importing a million takes minutes."""
+"""Puts simulated votes straight into the tables, since importing a million takes minutes."""
 
 import random
 from itertools import islice

@@ -67,7 +67,7 @@ def flags_by_conversation(scope: Scope, agreement: Agreement) -> Exhibit | None:
     most = counts.most_common(MOST_CONVERSATIONS)
     titles = _titles([key for key, _count in most])
     rows = [
-        Row(Cell(titles[key], "../flags/?"), cells(numbers.whole(count)), [Mark(0, count)])
+        Row(Cell(titles[key], "../flags/"), cells(numbers.whole(count)), [Mark(0, count)])
         for key, count in most
         if key in titles
     ]

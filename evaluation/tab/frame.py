@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, urlencode, urljoin
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
@@ -72,7 +72,7 @@ class Tab:
 
     def address_of(self, link: str) -> str:
         path, _mark, own = link.partition("?")
-        return _address(self.base + path.removeprefix("./"), self.filters | dict(parse_qsl(own)))
+        return _address(urljoin(self.base, path), self.filters | dict(parse_qsl(own)))
 
     def changed(self, **filters: Any) -> str:
         """This page under other filters."""

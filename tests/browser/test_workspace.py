@@ -50,8 +50,12 @@ def test_a_study_goes_from_invitations_to_results(site, new_page, tmp_path):
     # Without a reload. Of three pairs one differs, and both labels have three votes: 1 - (2/6) / (18/30).
     expect(olga.locator("#live")).to_contain_text("0.444")
     expect(olga.locator("#status")).to_have_text("Completed")
+    olga.locator("#pairs td a").first.click()
+    olga.locator("#confusion td:not(.diagonal) a").click()
+    expect(olga.locator(".case mark")).to_have_text("How are you?")
+    click(olga, "Export and report", "link")
     with olga.expect_download() as download:
-        click(olga, "Votes as CSV", "link")
+        click(olga, "Download")
     with download.value.path().open(encoding="utf-8-sig") as file:
         assert sorted(row["rater"] + row["value"] for row in csv.DictReader(file)) == [
             "anaQ", "anaQ", "anaR", "benQ", "benR", "benR",

@@ -1,0 +1,50 @@
+"""Writes votes as short strings, and reads the Evaluation tab."""
+
+from tests import studies
+from tests.pages import soup
+
+
+def texts(count, type_="labeling", config=None, **of_each):
+    items = [
+        {"id": f"i{n}", "content": f"Text {n}", **{key: values[n] for key, values in of_each.items()}}
+        for n in range(count)
+    ]
+    return {"name": "Study", "type": type_, "config": config or {"labels": studies.LABELS}, "items": items}
+
+
+def votes(columns=None, **by_rater):
+    """An entry for each item, and "." for none. A rater called gpt-something is a model."""
+    return [
+        {
+            "item_id": f"i{n}",
+            "rater": rater,
+            "rater_kind": "llm" if "gpt" in rater else "human",
+            "value": value,
+        }
+        | (columns(n) if columns and "gpt" not in rater else {})
+        for rater, values in by_rater.items()
+        for n, value in enumerate(values)
+        if value != "."
+    ]
+
+
+def tab(study, path=""):
+    response = study.page(study.owner, f"evaluation/{path}")
+    assert response.status_code == 200
+    return soup(response)
+
+
+def follow(study, link):
+    response = study.owner.browser().get(link["href"])
+    assert response.status_code == 200
+    return soup(response)
+
+
+def words(element):
+    return " ".join(element.get_text(" ").split())
+
+
+def table(page, key):
+    """By the name of the row."""
+    rows = page.select(f"#{key} tbody tr")
+    return {words(row.th): [words(cell) for cell in row.select("td:not(.plot)")] for row in rows}
