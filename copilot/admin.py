@@ -66,10 +66,10 @@ class ConnectionAdmin(admin.ModelAdmin):
         for connection in selected:
             try:
                 self.message_user(
-                    request, f"{connection}: {connections.try_connection(connection)}", messages.SUCCESS
+                    request, f"“{connection}”: {connections.try_connection(connection)}", messages.SUCCESS
                 )
             except Refusal as refusal:
-                self.message_user(request, f"{connection}: {refusal}", messages.ERROR)
+                self.message_user(request, f"“{connection}”: {refusal}", messages.ERROR)
 
     def save_model(self, request: HttpRequest, obj: Connection, form: Any, change: bool) -> None:
         had_key, key = bool(obj.encrypted_key), form.cleaned_data["key"]

@@ -39,6 +39,8 @@ def follow_scenario(scenario: Scenario) -> None:
     for name in scenario.model_names:
         version = _version_for(scenario, name, stored.filter(name=name, number__isnull=False).last())
         _seat(scenario, version, is_assessor=name in scenario.llm_assessors)
+    # One that never voted would linger as an empty column.
+    Rater.objects.filter(version__scenario=scenario, is_assessor=False, revisions=None).delete()
 
 
 def _version_for(scenario: Scenario, name: str, last: Version | None) -> Version:

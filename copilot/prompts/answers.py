@@ -62,7 +62,8 @@ def read_answer(task: TaskType, material: Material, top_k: int, reply: Reply) ->
 
 def quote_in(material: Material, quote: str) -> str:
     """The words as the text has them, or nothing. Case, spacing and quotation marks may differ."""
-    words = quote.strip().strip(QUOTATION_MARKS).split()
+    # Models close a quote with a full stop, whatever the text has there.
+    words = quote.strip().strip(QUOTATION_MARKS).rstrip(".").split()
     if len(quote) > QUOTE_CHARACTERS or not any(character.isalnum() for character in quote):
         return ""
     mark = f"[{QUOTATION_MARKS}]"

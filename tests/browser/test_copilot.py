@@ -1,8 +1,11 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
 from tests import studies
 from tests.browser.desk import PHONE, sign_in
+from tests.browser.test_workspace import click, signed_in
 from tests.provider import Provider, answering, completion
 
 
@@ -96,6 +99,30 @@ def test_a_researcher_adds_tries_and_runs_a_model(model, site, new_page):
     for words in ("8 of 9", "m1/s3", "The reply was not a valid answer.", "Retry the failed"):
         expect(page.locator("#run")).to_contain_text(words)
     assert "Greetings are reflections." in model.asked[-1].user
+
+
+def test_the_wizard_takes_a_co_pilot_and_an_assessor_and_sends_nothing(model, site, new_page, tmp_path):
+    (tmp_path / "study.json").write_text(json.dumps(studies.document()))
+    page, calls = signed_in(new_page, "olga", "/scenarios/new/"), len(model.asked)
+    page.get_by_label("Your data").set_input_files(tmp_path / "study.json")
+    expect(page.get_by_role("status").filter(has_text="Read:")).to_be_visible()
+    for _step in range(3):
+        click(page, "Next")
+    offered = f"gpt · m · 127.0.0.1:{model.server_port}"
+    page.get_by_role("checkbox", name=offered).check()
+    expect(page.get_by_label("Hidden control group")).to_be_hidden()
+    page.get_by_label("The model that suggests labels").select_option(label=offered)
+    expect(page.get_by_label("Hidden control group")).to_have_value("20")
+    page.get_by_label("Show a second choice").check()
+    click(page, "Next")
+    click(page, "Create")
+
+    expect(page.locator("#run-state")).to_have_text("Not started")
+    made = site.call("olga", "GET", f"/{page.url.split('/')[-2]}")
+    copilot = [
+        made["config"]["copilot"][key] for key in ("enabled", "model", "top_k", "hidden_control_ratio")
+    ]
+    assert (made["llm_assessors"], copilot, len(model.asked)) == (["gpt"], [True, "gpt", 2, 0.2], calls)
 
 
 def test_the_demo_has_simulated_suggestions_and_no_provider(site, new_page):

@@ -187,3 +187,12 @@ def test_a_finished_run_can_be_stopped_and_one_that_was_off_started(study, olga)
     study.change(llm_assessors=[])
     study.change(llm_assessors=["gpt"])
     assert (study.work(), buttons()) == (("finished", 9, 0, 9), ["start"])
+
+
+def test_an_assessor_that_never_voted_leaves_no_column(study):
+    study.change(llm_assessors=["gpt", "llama"])
+    study.change(llm_assessors=["gpt"])
+    study.run()
+    assert [name for name in ("gpt", "llama") if name in study.rows("matrix")[0]] == ["gpt"]
+    study.change(llm_assessors=["llama"])
+    assert (study.run(), len(study.rows())) == (("finished", 9, 0, 9), 18)

@@ -109,6 +109,7 @@ def test_a_prompt_without_placeholders_still_gets_codebook_and_context(make_stud
         ("“Why (not)?”", "Why (not)?"),
         ("Invented words", None),
         ("Later words", None),
+        ("Why.", "Why"),
         ("leep", None),
         ("Wh", None),
         (".", None),
