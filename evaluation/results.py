@@ -8,7 +8,7 @@ from evaluation.analysis import assistance
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.scope import Scope
 from evaluation.analysis.stand_in import ADVISED_PEOPLE, alt_tests, everyone_in
-from evaluation.analysis.times import median_ms
+from evaluation.analysis.times import Times
 from evaluation.selection import Selection
 from evaluation.stats.alt_test import AltTest
 from evaluation.stats.figure import Figure
@@ -96,7 +96,7 @@ def anchoring_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
         body[name] = asdict(arm) | {
             "alpha": _figure(agreement.alpha),
             "distribution": _distribution(agreement),
-            "median_time_ms": median_ms(in_arm),
+            "median_time_ms": Times(in_arm).median_ms(),
         }
     return body | {"suggestions": asdict(assistance.reception(scope))}
 

@@ -26,7 +26,10 @@ def progress_by_rater(scenarios: Sequence[Scenario], user: User = None) -> list[
     if user is not None:
         raters = raters.filter(user=user)
     done = dict(Vote.objects.done().filter(rater__in=raters).values_list("rater").annotate(Count("pk")))
-    unfinished = Vote.objects.filter(rater__in=raters.filter(user=None), is_done=False, value__isnull=False)
+    # As a list, since SQLite takes no index for "NOT is_done".
+    unfinished = Vote.objects.filter(
+        rater__in=raters.filter(user=None), is_done__in=[False], value__isnull=False
+    )
     partial = dict(unfinished.values_list("rater").annotate(Count("pk")))
     units = dict(_items_by_scenario(scenarios).annotate(Sum("unit_count")))
     sharing = {scenario.pk for scenario in scenarios if scenario.shares_out_items}

@@ -5,30 +5,41 @@ free for the raters meanwhile.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
 import numpy as np
-from django.db.models import Aggregate, QuerySet, TextField
+from django.db.models import Aggregate, Count, QuerySet, TextField
 
 from evaluation.stats.arrays import Integers
+from labeling.models import Vote
 
 
 class _Lines(Aggregate):
-    """Of numbers or JSON, neither of which holds a line break."""
+    """Of numbers or JSON, neither of which holds a line break. It skips nulls, so filter them out first."""
 
-    template = "STRING_AGG(COALESCE(CAST(%(expressions)s AS TEXT), 'null'), CHR(10))"
+    template = "STRING_AGG(CAST(%(expressions)s AS TEXT), '\n')"
     output_field = TextField()
 
     def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(
-            compiler, connection, template="GROUP_CONCAT(COALESCE(%(expressions)s, 'null'), CHAR(10))"
-        )
+        return self.as_sql(compiler, connection, template="GROUP_CONCAT(%(expressions)s, '\n')")
+
+
+def _as_lines(fields: Sequence[Any]) -> dict[str, _Lines]:
+    return {f"column_{number}": _Lines(field) for number, field in enumerate(fields)}
 
 
 def columns_of(rows: QuerySet[Any], *fields: Any) -> list[str]:
-    joined = rows.aggregate(**{f"column_{n}": _Lines(field) for n, field in enumerate(fields)})
-    return [column or "" for column in joined.values()]
+    return [column or "" for column in rows.aggregate(**_as_lines(fields)).values()]
+
+
+def columns_of_votes(votes: QuerySet[Vote], *fields: Any) -> tuple[Integers, Integers, list[str]]:
+    """First each vote's rater and whether it is done, which an index in that order gives for nothing."""
+    groups = list(votes.values_list("rater", "is_done").annotate(size=Count("pk"), **_as_lines(fields)))
+    raters, is_done, sizes = np.array([group[:3] for group in groups], dtype=np.int64).reshape(-1, 3).T
+    columns = ["\n".join(group[3 + number] for group in groups) for number in range(len(fields))]
+    return raters.repeat(sizes), is_done.repeat(sizes), columns
 
 
 def integers(column: str) -> Integers:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from evaluation.analysis.columns import columns_of, integers
+from evaluation.analysis.columns import columns_of_votes, integers
 from evaluation.analysis.scope import Scope
 
 
-def median_ms(scope: Scope) -> float | None:
-    [times] = columns_of(scope.stored.filter(is_done=True, time_ms__gt=0), "time_ms")
-    return float(np.median(integers(times))) if times else None
+class Times:
+    def __init__(self, scope: Scope) -> None:
+        timed = scope.stored.filter(is_done=True, time_ms__gt=0)
+        self.raters, _is_done, [times] = columns_of_votes(timed, "time_ms")
+        self.times = integers(times)
 
-
-def median_ms_by_rater(scope: Scope) -> dict[int, float]:
-    timed = scope.stored.filter(is_done=True, time_ms__gt=0)
-    raters, times = map(integers, columns_of(timed, "rater", "time_ms"))
-    return {rater: float(np.median(times[raters == rater])) for rater in np.unique(raters).tolist()}
+    def median_ms(self, rater: int | None = None) -> float | None:
+        times = self.times if rater is None else self.times[self.raters == rater]
+        return float(np.median(times)) if len(times) else None

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import IntegerField, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
-from evaluation.analysis.columns import coded, columns_of, integers
+from evaluation.analysis.columns import coded, columns_of, columns_of_votes, integers
 from evaluation.stats.arrays import Integers, numbered
 from labeling.candidates import candidates_by_item
-from labeling.models import Vote
+from labeling.models import Unit, Vote
 from scenarios.models import Scenario
 from scenarios.tasktypes.dimensions import Candidates
+
+# Split, merged or deleted between two of the queries.
+GONE = -1
 
 
 class Answer(NamedTuple):
@@ -43,14 +45,11 @@ class Votes:
 
 def load_votes(scenario: Scenario, stored: QuerySet[Vote]) -> Votes:
     """`stored` are votes with a value."""
-    *keys, values = columns_of(
-        stored, "unit", "unit__item", "rater", Cast("is_done", IntegerField()), "value"
-    )
-    units, items, raters, is_done = map(integers, keys)
-    texts, text = coded(values)
+    raters, is_done, (keys, values) = columns_of_votes(stored, "unit", "value")
+    units, (texts, text) = integers(keys), coded(values)
+    items = _items_of(scenario, units)
     lineups, lineup = _candidates_of(scenario, items)
-    # An item that was deleted between the two queries has lost its candidates.
-    kept = lineup >= 0
+    kept = (items != GONE) & (lineup != GONE)
     ids, answers = numbered(((text * len(lineups) + lineup) * 2 + is_done)[kept])
     decoded = json.loads(f"[{','.join(texts)}]")
     distinct = [
@@ -58,6 +57,15 @@ def load_votes(scenario: Scenario, stored: QuerySet[Vote]) -> Votes:
         for id_ in ids.tolist()
     ]
     return Votes(units[kept], items[kept], raters[kept], answers, distinct)
+
+
+def _items_of(scenario: Scenario, units: Integers) -> Integers:
+    """Twice as fast as a join, which would look each unit up once for each of its votes."""
+    keys, items = map(integers, columns_of(Unit.objects.filter(item__scenario=scenario), "pk", "item"))
+    ids, codes = numbered(np.concatenate([keys, units]))
+    by_code = np.full(len(ids), GONE)
+    by_code[codes[: len(keys)]] = items
+    return by_code[codes[len(keys) :]]
 
 
 def _candidates_of(scenario: Scenario, items: Integers) -> tuple[list[Candidates], Integers]:
@@ -70,4 +78,4 @@ def _candidates_of(scenario: Scenario, items: Integers) -> tuple[list[Candidates
         for item, candidates in candidates_by_item(scenario.task, item__scenario=scenario).items()
     }
     ids, codes = numbered(items)
-    return list(lineups), np.array([by_item.get(item, -1) for item in ids.tolist()], dtype=np.int64)[codes]
+    return list(lineups), np.array([by_item.get(item, GONE) for item in ids.tolist()], dtype=np.int64)[codes]

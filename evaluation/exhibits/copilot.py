@@ -8,7 +8,7 @@ from evaluation.analysis import assistance
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.assistance import Verdict
 from evaluation.analysis.scope import Scope
-from evaluation.analysis.times import median_ms
+from evaluation.analysis.times import Times
 from evaluation.exhibits import numbers
 from evaluation.exhibits.parts import Cell, Exhibit, Mark, Row, cells
 from evaluation.stats.anchoring import Anchoring
@@ -89,7 +89,7 @@ def both_arms(scope: Scope, agreement: Agreement) -> Exhibit | None:
             _("Units with two votes or more"),
             [numbers.whole(one.ratings.pairable.unit_count) for one in agreements],
         ),
-        (_("Median time per unit"), [numbers.seconds(median_ms(one)) for one in scopes]),
+        (_("Median time per unit"), [numbers.seconds(Times(one).median_ms()) for one in scopes]),
     ]
     counts = [(one.matrix.counts().tolist(), len(one.ratings)) for one in agreements]
     lines += [

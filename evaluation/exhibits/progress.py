@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.scope import Scope
-from evaluation.analysis.times import median_ms, median_ms_by_rater
+from evaluation.analysis.times import Times
 from evaluation.exhibits import numbers
 from evaluation.exhibits.parts import Cell, Exhibit, Mark, Row, cells
 from labeling.progress import progress_by_rater
@@ -15,20 +15,22 @@ def progress(scope: Scope) -> Exhibit:
     everyone = scope.under(raters="all", copilot=None)
     by_rater = {one.rater.pk: one for one in progress_by_rater([scope.scenario])}
     listed = {rater: by_rater[rater] for rater in everyone.names if rater in by_rater}
-    times = median_ms_by_rater(everyone)
+    times = Times(everyone)
+    is_timed = times.median_ms() is not None
 
     def row(name: str, done: int, total: int, time: float | None, *, is_sum: bool = False) -> Row:
         count = _("%(done)s of %(total)s") % {"done": numbers.whole(done), "total": numbers.whole(total)}
         marks = [Mark(0, done / total)] if total else []
-        return Row(Cell(name), cells(count, *[numbers.seconds(time)] * bool(times)), marks, is_sum)
+        return Row(Cell(name), cells(count, *[numbers.seconds(time)] * is_timed), marks, is_sum)
 
     rows = [
-        row(everyone.name_with_kind(key), one.done, one.total, times.get(key)) for key, one in listed.items()
+        row(everyone.name_with_kind(key), one.done, one.total, times.median_ms(key))
+        for key, one in listed.items()
     ]
     notes = []
     if rows:
         done, total = sum(one.done for one in listed.values()), sum(one.total for one in listed.values())
-        rows.append(row(_("All raters"), done, total, median_ms(everyone) if times else None, is_sum=True))
+        rows.append(row(_("All raters"), done, total, times.median_ms(), is_sum=True))
         if not all(one.rater.has_work for one in listed.values()):
             notes.append(_("Imported raters count with what they voted on."))
     else:
@@ -45,7 +47,7 @@ def progress(scope: Scope) -> Exhibit:
         if scope.task.has_spans
         else _("Items decided, of those that each rater has to decide.")
     )
-    columns = [_("Rater"), _("Decided"), *[_("Median time per unit")] * bool(times)]
+    columns = [_("Rater"), _("Decided"), *[_("Median time per unit")] * is_timed]
     return Exhibit(
         "progress",
         _("Progress"),
