@@ -1,4 +1,4 @@
-"""Makes the README's picture from the demo."""
+"""Makes the docs' pictures from the demo."""
 
 import tempfile
 from pathlib import Path
@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser import chromium
 from tests.site import Site
 
-PICTURE = Path(__file__).resolve().parent.parent / "docs" / "labeling.png"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
 def main() -> None:
@@ -23,7 +23,10 @@ def main() -> None:
                 expect(page.locator("body")).to_have_attribute("data-phase", "on-unit")
                 page.keyboard.press(key, delay=100)
             expect(page.locator("#save-state")).to_have_text("Saved")
-            page.screenshot(path=PICTURE, animations="disabled")
+            page.screenshot(path=DOCS / "labeling.png", animations="disabled")
+            page.set_viewport_size({"width": 1100, "height": 1180})
+            page.goto(page.url.partition("label/")[0] + "evaluation/")
+            page.screenshot(path=DOCS / "evaluation.png")
         finally:
             site.kill()
 

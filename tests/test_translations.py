@@ -1,5 +1,7 @@
+import ast
 import gettext
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -36,3 +38,16 @@ def test_every_string_has_its_german(tmp_path):
     entries = [entry for path in tmp_path.glob(CATALOGUES) for entry in polib.pofile(path)]
     assert all(entry.occurrences for entry in entries)
     assert [entry.msgid for entry in entries if not entry.translated()] == []
+
+
+def test_no_string_hides_from_gettext_inside_an_f_string():
+    hidden = [
+        f"{path.relative_to(ROOT)}:{call.lineno}"
+        for folder in ("llars", "scenarios", "labeling", "copilot", "evaluation")
+        for path in (ROOT / folder).rglob("*.py")
+        for text in ast.walk(ast.parse(path.read_text()))
+        if isinstance(text, ast.JoinedStr)
+        for call in ast.walk(text)
+        if isinstance(call, ast.Call) and re.fullmatch(r"_|n?gettext(_lazy)?", ast.unparse(call.func))
+    ]
+    assert hidden == []

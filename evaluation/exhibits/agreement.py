@@ -41,7 +41,7 @@ def headlines(scope: Scope) -> Exhibit:
         rows.append(
             numbers.figure_row(name, one.alpha, *counts, *(numbers.decimal(alpha.value) for alpha in own))
         )
-    columns = [_("Dimension"), _("Alpha"), _("95% interval"), _("Units"), _("Items"), _("Raters")]
+    columns = [_("Dimension"), _("Alpha"), words.interval_heading(), _("Units"), _("Items"), _("Raters")]
     return Exhibit(
         "dimensions",
         _("Alpha by dimension"),
@@ -67,9 +67,12 @@ def measures(scope: Scope, agreement: Agreement) -> Exhibit:
         return numbers.MISSING if key == "kendall_w" else numbers.whole(ratings.pairable.unit_count)
 
     rows = [numbers.figure_row(str(words.METRICS[key]), one, units_of(key)) for key, one in figures.items()]
-    reading = _(
-        "The first row is the figure to report, and the others are for comparing with studies that use them. "
-        "The dot is the value, and the line its 95% interval. 1 is perfect agreement."
+    reading = (
+        _(
+            "The first row is the figure to report, and the others are for comparing with studies that use "
+            "them. The dot is the value, and the line its 95%% interval. 1 is perfect agreement."
+        )
+        % {}
     )
     notes = numbers.notes_on((str(words.METRICS[key]), one) for key, one in figures.items())
     if "gwet_ac1" in figures and ratings.pairable.unit_count < len(ratings.rows.ids):
@@ -86,7 +89,7 @@ def measures(scope: Scope, agreement: Agreement) -> Exhibit:
         "measures",
         _("All measures of agreement"),
         reading,
-        [_("Measure"), _("Value"), _("95% interval"), words.rows_name(scope, dimension)],
+        [_("Measure"), _("Value"), words.interval_heading(), words.rows_name(scope, dimension)],
         rows,
         numbers.axis_for(rows, 0, 1),
         notes=notes,
@@ -136,7 +139,9 @@ def heatmap(scope: Scope, agreement: Agreement) -> Exhibit:
     return Exhibit(
         "pairs",
         _("Pairs of raters: %(measure)s") % {"measure": kappa_name(agreement)},
-        f"{measure} {_('A row that is lower than the others shows a rater who reads the task differently.')}",
+        measure
+        + " "
+        + _("A row that is lower than the others shows a rater who reads the task differently."),
         ["", *names.values()],
         rows,
         is_grid=True,

@@ -129,10 +129,11 @@ def mean_by_rater(scope: Scope, agreement: Agreement) -> Exhibit | None:
         "mean-by-rater",
         _("Mean score by rater"),
         _(
-            "A rater further to the left is stricter, or had weaker items. The line is the mean’s 95% "
+            "A rater further to the left is stricter, or had weaker items. The line is the mean’s 95%% "
             "interval."
-        ),
-        [_("Rater"), _("Mean"), _("95% interval"), _("Votes")],
+        )
+        % {},
+        [_("Raters"), _("Mean"), words.interval_heading(), _("Votes")],
         rows,
         numbers.axis_for(rows, *ends),
         notes=numbers.notes_on((name, one.figure) for name, one in named),
@@ -156,7 +157,7 @@ def alpha_by_label(scope: Scope, agreement: Agreement) -> Exhibit | None:
             "How well raters agree on whether this label applies or not. A label far to the left needs a "
             "clearer description. Only the votes on units with two votes or more count."
         ),
-        [_("Label"), _("Alpha"), _("95% interval"), _("Votes")],
+        [_("Label"), _("Alpha"), words.interval_heading(), _("Votes")],
         rows,
         numbers.axis_for(rows, 0, 1),
         notes=numbers.notes_on((label.name, figure) for label, figure, _votes in used),

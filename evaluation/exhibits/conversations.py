@@ -104,7 +104,7 @@ def sequence(scope: Scope, agreement: Agreement, blocks: Blocks, item: Item) -> 
             "The conversation runs from left to right, in spans. A block is one rater’s neighbouring spans "
             "of one message with the same label. Where the colours of a column differ, the raters do."
         ),
-        [_("Rater"), _("Spans"), _("Blocks")],
+        [_("Raters"), _("Spans"), _("Blocks")],
         rows,
         Axis(0, spans, [(0, "0"), (spans, numbers.whole(spans))]),
         legend=[

@@ -9,7 +9,7 @@ from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.assistance import Verdict
 from evaluation.analysis.scope import Scope
 from evaluation.analysis.times import Times
-from evaluation.exhibits import numbers
+from evaluation.exhibits import numbers, words
 from evaluation.exhibits.parts import Cell, Exhibit, Mark, Row, cells
 from evaluation.stats.anchoring import Anchoring
 
@@ -64,7 +64,7 @@ def anchoring_effect(scope: Scope, agreement: Agreement) -> Exhibit:
             "is how much more often people chose it when they saw it. An interval to the right of 0 shows "
             "that they followed it."
         ),
-        ["", _("Percentage points"), _("95% interval"), _("Votes"), _("Items")],
+        ["", _("Percentage points"), words.interval_heading(), _("Votes"), _("Items")],
         rows,
         numbers.axis_for(rows, -0.05, 0.05, reference=0, in_percent=True),
         verdict=verdict_in_words(found),
@@ -84,7 +84,7 @@ def both_arms(scope: Scope, agreement: Agreement) -> Exhibit | None:
         (_("Votes"), [numbers.whole(arm.votes) for arm in arms]),
         (_("Equal to the suggestion"), [numbers.share(arm.follows) for arm in arms]),
         (_("People’s alpha"), [numbers.decimal(one.alpha.value) for one in agreements]),
-        (_("Its 95% interval"), [numbers.interval(one.alpha) for one in agreements]),
+        (_("Its 95%% interval") % {}, [numbers.interval(one.alpha) for one in agreements]),
         (
             _("Units with two votes or more"),
             [numbers.whole(one.ratings.pairable.unit_count) for one in agreements],

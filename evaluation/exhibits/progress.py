@@ -41,13 +41,13 @@ def progress(scope: Scope) -> Exhibit:
             )
         )
     if not scope.pseudonyms and (invited := invited_assessors(scope.scenario)):
-        notes.append(f"{_('Invited, and not counted until they accept:')} {', '.join(invited)}")
+        notes.append(_("Invited, and not counted until they accept:") + " " + ", ".join(invited))
     reading = (
         _("Spans decided, of those that each rater has to decide.")
         if scope.task.has_spans
         else _("Items decided, of those that each rater has to decide.")
     )
-    columns = [_("Rater"), _("Decided"), *[_("Median time per unit")] * is_timed]
+    columns = [_("Raters"), _("Decided"), *[_("Median time per unit")] * is_timed]
     return Exhibit(
         "progress",
         _("Progress"),

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from evaluation.analysis import sources
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.scope import Scope
-from evaluation.exhibits import numbers
+from evaluation.exhibits import numbers, words
 from evaluation.exhibits.parts import Exhibit
 from evaluation.stats.figure import Figure
 
@@ -27,7 +27,11 @@ def leaderboard(scope: Scope, agreement: Agreement) -> Exhibit:
             )
             for name, one in sources.strength_by_source(scope, matrix).items()
         ]
-        columns, ends, cites = [_("Strength"), _("95% interval"), _("Duels"), _("Won")], [0.0], ["bradley"]
+        columns, ends, cites = (
+            [_("Strength"), words.interval_heading(), _("Duels"), _("Won")],
+            [0.0],
+            ["bradley"],
+        )
         reading = _(
             "Bradley-Terry strength on a log scale, a tie counting half. 0 is the average, and a source "
             "that is 1 above another wins about 73 of 100 duels against it."
@@ -41,7 +45,7 @@ def leaderboard(scope: Scope, agreement: Agreement) -> Exhibit:
             for name, one in sources.mean_by_source(scope, matrix).items()
         ]
         columns, ends, cites = (
-            [_("Mean"), _("95% interval"), _("Votes"), _("Items")],
+            [_("Mean"), words.interval_heading(), _("Votes"), _("Items")],
             matrix.points()[[0, -1]].tolist(),
             [],
         )
@@ -58,7 +62,7 @@ def leaderboard(scope: Scope, agreement: Agreement) -> Exhibit:
     return Exhibit(
         "leaderboard",
         _("Leaderboard"),
-        f"{reading} {_('Where two intervals overlap widely, the order of those sources is not settled.')}",
+        reading + " " + _("Where two intervals overlap widely, the order of those sources is not settled."),
         [_("Source"), *columns],
         rows,
         numbers.axis_for(rows, *ends, reference=0 if scope.task.has_candidates else None),
@@ -102,8 +106,8 @@ def position_check(scope: Scope, agreement: Agreement) -> Exhibit | None:
     return Exhibit(
         "position",
         _("Position check"),
-        f"{reading} {_('Where the order is random, as on the pages here, one half is expected.')}",
-        [_("Rater"), _("Share"), _("95% interval"), _("Choices")],
+        reading + " " + _("Where the order is random, as on the pages here, one half is expected."),
+        [_("Raters"), _("Share"), words.interval_heading(), _("Choices")],
         rows,
         numbers.axis_for(rows, 0, 1, reference=0.5, in_percent=True),
         verdict=verdict,

@@ -43,11 +43,11 @@ def against_the_truth(scope: Scope, agreement: Agreement) -> Exhibit:
             "weighs every answer alike, so it falls when rare ones are missed."
         ),
         [
-            _("Rater"),
+            _("Raters"),
             _("Accuracy"),
-            _("95% interval"),
+            words.interval_heading(),
             _("Macro F1"),
-            _("95% interval"),
+            words.interval_heading(),
             words.rows_name(scope, agreement.dimension),
         ],
         rows,

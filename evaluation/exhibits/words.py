@@ -30,6 +30,10 @@ METRICS = {
 }
 
 
+def interval_heading() -> str:
+    return _("95%% interval") % {}
+
+
 def rows_name(scope: Scope, dimension: Dimension) -> str:
     """Of what a matrix has a row for."""
     return _("Spans") if scope.task.has_spans else _("Candidates") if dimension.per_candidate else _("Items")

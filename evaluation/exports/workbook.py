@@ -31,7 +31,7 @@ class UnfitForWorkbook(InvalidInput):
     code = "unfit_for_xlsx"
 
     def __init__(self, cause: str) -> None:
-        super().__init__(f"{cause} {_('Export it as CSV, JSON or JSONL instead.')}", field="format")
+        super().__init__(cause + " " + _("Export it as CSV, JSON or JSONL instead."), field="format")
 
 
 def as_workbook(sheet: Sheet) -> Iterator[bytes]:

@@ -64,11 +64,12 @@ def _method() -> list[str]:
             "(2017) or, for large tables, by equal sums."
         ),
         _(
-            "Unless a table says otherwise, a 95% interval comes from a jackknife (Efron & Tibshirani, "
+            "Unless a table says otherwise, a 95%% interval comes from a jackknife (Efron & Tibshirani, "
             "1993) that leaves out each of the m items in turn. It uses Student’s t with m − 1 degrees of "
             "freedom, and is cut to the figure’s range. Past 2,000 items, it leaves out 2,000 groups of "
             "items instead."
-        ),
+        )
+        % {},
     ]
 
 

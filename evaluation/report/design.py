@@ -155,5 +155,5 @@ def segmentation(facts: Facts) -> Section | None:
         "The new spans were labeled anew. The history export lists each change, and the votes that went."
     )
     rows = [Row(Cell(name), cells(numbers.whole(count))) for name, count in lines]
-    table = Exhibit("segmentation", _("Splits and merges"), reading, ["", _("Number")], rows)
+    table = Exhibit("segmentation", _("Changed spans"), reading, ["", _("Number")], rows)
     return Section(_("Changes to the segmentation"), exhibits=[table])

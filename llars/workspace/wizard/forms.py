@@ -48,7 +48,7 @@ class TaskStepForm(ConfigForm):
     def unsuited(self) -> str | None:
         for item_id, candidates in self.items:
             for cause in self.result.faults_of_candidates(candidates):
-                return f"{_('Item “%(id)s”') % {'id': item_id}}: {cause}"
+                return _("Item “%(id)s”") % {"id": item_id} + f": {cause}"
         return None
 
 

@@ -172,7 +172,7 @@ class Wizard:
     def _offer(self, key: str, task_type: type[TaskType]) -> Offer:
         kinds = self.data.kinds
         causes = ((item_id, task_type.why_unsuited(outline)) for outline, item_id, _count in kinds)
-        cause = next((f"{_('Item “%(id)s”') % {'id': id_}}: {one}" for id_, one in causes if one), None)
+        cause = next((_("Item “%(id)s”") % {"id": id_} + f": {one}" for id_, one in causes if one), None)
         return Offer(
             key, task_type, cause, sum(count * task_type.fit(outline) for outline, _id, count in kinds)
         )
