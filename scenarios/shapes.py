@@ -137,7 +137,8 @@ def faults_of(
     for details in error.errors(include_url=False, include_input=False):
         location = (field, *details["loc"]) if field else details["loc"]
         name = (field.partition(".")[0] or str(location[0])) if location else "body"
-        faults.append(Fault(name, f"{where(location) or _('The input')} {cause_of(details)}."))
+        subject = where(location) or _("The input")
+        faults.append(Fault(name, f"{subject} {cause_of(details)}."))
     return faults
 
 
