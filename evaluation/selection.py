@@ -1,16 +1,18 @@
 """Whose votes a figure or an export covers."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from pydantic import BaseModel, model_validator
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, Field, model_validator
 
 from copilot.models import Exposure
-from labeling.models import Rater, Vote
+from labeling.models import Item, Phase, Rater, Vote
+from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
-from scenarios.shapes import Unsupported
 
 RaterKinds = Literal["human", "all", "llm"]
+Key = Annotated[int, Field(ge=1, lt=2**63)]
 
 
 class Selection(BaseModel):
@@ -18,7 +20,7 @@ class Selection(BaseModel):
     copilot: Literal["shown", "control"] | None = None
     # Of the models' prompts.
     versions: Literal["current", "all"] = "current"
-    phase: Unsupported = None
+    phase: Key | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -30,12 +32,25 @@ class Selection(BaseModel):
         raters = scenario.raters.all() if self.raters == "all" else scenario.raters.filter(kind=self.raters)
         return raters if self.versions == "all" else raters.filter(is_superseded=False)
 
+    def phase_in(self, scenario: Scenario) -> Phase | None:
+        phase = scenario.phases.filter(pk=self.phase).first() if self.phase else None
+        if self.phase and phase is None:
+            raise InvalidInput(
+                _("This scenario has no phase with the id %(id)d.") % {"id": self.phase}, field="phase"
+            )
+        return phase
+
+    def items_in(self, scenario: Scenario) -> QuerySet[Item]:
+        return scenario.items.filter(phase=self.phase) if self.phase else scenario.items.all()
+
     def votes_in(self, scenario: Scenario) -> QuerySet[Vote]:
         return self.votes_of([rater.pk for rater in self.raters_in(scenario)])
 
     def votes_of(self, rater_ids: list[int]) -> QuerySet[Vote]:
         """Those with a value. Models are in no arm, and go with the units on which people are in it."""
         votes = Vote.objects.filter(rater__in=rater_ids, value__isnull=False)
+        if self.phase:
+            votes = votes.filter(unit__item__phase=self.phase)
         if self.copilot is None:
             return votes
         in_arm = Exposure.objects.filter(unit=OuterRef("unit"), arm=self.copilot, is_decided=True)

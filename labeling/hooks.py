@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from labeling.models import Item, Rater, Unit, Vote
+from scenarios.access import Access
 from scenarios.models import Scenario
 
 
@@ -51,6 +52,9 @@ vote_cast: list[Callable[[Casting], None]] = []
 
 # Called in the transaction that makes the units appear. True says that raters are waiting for them.
 units_added: list[Callable[[Scenario, QuerySet[Unit], bool], None]] = []
+
+# Called with the spans that a split or merge is about to end, their item locked. A refusal prevents it.
+spans_changing: list[Callable[[Access, Sequence[Unit]], None]] = []
 
 # Called in a transaction that imports votes of this rater, with what was said by unit.
 assistance_imported: list[Callable[[Rater, Mapping[int, Assistance]], None]] = []

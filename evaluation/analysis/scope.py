@@ -19,6 +19,7 @@ class Scope:
     def __init__(self, scenario: Scenario, selection: Selection, *, pseudonyms: bool = False) -> None:
         self.scenario, self.task = scenario, scenario.task
         self.selection, self.pseudonyms = selection, pseudonyms
+        self.phase, self.items = selection.phase_in(scenario), selection.items_in(scenario)
         # Fixed here, so that no vote is loaded whose rater has joined since.
         self.raters = {rater.pk: rater for rater in selection.raters_in(scenario)}
         self._others: dict[Any, Scope] = {self._votes_covered: self}

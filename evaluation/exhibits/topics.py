@@ -1,11 +1,10 @@
 """Which exhibits there are, by topic. The tab gives each topic a page, and the report a section."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from django.utils.translation import gettext_lazy as _
-from pydantic import Field
 
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.assistance import has_had_copilot
@@ -18,14 +17,12 @@ from evaluation.exhibits import answers, conversations, copilot, sources
 from evaluation.exhibits.parts import Exhibit
 from evaluation.exhibits.stand_in import stand_in
 from evaluation.exhibits.truth import against_the_truth
-from evaluation.selection import RaterKinds, Selection
+from evaluation.selection import Key, RaterKinds, Selection
 from labeling.models import Item
 from scenarios.tasktypes import TaskType
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
-
-Key = Annotated[int, Field(ge=1, lt=2**63)]
 
 
 class Inquiry(Selection):

@@ -14,7 +14,8 @@ from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.assistance import assisted_votes, has_had_copilot
 from evaluation.analysis.scope import Scope
 from evaluation.exhibits import numbers
-from evaluation.exhibits.topics import TOPICS, Inquiry, Key
+from evaluation.exhibits.topics import TOPICS, Inquiry
+from evaluation.selection import Key
 from evaluation.stats.figure import Figure
 from scenarios.access import Access
 from scenarios.pages import render_tab

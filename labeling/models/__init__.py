@@ -1,6 +1,7 @@
 from labeling.models.drafts import Draft, DraftFile
 from labeling.models.history import RetiredUnit, Revision, SpanChange
 from labeling.models.items import Candidate, ImportBatch, Item, Message, Unit
+from labeling.models.phases import Phase
 from labeling.models.raters import Assignment, Preference, Rater
 from labeling.models.votes import Vote
 
@@ -12,6 +13,7 @@ __all__ = [
     "ImportBatch",
     "Item",
     "Message",
+    "Phase",
     "Preference",
     "Rater",
     "RetiredUnit",

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
+from labeling.models.phases import Phase
 from scenarios import limits
 from scenarios.models import Scenario
 
@@ -28,6 +29,7 @@ class Item(models.Model):
     )
     batch = models.ForeignKey(ImportBatch, models.CASCADE, null=True, blank=True, related_name="items")
     position = models.PositiveIntegerField()
+    phase = models.ForeignKey(Phase, models.SET_NULL, null=True, blank=True, related_name="items")
     external_id = models.CharField(_("id in the import"), max_length=limits.NAME_CHARACTERS)
     label = models.JSONField(_("title"), null=True, blank=True)
     form = models.CharField(max_length=6, choices=Form)

@@ -98,6 +98,8 @@ def _taken_ids(message: Message) -> set[str]:
 def _replace(
     access: Access, message: Message, old: Sequence[Unit], new: Sequence[NewSpan], cause: RetiredUnit.Cause
 ) -> list[Unit]:
+    for check in hooks.spans_changing:
+        check(access, old)
     rater = rater_of(access)
     change = SpanChange.objects.create(
         scenario=access.scenario,

@@ -1,0 +1,25 @@
+"""Agreement from phase to phase."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evaluation.analysis.agreement import Agreement
+from evaluation.analysis.columns import columns_of, integers
+from evaluation.analysis.scope import Scope
+from labeling.models import Phase
+
+
+def agreement_by_phase(scope: Scope) -> dict[Phase, dict[str, Agreement]]:
+    """In their order, and by dimension. Over all phases, whichever is selected."""
+    whole = scope.under(phase=None)
+    items, phases = map(integers, columns_of(whole.items.filter(phase__isnull=False), "pk", "phase"))
+
+    def within(agreement: Agreement, phase: Phase) -> Agreement:
+        ratings = agreement.ratings.where(np.isin(agreement.ratings.items, items[phases == phase.pk]))
+        return Agreement(replace(agreement.matrix, ratings=ratings))
+
+    return {
+        phase: {dimension: within(one, phase) for dimension, one in whole.agreements.items()}
+        for phase in scope.scenario.phases.all()
+    }
