@@ -42,6 +42,7 @@ class ScenarioDocument(Shape):
     members: list[Member] = []
     order: Order = Order.FIXED
     distribution: Distribution = Distribution()
+    majority_settles: bool = True
     visibility: Visibility = Visibility.PRIVATE
     status: Status | None = None
     starts_at: Moment | None = None
@@ -116,6 +117,7 @@ def read_plan(data: Any, warnings: Warnings, models_before: Collection[str] = ()
         description=document.description or "",
         instructions=document.instructions or "",
         fixed_status=document.status or "",
+        majority_settles=document.majority_settles,
         raters_per_item=document.distribution.raters_per_item,
         common_items=document.distribution.common_items or 0,
         **document.model_dump(include={"name", "type", "order", "visibility", "starts_at", "ends_at"}),
@@ -132,6 +134,7 @@ def settings_of(scenario: Scenario) -> dict[str, Any]:
         "config",
         "llm_assessors",
         "order",
+        "majority_settles",
         "visibility",
         "starts_at",
         "ends_at",

@@ -38,6 +38,7 @@ class Settings(BaseModel):
     llm_assessors: list[str] = []
     order: Order = Order.FIXED
     distribution: Distribution = Distribution()
+    majority_settles: bool = True
     visibility: Visibility = Visibility.PRIVATE
     status: Status | None = None
     starts_at: datetime | None = None

@@ -43,6 +43,8 @@ class Scenario(models.Model):
     raters_per_item = models.PositiveIntegerField(_("raters per item"), null=True, blank=True)
     # So many items, the first in import order, go to everyone all the same.
     common_items = models.PositiveIntegerField(_("common items"), default=0)
+    # Otherwise only a ruling makes gold of a unit on which people differ.
+    majority_settles = models.BooleanField(_("a majority settles"), default=True)
     visibility = models.CharField(
         _("visibility"), max_length=10, choices=Visibility, default=Visibility.PRIVATE
     )
