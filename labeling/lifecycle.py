@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 
 from labeling.distribution.assignments import redistribute
 from labeling.documents import scenario_document
+from labeling.guidelines import follow_wording
 from labeling.importing.scenario import create_scenario
 from labeling.importing.staging import discard
 from labeling.models import ImportBatch, Vote
@@ -23,10 +24,11 @@ from scenarios.tasktypes.prompting import with_new_salt
 
 
 def follow_settings(before: Scenario, after: Scenario) -> None:
-    if after.config != before.config:
+    if (after.config, after.instructions) != (before.config, before.instructions):
         lock_items(after.items.all())
     if after.task.config != before.task.config:
         follow_config(before, after)
+    follow_wording(before, after)
     if (after.raters_per_item, after.common_items) != (before.raters_per_item, before.common_items):
         redistribute(after)
 

@@ -1,4 +1,5 @@
 from labeling.models.drafts import Draft, DraftFile
+from labeling.models.guidelines import GuidelineVersion
 from labeling.models.history import RetiredUnit, Revision, SpanChange
 from labeling.models.items import Candidate, ImportBatch, Item, Message, Unit
 from labeling.models.phases import Phase
@@ -10,6 +11,7 @@ __all__ = [
     "Candidate",
     "Draft",
     "DraftFile",
+    "GuidelineVersion",
     "ImportBatch",
     "Item",
     "Message",

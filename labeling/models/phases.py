@@ -1,28 +1,50 @@
 from django.db import models
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from scenarios import limits
 from scenarios.models import Scenario
 
 
 class Phase(models.Model):
-    """A round of a study. A scenario has none, or each of its items is in one."""
+    """A round of a study. A scenario has none, or each of its items is in one.
+
+    Change it through `labeling.phases.changes`, which moves the items.
+    """
 
     class State(models.TextChoices):
-        LOCKED = "locked", _("Locked")
-        OPEN = "open", _("Open")
-        CLOSED = "closed", _("Closed")
+        LOCKED = "locked", pgettext_lazy("phase", "Locked")
+        OPEN = "open", pgettext_lazy("phase", "Open")
+        CLOSED = "closed", pgettext_lazy("phase", "Closed")
 
-    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="phases")
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="phases", verbose_name=_("scenario"))
     position = models.PositiveIntegerField()
     name = models.CharField(_("name"), max_length=limits.NAME_CHARACTERS)
     # It takes so many items, the next in import order. The last phase takes the rest.
-    size = models.PositiveIntegerField(null=True, blank=True)
-    state = models.CharField(max_length=6, choices=State, default=State.OPEN)
-    copilot = models.BooleanField(default=True)
+    size = models.PositiveIntegerField(_("size"), null=True, blank=True)
+    state = models.CharField(_("state"), max_length=6, choices=State, default=State.OPEN)
+    copilot = models.BooleanField(_("co-pilot"), default=True)
 
     class Meta:
+        verbose_name = _("phase")
+        verbose_name_plural = _("phases")
         ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["scenario", "name"], name="phase_name_once_in_a_scenario"),
+            models.UniqueConstraint(
+                fields=["scenario", "position"], name="phase_position_once_in_a_scenario"
+            ),
+            models.CheckConstraint(condition=Q(size__gte=1), name="a_phase_takes_an_item"),
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_locked(self) -> bool:
+        return self.state == self.State.LOCKED
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state == self.State.CLOSED

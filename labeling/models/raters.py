@@ -28,6 +28,8 @@ class Rater(models.Model):
     is_assessor = models.BooleanField(_("assessor"), default=False)
     # A model that has a newer prompt. It counts only where someone asks for it.
     is_superseded = models.BooleanField(default=False)
+    # The number of the last guidelines that they know. Null until those that they began with are replaced.
+    known_guidelines = models.PositiveIntegerField(null=True, blank=True)
 
     class Meta:
         verbose_name = _("rater")

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('scenarios', '0003_models'),
+        ("scenarios", "0003_models"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='scenario',
-            name='majority_settles',
-            field=models.BooleanField(default=True, verbose_name='a majority settles'),
+            model_name="scenario",
+            name="majority_settles",
+            field=models.BooleanField(default=True, verbose_name="a majority settles"),
         ),
     ]

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from scenarios.errors import InvalidInput
 from scenarios.shapes import Shape, Warnings, faults_of, number_as_text, parse
 from scenarios.tasktypes.dimensions import Candidates, Category, Cell, Dimension
+from scenarios.tasktypes.guidance import Guidance, guidance_in
 from scenarios.tasktypes.prompting import Copilot, Prompting
 
 if TYPE_CHECKING:
@@ -213,6 +214,10 @@ class TaskType(ABC):
     def question_and_criteria(self) -> list[str]:
         """For the report: what raters are asked, where the dimensions do not say it."""
         return []
+
+    def guidance(self) -> list[Guidance]:
+        """A change to any of this makes a new version of the guidelines."""
+        return [*guidance_in(self.config)]
 
     def legend(self) -> list[tuple[str, str]]:
         """The descriptions for which a phone has no room beside the controls."""

@@ -13,6 +13,7 @@ from scenarios.shapes import Shape, Wording, in_language
 from scenarios.tasktypes.base import Outline, Preset, TaskType, ViewRules, one_of
 from scenarios.tasktypes.dimensions import Candidates, Category, Dimension
 from scenarios.tasktypes.entry_editor import EntriesField
+from scenarios.tasktypes.guidance import Guidance
 from scenarios.tasktypes.labels import GREY, PALETTE, Entry, distinct
 
 TIE = "tie"
@@ -90,6 +91,10 @@ class Comparison(TaskType):
 
     def question_and_criteria(self) -> list[str]:
         return [self.question, *(": ".join(filter(None, criterion)) for criterion in self.legend())]
+
+    def guidance(self) -> list[Guidance]:
+        question = [Guidance("question", self.config.question)] if self.config.question else []
+        return question + super().guidance()
 
     def legend(self) -> list[tuple[str, str]]:
         return [(criterion.name, criterion.explanation) for criterion in self.config.criteria]

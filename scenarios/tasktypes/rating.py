@@ -13,6 +13,7 @@ from scenarios.tasktypes import presets
 from scenarios.tasktypes.base import Config, Outline, TaskType, mapping_of, only_value
 from scenarios.tasktypes.dimensions import Candidates, Cell, Dimension
 from scenarios.tasktypes.entry_editor import EntriesField
+from scenarios.tasktypes.guidance import Guidance, part_of
 from scenarios.tasktypes.labels import Entry, default_color, distinct, some
 from scenarios.tasktypes.scales import Point, Scale, scale_fields, with_scale_joined
 
@@ -109,6 +110,19 @@ class Rating(TaskType):
             ("↑ ↓", gettext("Go to another dimension")),
             (gettext("Del"), gettext("Withdraw its score")),
         ]
+
+    def guidance(self) -> list[Guidance]:
+        def points_of(scale: Scale | None) -> list[Guidance]:
+            names = scale.labels if scale else {}
+            return [Guidance(f"scale/{point}", point, words) for point, words in names.items()]
+
+        dimensions = super().guidance()
+        own_points = [
+            part_of(named, point)
+            for named, dimension in zip(dimensions, self.config.dimensions, strict=True)
+            for point in points_of(dimension.scale)
+        ]
+        return dimensions + points_of(self.config.scale) + own_points
 
     def config_fields(self) -> dict[str, forms.Field]:
         dimensions = EntriesField(

@@ -1,0 +1,23 @@
+from django.db import models
+
+from scenarios.models import Scenario
+
+
+class GuidelineVersion(models.Model):
+    """What told raters how to decide, from `created_at` until the next version."""
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="guideline_versions", db_index=False)
+    number = models.PositiveIntegerField()
+    created_at = models.DateTimeField()
+    instructions = models.JSONField(default=str, blank=True)
+    # `{key, name, description}` of each label, dimension, bucket, criterion and named point of a scale.
+    descriptions = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["scenario", "number"], name="guideline_number_once_in_a_scenario")
+        ]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
