@@ -21,6 +21,7 @@ def stamp_of(scenario: Scenario, *, with_feedback: bool = False) -> str:
         scenario.items.aggregate(Count("pk"), Max("pk")),
         scenario.retired_units.count(),
         scenario.shares_out_items and Assignment.objects.filter(rater__scenario=scenario).count(),
+        list(scenario.phases.annotate(Count("items")).values_list()),
         list(scenario.memberships.values_list()),
         settings_of(scenario),
         scenario.fixed_status,

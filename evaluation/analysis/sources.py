@@ -97,7 +97,10 @@ def _places_of(placings: Ratings, scope: Scope) -> Integers:
         unit, index = divmod(row, ROWS_PER_UNIT)
         if (unit, rater) not in shown or not candidates[item]:
             return UNKNOWN
-        return decoded[shown[unit, rater]].get(candidates[item][index].id, UNKNOWN)
+        known = decoded[shown[unit, rater]]
+        # An imported choice has the place of the chosen one only.
+        other = 1 - next(iter(known.values())) if len(known) == 1 and len(candidates[item]) == 2 else UNKNOWN
+        return known.get(candidates[item][index].id, max(UNKNOWN, other))
 
     columns = (placings.units, placings.items, placings.raters)
     return np.fromiter(map(place, *(column.tolist() for column in columns)), np.int64, len(placings))

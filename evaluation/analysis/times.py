@@ -1,5 +1,7 @@
 """How long decisions took. A vote without a time is left out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evaluation.analysis.columns import columns_of_votes, integers
@@ -12,6 +14,6 @@ class Times:
         self.raters, _is_done, [times] = columns_of_votes(timed, "time_ms")
         self.times = integers(times)
 
-    def median_ms(self, rater: int | None = None) -> float | None:
-        times = self.times if rater is None else self.times[self.raters == rater]
+    def median_ms(self, raters: Sequence[int] | None = None) -> float | None:
+        times = self.times if raters is None else self.times[np.isin(self.raters, raters)]
         return float(np.median(times)) if len(times) else None

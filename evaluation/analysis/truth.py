@@ -2,51 +2,37 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
-from evaluation.analysis.matrices import Matrix, matrices_of
+from evaluation.analysis.matrices import matrices_of
 from evaluation.analysis.scope import Scope
+from evaluation.analysis.scores import RIGHT, Score, score_of
 from evaluation.analysis.votes import Answer, Votes
-from evaluation.stats.accuracy import accuracy, macro_f1, macro_f1_of_sets
-from evaluation.stats.figure import Figure
-from evaluation.stats.ratings import Ratings
 from labeling.candidates import candidates_by_item
 from labeling.importing.vote_cells import match, point_of
 from labeling.models import Item
 from scenarios.errors import Refusal
-from scenarios.models import Scenario
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidates, Cell
 
-# The truth enters the matrix as a rater, so that its values are numbered like the votes'.
-TRUTH = 0
 
-
-@dataclass(frozen=True)
-class Score:
-    units: int
-    accuracy: Figure
-    macro_f1: Figure
-
-
-def items_with_truth(scenario: Scenario) -> QuerySet[Item]:
+def items_with_truth(scope: Scope) -> QuerySet[Item]:
     """An item's truth says nothing about its spans."""
-    items = scenario.items.filter(ground_truth__isnull=False).exclude(ground_truth="")
-    return items.none() if scenario.task.has_spans else items
+    items = scope.items.filter(ground_truth__isnull=False).exclude(ground_truth="")
+    return items.none() if scope.task.has_spans else items
 
 
-def ground_truth(scenario: Scenario) -> tuple[Votes, list[Any]]:
+def ground_truth(scope: Scope) -> tuple[Votes, list[Any]]:
     """As votes, and beside them each truth that is no answer of the task."""
-    task = scenario.task
-    candidates = candidates_by_item(task, item__scenario=scenario)
+    task = scope.task
+    candidates = candidates_by_item(task, item__scenario=scope.scenario)
     codes: dict[Any, int | None] = {}
     distinct: list[Answer] = []
     rows, unfit = [], []
-    for unit, item, truth in items_with_truth(scenario).values_list("units", "pk", "ground_truth"):
+    for unit, item, truth in items_with_truth(scope).values_list("units", "pk", "ground_truth"):
         key = repr(truth), tuple(candidates[item])
         if key not in codes:
             value = _as_answer(truth, task, key[1])
@@ -55,7 +41,7 @@ def ground_truth(scenario: Scenario) -> tuple[Votes, list[Any]]:
         if codes[key] is None:
             unfit.append(truth)
         else:
-            rows.append((unit, item, TRUTH, codes[key]))
+            rows.append((unit, item, RIGHT, codes[key]))
     units, items, raters, answers = np.array(rows, dtype=np.int64).reshape(-1, 4).T
     return Votes(units, items, raters, answers, distinct), unfit
 
@@ -84,15 +70,6 @@ def _as_answer(truth: Any, task: TaskType, candidates: Candidates) -> Any:
 def scores_against(truth: Votes, scope: Scope, dimension: str) -> dict[int, Score]:
     """By rater, for those who voted on a unit that has a truth."""
     [matrix] = [one for one in matrices_of(scope.task, scope.votes + truth) if one.dimension.id == dimension]
-    ratings = matrix.ratings
-    true = ratings.where(ratings.raters == TRUTH)
-    scores = {rater: _score(true, ratings.where(ratings.raters == rater), matrix) for rater in scope.names}
-    return {rater: score for rater, score in scores.items() if score.units}
-
-
-def _score(true: Ratings, given: Ratings, matrix: Matrix) -> Score:
-    _, at_true, at_given = np.intersect1d(true.units, given.units, assume_unique=True, return_indices=True)
-    x, y, items = true.values[at_true], given.values[at_given], true.items[at_true]
-    sets = matrix.sets
-    f1 = macro_f1(x, y, items) if sets is None else macro_f1_of_sets(sets[x] > 0, sets[y] > 0, items)
-    return Score(len(items), accuracy(x, y, items), f1)
+    right = matrix.of_raters([RIGHT]).ratings
+    scores = {rater: score_of(matrix.of_raters([rater]).ratings, right, matrix) for rater in scope.names}
+    return {rater: score for rater, score in scores.items() if score}

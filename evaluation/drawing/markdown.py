@@ -28,7 +28,7 @@ def as_markdown(exhibit: Exhibit) -> str:
     rule = ["---", *["---" if exhibit.is_prose else "---:"] * (len(exhibit.columns) - 1)]
     rows = (_line(escaped(cell.text) for cell in (row.name, *row.cells)) for row in exhibit.rows)
     parts = [
-        f"### {escaped(exhibit.title)}",
+        f"### {escaped(exhibit.heading)}",
         escaped(exhibit.verdict),
         "\n".join([_line(map(escaped, exhibit.columns)), _line(rule), *rows]) if exhibit.rows else "",
         *map(escaped, (exhibit.reading, *exhibit.notes)),

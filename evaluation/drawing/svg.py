@@ -56,10 +56,14 @@ class _Canvas:
 
 
 def as_svg(exhibit: Exhibit) -> str:
-    canvas = _Canvas(exhibit.title)
+    canvas = _Canvas(exhibit.heading)
     left = 2 * GAP + _width(row.name.text for row in exhibit.rows)
     size = _plot(canvas, exhibit, exhibit.axis, left) if exhibit.axis else _grid(canvas, exhibit, left)
-    return canvas.finish(*size, exhibit.legend)
+    width, height = size
+    if exhibit.basis:
+        canvas.text(exhibit.basis, GAP, height + LINE / 2, font_style="italic")
+        width, height = max(width, 2 * GAP + _width([exhibit.basis])), height + LINE
+    return canvas.finish(width, height, exhibit.legend)
 
 
 def _plot(canvas: _Canvas, exhibit: Exhibit, axis: Axis, left: float) -> tuple[float, float]:

@@ -52,6 +52,7 @@ def headlines(scope: Scope) -> Exhibit:
         [*columns, *([_("People alone")] if has_models else [])],
         rows,
         numbers.axis_for(rows, 0, 1),
+        basis=words.basis(scope, agreements[0].ratings),
         notes=numbers.notes_on((one.dimension.name, one.alpha) for one in agreements),
     )
 
@@ -67,12 +68,16 @@ def measures(scope: Scope, agreement: Agreement) -> Exhibit:
         return numbers.MISSING if key == "kendall_w" else numbers.whole(ratings.pairable.unit_count)
 
     rows = [numbers.figure_row(str(words.METRICS[key]), one, units_of(key)) for key, one in figures.items()]
-    reading = (
-        _(
+    advice = (
+        _("These figures count models as raters. For a paper, report the people’s alpha.")
+        if np.isin(ratings.columns.ids, scope.models).any()
+        else _(
             "The first row is the figure to report, and the others are for comparing with studies that use "
-            "them. The dot is the value, and the line its 95%% interval. 1 is perfect agreement."
+            "them."
         )
-        % {}
+    )
+    reading = (
+        advice + " " + _("The dot is the value, and the line its 95%% interval. 1 is perfect agreement.") % {}
     )
     notes = numbers.notes_on((str(words.METRICS[key]), one) for key, one in figures.items())
     if "gwet_ac1" in figures and ratings.pairable.unit_count < len(ratings.rows.ids):
@@ -81,6 +86,13 @@ def measures(scope: Scope, agreement: Agreement) -> Exhibit:
     if agreement.of_complete_units:
         cause = _("ICC and W take only the units that all %(raters)d raters rated. The ICC has F intervals.")
         notes.append(cause % {"raters": len(ratings.columns.ids)})
+    if dimension.level == "set":
+        notes.append(
+            _(
+                "Two votes agree only if they hold the very same labels. Alpha also gives credit for an "
+                "overlap."
+            )
+        )
     if dimension.per_candidate:
         notes.append(_("W is the mean over the items, each with the raters who placed all its candidates."))
     if reason := ratings.why_not_pairable():
@@ -131,6 +143,8 @@ def heatmap(scope: Scope, agreement: Agreement) -> Exhibit:
     kappas = [kappa_of(pair, agreement) for pair in by_raters.values()]
     if any(kappa and numbers.tone_of(kappa) != numbers.tone_of(round(kappa, 2)) for kappa in kappas):
         notes.append(_("The colours go by the unrounded values."))
+    if agreement.dimension.level == "set":
+        notes.append(_("Two votes agree only if they hold the very same labels."))
     if None in kappas:
         notes.append(_("A dash: both always chose one and the same answer, so there is no kappa."))
     if any(pair.units < FEWEST_SHARED_UNITS for pair in by_raters.values()):

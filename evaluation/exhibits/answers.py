@@ -1,5 +1,9 @@
 """What raters chose, and which answers they could not tell apart."""
 
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -66,6 +70,7 @@ def distribution(scope: Scope, agreement: Agreement) -> Exhibit:
         rows,
         numbers.axis_for(rows, 0, in_percent=True),
         verdict=verdict,
+        basis=words.basis(scope, matrix.ratings),
         notes=notes,
     )
 
@@ -167,13 +172,11 @@ def alpha_by_label(scope: Scope, agreement: Agreement) -> Exhibit | None:
 def confused_answers(scope: Scope, agreement: Agreement) -> Exhibit | None:
     if agreement.dimension.level == "interval" or not agreement.ratings.pairable.unit_count:
         return None
-    rows = []
-    for one in most_confused(agreement.ratings, CONFUSIONS_LISTED):
-        x, y = band_of(agreement.matrix, one.first), band_of(agreement.matrix, one.second)
-        name = Cell(f"{x.name} / {y.name}", words.link("disputes", x=x.key, y=y.key))
-        rows.append(
-            Row(name, cells(numbers.whole(one.pairs), numbers.share(one.share)), [Mark(0, one.share)])
-        )
+    find = _confused_values if agreement.matrix.sets is None else _confused_labels
+    rows = [
+        Row(name, cells(numbers.whole(pairs), numbers.share(share)), [Mark(0, share)])
+        for name, pairs, share in find(agreement.matrix)
+    ]
     return Exhibit(
         "confused",
         _("Most often confused"),
@@ -184,6 +187,30 @@ def confused_answers(scope: Scope, agreement: Agreement) -> Exhibit | None:
         [_("Answers"), _("Pairs of votes"), _("Share")],
         rows,
         numbers.axis_for(rows, 0, in_percent=True),
-        leads_to=_("A row opens those units."),
+        leads_to=_("A row opens those units.") if agreement.matrix.sets is None else "",
         notes=[] if rows else [_("The raters have never disagreed.")],
     )
+
+
+def _confused_values(matrix: Matrix) -> Iterator[tuple[Cell, int, float]]:
+    for one in most_confused(matrix.ratings, CONFUSIONS_LISTED):
+        x, y = band_of(matrix, one.first), band_of(matrix, one.second)
+        yield Cell(f"{x.name} / {y.name}", words.link("disputes", x=x.key, y=y.key)), one.pairs, one.share
+
+
+def _confused_labels(matrix: Matrix) -> Iterator[tuple[Cell, int, float]]:
+    """Of two sets, only the labels in which they differ."""
+    assert matrix.sets is not None
+    labels = [frozenset(np.flatnonzero(row).tolist()) for row in matrix.sets]
+    counts: Counter[Any] = Counter()
+    for one in most_confused(matrix.ratings, len(labels) ** 2):
+        x, y = labels[one.first], labels[one.second]
+        counts[
+            tuple(sorted([tuple(sorted(x - y)), tuple(sorted(y - x))], key=lambda side: (not side, side)))
+        ] += one.pairs
+    for sides, pairs in counts.most_common(CONFUSIONS_LISTED):
+        names = (
+            " + ".join(matrix.categories[at].name for at in side) or _("nothing in its place")
+            for side in sides
+        )
+        yield Cell(" / ".join(names)), pairs, pairs / counts.total()

@@ -54,5 +54,9 @@ def confusion_matrix(scope: Scope, agreement: Agreement, a: int, b: int) -> Exhi
         is_grid=True,
         leads_to=_("A cell opens the units behind it."),
         verdict=_("Shared units: %(units)s. Same answer: %(share)s. %(measure)s: %(kappa)s.") % facts,
-        notes=[_("Under 20 shared units: too few to judge.")] * (pair.units < FEWEST_SHARED_UNITS),
+        notes=[
+            *[_("Under 20 shared units: too few to judge.")] * (pair.units < FEWEST_SHARED_UNITS),
+            *[_("On the diagonal, the scores lie in the same range, and may still differ.")]
+            * (agreement.dimension.level == "interval"),
+        ],
     )

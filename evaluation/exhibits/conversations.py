@@ -146,5 +146,9 @@ def block_transitions(scope: Scope, agreement: Agreement, blocks: Blocks) -> Exh
         ["", *(band.name for band in grouped.bands)],
         rows,
         is_grid=True,
-        notes=[] if rows else [_("No rater has two blocks in one conversation yet.")],
+        notes=[
+            _("Skipped and flagged spans are passed over. A conversation counts once for each of its raters.")
+        ]
+        if rows
+        else [_("No rater has two blocks in one conversation yet.")],
     )

@@ -64,6 +64,8 @@ class Exhibit:
     is_prose: bool = False
     # The finding, in one sentence.
     verdict: str = ""
+    # Whose votes it holds, so that it can be understood away from the page's filters.
+    basis: str = ""
     # What its links open, for the pages on which it has them.
     leads_to: str = ""
     # Names with a colour or a tone.
@@ -71,6 +73,10 @@ class Exhibit:
     notes: Sequence[str] = ()
     # Keys of `evaluation.report.references`.
     cites: Sequence[str] = ()
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.basis})" if self.basis else self.title
 
     @property
     def has_chart(self) -> bool:

@@ -24,13 +24,17 @@ def progress(scope: Scope) -> Exhibit:
         return Row(Cell(name), cells(count, *[numbers.seconds(time)] * is_timed), marks, is_sum)
 
     rows = [
-        row(everyone.name_with_kind(key), one.done, one.total, times.median_ms(key))
+        row(everyone.name_with_kind(key), one.done, one.total, times.median_ms([key]))
         for key, one in listed.items()
     ]
     notes = []
     if rows:
         done, total = sum(one.done for one in listed.values()), sum(one.total for one in listed.values())
-        rows.append(row(_("All raters"), done, total, times.median_ms(), is_sum=True))
+        rows.append(
+            row(_("All raters"), done, total, times.median_ms(list(everyone.people.raters)), is_sum=True)
+        )
+        if is_timed and everyone.models:
+            notes.append(_("The overall median is that of the people."))
         if not all(one.rater.has_work for one in listed.values()):
             notes.append(_("Imported raters count with what they voted on."))
     else:

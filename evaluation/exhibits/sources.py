@@ -1,5 +1,7 @@
 """The leaderboard and the position check."""
 
+import math
+
 from django.utils.translation import gettext as _
 
 from evaluation.analysis import sources
@@ -7,13 +9,16 @@ from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.scope import Scope
 from evaluation.exhibits import numbers, words
 from evaluation.exhibits.parts import Exhibit
-from evaluation.stats.figure import Figure
+from evaluation.stats.figure import Figure, Reason
 
 MOST_SOURCES = 200
+FEWEST_CHOICES_FOR_A_VERDICT = 30
 
 
-def _best_first(figure: Figure) -> tuple[bool, float]:
-    return figure.value is None, -(figure.value or 0)
+def _best_first(figure: Figure) -> float:
+    if figure.value is not None:
+        return -figure.value
+    return -math.inf if figure.reason == Reason.UNBEATEN else math.inf
 
 
 def leaderboard(scope: Scope, agreement: Agreement) -> Exhibit:
@@ -51,7 +56,7 @@ def leaderboard(scope: Scope, agreement: Agreement) -> Exhibit:
         )
         reading = _("The mean of all votes on each source’s items, the highest first.")
         empty = _("No rated item has a source. Give the items a source in the import.")
-    found.sort(key=lambda one: (*_best_first(one[1]), one[0]))
+    found.sort(key=lambda one: (_best_first(one[1]), one[0]))
     shown = found[:MOST_SOURCES]
     rows = [numbers.figure_row(name, figure, *more, write=numbers.short) for name, figure, more in shown]
     notes = numbers.notes_on((name, figure) for name, figure, _more in shown)
@@ -94,7 +99,8 @@ def position_check(scope: Scope, agreement: Agreement) -> Exhibit | None:
         else _("How often the candidate on the left was chosen, ties left out.")
     )
     verdict = ""
-    if named and (ci := shares[sources.EVERYONE].figure.ci):
+    overall = shares.get(sources.EVERYONE)
+    if overall and overall.votes >= FEWEST_CHOICES_FOR_A_VERDICT and (ci := overall.figure.ci):
         verdict = (
             _("There is no sign that the place on the page mattered.")
             if ci[0] <= 0.5 <= ci[1]

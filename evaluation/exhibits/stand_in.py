@@ -104,8 +104,8 @@ def _by_person(scope: Scope, tests: dict[str, AltTest]) -> Exhibit | None:
         "stand-in-by-person",
         _("The test, person by person"),
         _(
-            "The p-value of the one-sided t-test. A small one says that the model can stand in for this "
-            "person."
+            "The p-value of the one-sided t-test, before the correction for testing several people. Only "
+            "those with a star survive it."
         ),
         ["", *by_model],
         [Row(Cell(scope.names[rater]), [cell(model, rater) for model in by_model]) for rater in people],

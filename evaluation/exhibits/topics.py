@@ -1,6 +1,7 @@
 """Which exhibits there are, by topic. The tab gives each topic a page, and the report a section."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from evaluation.analysis.sequences import blocks_in
 from evaluation.analysis.stand_in import FOR_EXPERTS, Epsilon, everyone_in
 from evaluation.analysis.truth import items_with_truth
 from evaluation.exhibits import agreement as of_agreement
-from evaluation.exhibits import answers, conversations, copilot, sources
+from evaluation.exhibits import answers, conversations, copilot, sources, words
 from evaluation.exhibits.parts import Exhibit
+from evaluation.exhibits.phases import alpha_by_phase
 from evaluation.exhibits.stand_in import stand_in
 from evaluation.exhibits.truth import against_the_truth
 from evaluation.selection import Key, RaterKinds, Selection
@@ -44,7 +46,10 @@ class Topic(NamedTuple):
         return self.suits(scope.task) and self.has_data(scope)
 
     def exhibits(self, scope: Scope, agreement: Agreement, inquiry: Inquiry) -> list[Exhibit]:
-        return [*filter(None, self.build(scope, agreement, inquiry))]
+        basis = words.phase_name(scope) if self.own_votes else words.basis(scope, agreement.ratings)
+        return [
+            replace(one, basis=one.basis or basis) for one in self.build(scope, agreement, inquiry) if one
+        ]
 
 
 def _each(*builders: Callable[[Scope, Agreement], Exhibit | None]) -> Callable[..., list[Exhibit | None]]:
@@ -55,7 +60,7 @@ def conversation_to_draw(scope: Scope, agreement: Agreement, inquiry: Inquiry) -
     """By default, one with the most votes on a span."""
     ratings = agreement.ratings
     key = inquiry.item or (len(ratings) and int(ratings.item_per_row[np.argmax(ratings.votes_per_row)]))
-    return scope.scenario.items.filter(pk=key).first()
+    return scope.items.filter(pk=key).first()
 
 
 def _conversations(scope: Scope, agreement: Agreement, inquiry: Inquiry) -> list[Exhibit | None]:
@@ -72,7 +77,7 @@ def _conversations(scope: Scope, agreement: Agreement, inquiry: Inquiry) -> list
 
 
 TOPICS = {
-    "agreement": Topic(_("Agreement"), _each(of_agreement.measures, of_agreement.heatmap)),
+    "agreement": Topic(_("Agreement"), _each(alpha_by_phase, of_agreement.measures, of_agreement.heatmap)),
     "answers": Topic(
         _("Answers"),
         _each(
@@ -92,7 +97,7 @@ TOPICS = {
     "truth": Topic(
         _("Ground truth"),
         _each(against_the_truth),
-        has_data=lambda scope: items_with_truth(scope.scenario).exists(),
+        has_data=lambda scope: items_with_truth(scope).exists(),
     ),
     "copilot": Topic(
         _("Co-pilot"),

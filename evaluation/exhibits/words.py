@@ -4,8 +4,9 @@ from urllib.parse import urlencode
 
 import numpy as np
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
+from copilot.models import Arm
 from evaluation.analysis.scope import Scope
 from evaluation.stats.ratings import Ratings
 from scenarios.tasktypes.dimensions import Dimension
@@ -46,6 +47,22 @@ def among(scope: Scope, ratings: Ratings) -> str:
         return _("Agreement among people and models")
     by_models = True in kinds if kinds else scope.selection.raters == "llm"
     return _("Agreement among models") if by_models else _("Agreement among people")
+
+
+def basis(scope: Scope, ratings: Ratings) -> str:
+    kinds = [scope.raters[rater].is_model for rater in ratings.columns.ids.tolist()]
+    people, models = kinds.count(False), kinds.count(True)
+    parts = [
+        people and ngettext("%(people)d person", "%(people)d people", people) % {"people": people},
+        models and ngettext("%(models)d model", "%(models)d models", models) % {"models": models},
+        scope.selection.copilot and str(Arm(scope.selection.copilot).label),
+        phase_name(scope),
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def phase_name(scope: Scope) -> str:
+    return _("phase “%(name)s”") % {"name": scope.phase.name} if scope.phase else ""
 
 
 def busiest(scope: Scope, ratings: Ratings) -> tuple[list[int], list[str]]:

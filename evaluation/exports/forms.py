@@ -25,6 +25,7 @@ class ExportForm(PlainForm):
     copilot = forms.ChoiceField(
         label=_("Arm of the co-pilot"), choices=[("", _("All votes")), *Arm.choices], required=False
     )
+    phase = forms.ChoiceField(label=_("Phase"), required=False)
     pseudonyms = forms.BooleanField(
         label=_("Replace people’s names with pseudonyms"),
         help_text=_("Notes are free text, and are not changed."),
@@ -39,11 +40,15 @@ class ExportForm(PlainForm):
             for name, table in TABLES.items()
             if not (scenario and table.why_not_for(scenario))
         ]
+        if phases := list(scenario.phases.values_list("pk", "name")) if scenario else []:
+            self.fields["phase"].choices = [("", _("All")), *phases]  # type: ignore[attr-defined]
+        else:
+            del self.fields["phase"]
         if scenario and not scenario.task.takes_copilot:
             del self.fields["copilot"]
 
     def leave_out_filters(self) -> None:
         """For a page that has its own."""
         self.fields = {
-            name: field for name, field in self.fields.items() if name not in ("raters", "copilot")
+            name: field for name, field in self.fields.items() if name not in ("raters", "copilot", "phase")
         }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from heapq import merge
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from evaluation.exports.sheets import Row, iso
 from evaluation.exports.source import Source
@@ -31,6 +31,10 @@ def _revisions(source: Source) -> Iterator[Row]:
         selected = selected.filter(
             Exists(source.votes.filter(unit=OuterRef("unit_key"), rater=OuterRef("rater")))
         )
+    if source.phase:
+        gone = source.scenario.retired_units.filter(item_external_id__in=source.items.values("external_id"))
+        present = Unit.objects.filter(item__in=source.items)
+        selected = selected.filter(Q(unit_key__in=present.values("pk")) | Q(unit_key__in=gone.values("pk")))
     keys = list(selected.values_list("pk", flat=True))
     for start in range(0, len(keys), ROWS_PER_QUERY):
         batch = Revision.objects.filter(pk__in=keys[start : start + ROWS_PER_QUERY])
@@ -48,7 +52,10 @@ def _span_changes(source: Source) -> Iterator[Row]:
         return
     changes = list(source.scenario.span_changes.order_by("pk").prefetch_related("retired_units"))
     names = _pseudonyms(source, changes) if source.pseudonyms else [one.user_name for one in changes]
+    in_phase = set(source.items.values_list("pk", flat=True)) if source.phase else None
     for change, name in zip(changes, names, strict=True):
+        if in_phase is not None and change.item_id not in in_phase:
+            continue
         for unit in sorted(change.retired_units.all(), key=lambda unit: unit.start or 0):
             yield _retired_columns(unit) | {
                 "rater": name,

@@ -54,6 +54,7 @@ class Source:
     def __init__(self, scenario: Scenario, selection: Selection, *, pseudonyms: bool) -> None:
         self.scenario, self.selection, self.pseudonyms = scenario, selection, pseudonyms
         self.task = scenario.task
+        self.phase, self.items = selection.phase_in(scenario), selection.items_in(scenario)
         kinds = dict(selection.raters_in(scenario).values_list("pk", "kind"))
         self.names = names_in(scenario, pseudonyms=pseudonyms)
         # The selected ones, in the order of the names that they are exported under.
@@ -64,7 +65,7 @@ class Source:
         """In import order. Short queries, so that a slow download holds no cursor open."""
         batch: list[int] = []
         units = 0
-        sizes = list(self.scenario.items.values_list("pk", "unit_count"))
+        sizes = list(self.items.values_list("pk", "unit_count"))
         for pk, unit_count in sizes:
             batch.append(pk)
             units += unit_count

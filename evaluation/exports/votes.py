@@ -24,11 +24,12 @@ def vote_rows(source: Source) -> Iterator[Row]:
     """By item in import order, then by unit in reading order, then by the rater's name."""
     scenario, raters = source.scenario, _rater_columns(source)
     empty = dict.fromkeys(COLUMNS) | {"scenario_id": scenario.pk, "type": scenario.type}
+    phases = dict(scenario.phases.values_list("pk", "name"))
     for items in source.batches():
         votes = source.votes_on(items, *map(as_text, UNDECODED), *COPIED)
         cells_of, assistance = cache(_CellColumns(source.task, items).of), _assistance_columns(items)
         for place in places_in(items):
-            of_unit = empty | _place_columns(place)
+            of_unit = empty | _place_columns(place) | {"phase": phases.get(place.item.phase_id or 0)}
             # Without candidates, an answer has the same cells in every item.
             item_id = place.item.pk if source.task.has_candidates else 0
             for vote in votes[place.unit_id]:

@@ -13,6 +13,7 @@ def add_selection(parser: ArgumentParser, default_raters: RaterKinds) -> None:
         "--raters", choices=get_args(RaterKinds), default=default_raters, help="by default %(default)s"
     )
     parser.add_argument("--copilot", choices=Arm.values, help="only the votes in this arm of the co-pilot")
+    parser.add_argument("--phase", type=int, metavar="ID", help="only the items of this phase")
     parser.add_argument(
         "--versions",
         choices=["current", "all"],

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from django.utils import timezone
 from django.utils.formats import date_format
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from copilot.models import Arm
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.scope import Scope
+from evaluation.exhibits import words
 from evaluation.exhibits.agreement import headlines
 from evaluation.exhibits.parts import Exhibit
 from evaluation.exhibits.topics import TOPICS, Inquiry
@@ -25,10 +27,10 @@ from scenarios.models import Scenario
 
 def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Report:
     scope = Scope(scenario, inquiry, pseudonyms=pseudonyms)
-    facts, results = Facts(scope), list(_results(scope, inquiry))
+    facts, results = Facts(scope, inquiry.epsilon), list(_results(scope, inquiry))
     cited = {key for section in results for exhibit in section.exhibits for key in exhibit.cites}
     sections = [
-        Section(_("For the paper"), [paragraph(facts, inquiry.epsilon)]),
+        Section(_("For the paper"), [paragraph(facts)]),
         Section(_("Caveats"), bullets=found) if (found := caveats(facts)) else None,
         design.design(facts),
         design.raters(facts),
@@ -40,17 +42,19 @@ def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Repo
         Section(_("References"), bullets=references(cited)),
         Section(_("Software"), [software()]),
     ]
-    return Report(scenario.name, _subtitle(inquiry, pseudonyms), [*filter(None, sections)])
+    return Report(scenario.name, _subtitle(scope), [*filter(None, sections)])
 
 
-def _subtitle(inquiry: Inquiry, pseudonyms: bool) -> str:
+def _subtitle(scope: Scope) -> str:
+    inquiry = scope.selection
     kinds = {"all": _("People and models"), "human": _("People"), "llm": _("Models")}
     parts = [
         _("Methods report of %(date)s") % {"date": date_format(timezone.localdate())},
         _("Raters in the tables: %(kinds)s") % {"kinds": kinds[inquiry.raters]},
         inquiry.copilot and str(Arm(inquiry.copilot).label),
         inquiry.versions == "all" and _("With earlier prompt versions"),
-        pseudonyms and _("People under pseudonyms"),
+        capfirst(words.phase_name(scope)),
+        scope.pseudonyms and _("People under pseudonyms"),
     ]
     return " · ".join(part for part in parts if part)
 
@@ -58,10 +62,10 @@ def _subtitle(inquiry: Inquiry, pseudonyms: bool) -> str:
 def _method() -> list[str]:
     return [
         _(
-            "A unit is what gets one decision: a span, an item or, in a ranking, a candidate. A missing "
-            "vote is missing and never a category, and so is a flag. Agreement uses the units with two "
-            "votes or more. Alpha follows Krippendorff (2011), and is computed with the package of Castro "
-            "(2017) or, for large tables, by equal sums."
+            "A unit is what gets one decision: a span, an item or, in a ranking, a candidate. Missing votes "
+            "and flags are left out. Agreement uses the units with two votes or more. Alpha follows "
+            "Krippendorff (2011), and is computed with the package of Castro (2017) or, for large tables, "
+            "by an equivalent computation."
         ),
         _(
             "Unless a table says otherwise, a 95%% interval comes from a jackknife (Efron & Tibshirani, "

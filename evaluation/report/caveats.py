@@ -6,6 +6,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from evaluation import reasons
+from evaluation.analysis.stand_in import ADVISED_PEOPLE
 from evaluation.exhibits import numbers
 from evaluation.report.facts import Facts
 from labeling.progress import progress_by_rater
@@ -14,7 +15,11 @@ FEW_ITEMS = 10
 
 
 def caveats(facts: Facts) -> list[str]:
-    return [*dict.fromkeys([*_on_the_figures(facts), *_on_the_votes(facts), *_on_the_course(facts)])]
+    return [
+        *dict.fromkeys(
+            [*_on_the_figures(facts), *_on_the_votes(facts), *_on_the_models(facts), *_on_the_course(facts)]
+        )
+    ]
 
 
 def _on_the_figures(facts: Facts) -> Iterator[str]:
@@ -30,6 +35,8 @@ def _on_the_figures(facts: Facts) -> Iterator[str]:
                 "speaks for the rest only if these are like them."
             )
             yield cause % {"units": numbers.whole(units.unit_count), "voted": numbers.whole(voted)}
+        if units.item_count == 1:
+            yield _("The people’s agreement rests on one item, so it has no interval.")
         if 1 < units.item_count < FEW_ITEMS:
             yield _("The people’s intervals rest on only %(items)d items.") % {"items": units.item_count}
         if one.rare_categories_weigh:
@@ -50,26 +57,34 @@ def _on_the_figures(facts: Facts) -> Iterator[str]:
 
 
 def _on_the_votes(facts: Facts) -> Iterator[str]:
-    counts = {
-        _(
-            "Votes made in sight of a suggestion, which can raise agreement: %(count)s of %(all)s."
-        ): facts.assisted,
-        _(
-            "Votes by people who could see others’ votes or whole conversations: %(count)s of %(all)s."
-        ): facts.of_people("not_blind"),
-        _(
-            "Imported votes, of which it is not known what their raters saw: %(count)s of %(all)s."
-        ): facts.of_people("imported"),
-        _("Votes changed after the rater had seen a later message: %(count)s of %(all)s."): facts.of_people(
-            "revised"
-        ),
-        _("Flags, which count as missing votes: %(count)s of %(all)s."): sum(
-            len(one.matrix.flagged) for one in facts.people.agreements.values()
-        ),
-    }
-    for sentence, count in counts.items():
+    assisted = _("Votes made in sight of a suggestion, which can raise agreement: %(count)s of %(all)s.")
+    not_blind = _("Votes by people who could see others’ votes or whole conversations: %(count)s of %(all)s.")
+    imported = _("Imported votes, of which it is not known what their raters saw: %(count)s of %(all)s.")
+    revised = _("Votes changed after the rater had seen a later message: %(count)s of %(all)s.")
+    flags = _("Flags, which count as missing votes: %(count)s of %(all)s.")
+    for sentence, count in (
+        (assisted, facts.assisted),
+        (not_blind, facts.of_people("not_blind")),
+        (imported, facts.of_people("imported")),
+        (revised, facts.of_people("revised")),
+        (flags, facts.flags),
+    ):
         if count:
             yield sentence % {"count": numbers.whole(count), "all": numbers.whole(facts.of_people("votes"))}
+
+
+def _on_the_models(facts: Facts) -> Iterator[str]:
+    if facts.has_imported_arms:
+        yield _(
+            "Suggestions and arms were imported. The anchoring effect shows a cause only if those arms were "
+            "drawn at random."
+        )
+    ran = [test for tests in facts.alt_tests.values() for test in tests.values() if not test.reason]
+    about = _("The alternative annotator test:")
+    if any(len(test.humans) < ADVISED_PEOPLE for test in ran):
+        yield f"{about} {reasons.FEW_PEOPLE}"
+    if ran and facts.task.has_spans:
+        yield f"{about} {reasons.SPANS_AS_INDEPENDENT}"
 
 
 def _on_the_course(facts: Facts) -> Iterator[str]:
@@ -78,6 +93,5 @@ def _on_the_course(facts: Facts) -> Iterator[str]:
     if done < total:
         cause = _("The study is not finished: %(done)s of %(total)s decisions are made.")
         yield cause % {"done": numbers.whole(done), "total": numbers.whole(total)}
-    first = facts.people.stored.filter(blind__isnull=False).order_by("created_at").first()
-    if first and facts.scenario.former_configs.filter(replaced_at__gt=first.created_at).exists():
+    if facts.earlier_tasks:
         yield _("The task’s configuration changed after voting had begun. This report shows today’s.")

@@ -135,7 +135,7 @@ def _scale_of(dimension: Dimension) -> str:
 def segmentation(facts: Facts) -> Section | None:
     if not facts.task.has_spans:
         return None
-    retired = facts.scenario.retired_units.filter(change__item__isnull=False)
+    retired = facts.scenario.retired_units.filter(change__item__in=facts.scope.items)
     changes = dict(retired.values_list("cause").annotate(Count("change", distinct=True)))
     if not changes:
         return Section(_("Changes to the segmentation"), [_("No span was split or merged after the import.")])

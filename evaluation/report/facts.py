@@ -3,18 +3,22 @@
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Min, Q, Sum
 
+from copilot.models import Exposure
 from evaluation.analysis.assistance import assisted_votes
 from evaluation.analysis.scope import Scope
-from evaluation.analysis.stand_in import everyone_in
+from evaluation.analysis.stand_in import alt_tests, everyone_in
+from evaluation.stats.alt_test import AltTest
+from scenarios.tasktypes import TaskType
 
 
 class Facts:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, epsilon: float) -> None:
+        self.epsilon = epsilon
         self.scope, self.scenario, self.task = scope, scope.scenario, scope.task
         self.people, self.everyone = scope.people, everyone_in(scope)
-        sizes = self.scenario.items.aggregate(items=Count("pk"), spans=Sum("unit_count", default=0))
+        sizes = scope.items.aggregate(items=Count("pk"), spans=Sum("unit_count", default=0))
         self.items, self.units = sizes["items"], sizes["spans"]
 
     @cached_property
@@ -43,3 +47,24 @@ class Facts:
     @cached_property
     def assisted(self) -> int:
         return assisted_votes(self.people)
+
+    @cached_property
+    def flags(self) -> int:
+        return sum(len(one.matrix.flagged) for one in self.people.agreements.values())
+
+    @cached_property
+    def earlier_tasks(self) -> list[TaskType]:
+        """The configurations that were replaced after people had begun to vote here."""
+        first = self.people.stored.filter(blind__isnull=False).aggregate(at=Min("created_at"))["at"]
+        replaced = self.scenario.former_configs.filter(replaced_at__gt=first) if first else []
+        return [type(self.task)(former.config) for former in replaced]
+
+    @cached_property
+    def has_imported_arms(self) -> bool:
+        return Exposure.objects.filter(rater__scenario=self.scenario, served_at=None).exists()
+
+    @cached_property
+    def alt_tests(self) -> dict[str, dict[int, AltTest]]:
+        """By dimension, for the models that have votes."""
+        found = {key: alt_tests(self.everyone, key, self.epsilon) for key in self.everyone.agreements}
+        return {key: {model: tests[model] for model in self.by_model} for key, tests in found.items()}

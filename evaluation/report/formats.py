@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
 
 from evaluation.drawing import latex, markdown
 from evaluation.drawing.svg import as_svg
@@ -27,6 +28,7 @@ def as_html(report: Report) -> str:
 
 def as_markdown(report: Report) -> str:
     blocks = [f"# {markdown.escaped(report.title)}", markdown.escaped(report.subtitle)]
+    blocks.append(_("The charts that some explanations speak of are in the HTML report, and come as SVG."))
     for section in report.sections:
         blocks += [f"## {markdown.escaped(section.title)}", *map(markdown.escaped, section.paragraphs)]
         blocks.append("\n".join(f"- {markdown.escaped(bullet)}" for bullet in section.bullets))

@@ -17,6 +17,10 @@ class ReportForm(PlainForm):
             ("zip", _("All of these, and the charts as SVG")),
         ],
     )
+    raters = forms.ChoiceField(
+        label=_("Raters in the tables"),
+        choices=[("human", _("People")), ("all", _("People and models")), ("llm", _("Models"))],
+    )
     epsilon = forms.FloatField(
         label=_("ε of the alternative annotator test"),
         help_text=_("0.2 for experts, 0.15 for trained raters, 0.1 for crowd workers."),
@@ -28,4 +32,4 @@ class ReportForm(PlainForm):
     def __init__(self, inquiry: Inquiry, *, has_models: bool) -> None:
         super().__init__(initial={"epsilon": inquiry.epsilon}, auto_id="report-%s")
         if not has_models:
-            del self.fields["epsilon"]
+            del self.fields["raters"], self.fields["epsilon"]

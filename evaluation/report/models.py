@@ -34,7 +34,9 @@ def models_and_prompts(facts: Facts) -> Section:
         if model not in own
     ]
     paragraphs = []
-    if (copilot := facts.task.copilot) and as_copilot:
+    if facts.has_imported_arms:
+        paragraphs.append(_("Suggestions and their arms were imported with the votes."))
+    elif (copilot := facts.task.copilot) and as_copilot:
         group = _(
             "The co-pilot’s suggestion was hidden on a random %(share)s of the units, the same for all "
             "raters."

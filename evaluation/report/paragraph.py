@@ -1,15 +1,16 @@
 """A paragraph for a paper. It claims only what the data show."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.assistance import anchoring_in
-from evaluation.analysis.stand_in import alt_tests
 from evaluation.exhibits import copilot, numbers
 from evaluation.report.facts import Facts
+from scenarios.tasktypes.dimensions import Dimension
 
 LEVELS = {
     "nominal": gettext_lazy("nominal"),
@@ -19,9 +20,8 @@ LEVELS = {
 }
 
 
-def paragraph(facts: Facts, epsilon: float) -> str:
-    sentences = [*_collection(facts), *_agreement(facts), *_copilot(facts), *_models(facts, epsilon)]
-    return " ".join(sentences)
+def paragraph(facts: Facts) -> str:
+    return " ".join([*_collection(facts), *_agreement(facts), *_copilot(facts), *_models(facts)])
 
 
 def _counted(facts: Facts, units: int, items: int, *, of_candidates: bool = False) -> str:
@@ -51,18 +51,43 @@ def _collection(facts: Facts) -> Iterator[str]:
             if facts.scope.selection.copilot == "control"
             else _("These figures cover only the votes made in sight of the co-pilot’s suggestion.")
         )
-    counts = {"people": people, "votes": numbers.whole(len(votes.units))}
+    if phase := facts.scope.phase:
+        yield _("These figures cover only the phase “%(name)s”.") % {"name": phase.name}
+    given = len(votes.units) - facts.flags
+    counts = {"people": people, "votes": numbers.whole(given)}
     yield _("We collected %(votes)s from %(people)s on %(material)s.") % {
-        "votes": ngettext("%(votes)s vote", "%(votes)s votes", len(votes.units)) % counts,
+        "votes": ngettext("%(votes)s vote", "%(votes)s votes", given) % counts,
         "people": ngettext("%(people)d person", "%(people)d people", people) % counts,
         "material": _counted(facts, len(set(votes.units.tolist())), len(set(votes.items.tolist()))),
     }
+    yield from dict.fromkeys(map(_kind_of_vote, facts.task.dimensions()))
     if facts.of_people("while_blind") == facts.of_people("votes"):
         yield _("Raters could not see each other’s votes.")
-        if facts.task.view_rules().turn_by_turn:
+        if all(task.view_rules().turn_by_turn for task in (facts.task, *facts.earlier_tasks)):
             yield _("A message was shown only after the spans before it had been labeled.")
     if facts.task.has_candidates and not facts.of_people("imported"):
         yield _("The candidates were shuffled for each rater.")
+
+
+def _kind_of_vote(dimension: Dimension) -> str:
+    answers = [one for one in dimension.categories if not one.is_flag]
+    if dimension.is_scale:
+        ends = {"low": numbers.plain(answers[0].id), "high": numbers.plain(answers[-1].id)}
+        return _("Scores were given on a scale from %(low)s to %(high)s.") % ends
+    if dimension.picks_candidate:
+        has_tie = len(answers) > 2
+        return (
+            _("A vote chose the better of two candidates, or a tie.")
+            if has_tie
+            else _("A vote chose the better of two candidates.")
+        )
+    if dimension.per_candidate:
+        sentence = _("A vote sorted an item’s candidates into %(count)d ordered buckets.")
+    elif dimension.level == "set":
+        sentence = _("A vote chose any of %(count)d labels.")
+    else:
+        sentence = _("A vote chose one of %(count)d labels.")
+    return sentence % {"count": len(answers)}
 
 
 def _agreement(facts: Facts) -> Iterator[str]:
@@ -74,7 +99,7 @@ def _agreement(facts: Facts) -> Iterator[str]:
     bases = [_basis(facts, one) for one in known]
     figure = _("%(alpha)s for %(dimension)s") if len(agreements) > 1 else "%(alpha)s"
     sentence = _(
-        "At least two people rated %(basis)s, and on these Krippendorff’s α (%(level)s; Krippendorff, 2011) "
+        "On %(basis)s, each rated by %(people)s people, Krippendorff’s α (%(level)s; Krippendorff, 2011) "
         "was %(alpha)s."
     )
     for basis in dict.fromkeys(bases):
@@ -83,7 +108,7 @@ def _agreement(facts: Facts) -> Iterator[str]:
             for one, own in zip(known, bases, strict=True)
             if own == basis
         ]
-        yield sentence % {"basis": basis[0], "level": basis[1], "alpha": numbers.enumerated(parts)}
+        yield sentence % (basis._asdict() | {"alpha": numbers.enumerated(parts)})
     if any(one.alpha.ci for one in known):
         yield (
             _(
@@ -95,10 +120,18 @@ def _agreement(facts: Facts) -> Iterator[str]:
         )
 
 
-def _basis(facts: Facts, agreement: Agreement) -> tuple[str, str]:
+class _Basis(NamedTuple):
+    basis: str
+    people: str
+    level: str
+
+
+def _basis(facts: Facts, agreement: Agreement) -> _Basis:
     units, dimension = agreement.ratings.pairable, agreement.dimension
     counted = _counted(facts, units.unit_count, units.item_count, of_candidates=dimension.per_candidate)
-    return counted, str(LEVELS[dimension.level])
+    ends = {"low": int(units.votes.min()), "high": int(units.votes.max())}
+    people = str(ends["low"]) if ends["low"] == ends["high"] else _("%(low)s to %(high)s") % ends
+    return _Basis(counted, people, str(LEVELS[dimension.level]))
 
 
 def _copilot(facts: Facts) -> Iterator[str]:
@@ -115,31 +148,34 @@ def _copilot(facts: Facts) -> Iterator[str]:
         yield sentence % {"alpha": numbers.with_interval(control.alpha)}
 
 
-def _models(facts: Facts, epsilon: float) -> Iterator[str]:
-    if not (count := len(facts.by_model)):
+def _models(facts: Facts) -> Iterator[str]:
+    if not facts.by_model:
         return
-    yield ngettext(
-        "We also collected votes from one language model, which these figures do not include.",
-        "We also collected votes from %(count)d language models, which these figures do not include.",
-        count,
-    ) % {"count": count}
-    agreements = facts.everyone.agreements
+    names = facts.everyone.names
+    yield _("We also collected votes from %(models)s, which these figures do not include.") % {
+        "models": numbers.enumerated([names[model] for model in facts.by_model])
+    }
     outcomes: dict[str, list[str]] = {}
-    for key, agreement in agreements.items():
-        tests = alt_tests(facts.everyone, key, epsilon)
-        if any(not test.reason for test in tests.values()):
-            passing = [facts.everyone.names[model] for model, test in tests.items() if test.passed]
-            outcomes.setdefault(numbers.enumerated(passing) or _("no model"), []).append(
-                agreement.dimension.name
+    untested = set(facts.by_model)
+    for key, tests in facts.alt_tests.items():
+        if ran := {model for model, test in tests.items() if not test.reason}:
+            passing = numbers.enumerated([names[model] for model, test in tests.items() if test.passed])
+            outcomes.setdefault(passing or _("no model"), []).append(
+                facts.everyone.agreements[key].dimension.name
             )
+            untested -= ran
+    if not outcomes:
+        return
+    part = _("by %(models)s for %(dimensions)s") if len(facts.alt_tests) > 1 else _("by %(models)s")
     parts = [
-        _("by %(models)s for %(dimensions)s") % {"models": models, "dimensions": numbers.enumerated(names)}
-        if len(agreements) > 1
-        else _("by %(models)s") % {"models": models}
-        for models, names in outcomes.items()
+        part % {"models": models, "dimensions": numbers.enumerated(of)} for models, of in outcomes.items()
     ]
-    if parts:
-        sentence = _(
-            "The alternative annotator test (Calderon et al., 2025; ε = %(epsilon)s) was passed %(models)s."
-        )
-        yield sentence % {"epsilon": numbers.plain(epsilon), "models": "; ".join(parts)}
+    sentence = _(
+        "The alternative annotator test (Calderon et al., 2025; ε = %(epsilon)s) was passed %(models)s."
+    )
+    yield sentence % {"epsilon": numbers.plain(facts.epsilon), "models": "; ".join(parts)}
+    if untested:
+        cause = _("There were too few votes to test %(models)s.")
+        yield cause % {
+            "models": numbers.enumerated([names[model] for model in facts.by_model if model in untested])
+        }

@@ -127,7 +127,7 @@ def _margins(tab: Tab) -> dict[str, Any]:
 def _conversations(tab: Tab) -> dict[str, Any]:
     drawn = conversation_to_draw(tab.scope, tab.agreement, tab.query)
     keys = sorted(set(tab.agreement.ratings.item_per_row.tolist()))[:MOST_CONVERSATIONS_TO_CHOOSE]
-    items = tab.scope.scenario.items.filter(pk__in=[*keys, drawn and drawn.pk]).only(
+    items = tab.scope.items.filter(pk__in=[*keys, drawn and drawn.pk]).only(
         "label", "external_id", "scenario"
     )
     return {"conversations": [(item.pk, title_of(item), item == drawn) for item in items]}

@@ -22,7 +22,7 @@ from scenarios.pages import render_tab
 from scenarios.shapes import parse
 
 # They go along from page to page.
-FILTERS = {"raters", "copilot", "versions", "dimension", "epsilon"}
+FILTERS = {"raters", "copilot", "versions", "phase", "dimension", "epsilon"}
 
 
 class PageQuery(Inquiry):
@@ -106,6 +106,8 @@ class Tab:
         groups = {
             _("Raters"): self.choices("raters", {"all": _("All"), "human": _("Human"), "llm": _("LLM")})
         }
+        if phases := dict(self.access.scenario.phases.values_list("pk", "name")):
+            groups[_("Phase")] = self.choices("phase", {None: _("All"), **phases})
         if self.query.copilot or has_had_copilot(self.scope):
             groups[_("Co-pilot")] = self.choices(
                 "copilot", {None: _("All votes"), **{arm.value: str(arm.label) for arm in Arm}}

@@ -44,10 +44,10 @@ def test_the_paragraph_and_the_caveats_come_from_the_data(labeled):
     page = soup(fetch(labeled))
     low, high = labeled.agreement()["metrics"]["alpha_nominal"]["ci"]
     assert section(page, "For the paper") == (
-        "We collected 16 votes from 2 people on 9 spans in 2 conversations. "
+        "We collected 15 votes from 2 people on 9 spans in 2 conversations. A vote chose one of 3 labels. "
         "Raters could not see each other’s votes. "
         "A message was shown only after the spans before it had been labeled. "
-        "At least two people rated 6 spans in 2 conversations, and on these Krippendorff’s α "
+        "On 6 spans in 2 conversations, each rated by 2 people, Krippendorff’s α "
         f"(nominal; Krippendorff, 2011) was 0.463 (95% interval −{-low:.3f} to {high:.3f}). "
         "Intervals come from a jackknife that leaves out one conversation at a time, "
         "since its spans are not independent."
@@ -99,11 +99,12 @@ def test_models_come_with_their_versions_and_prompts_but_not_the_salt(add_model,
 
 
 def test_imported_votes_claim_no_blinding_and_models_stay_out_of_the_paragraph(imported):
-    study = imported(texts(40), votes(ana="QR" * 20, ben="QR" * 19 + "RQ", gpt="QR" * 20))
+    study = imported(texts(40), votes(ana="QR" * 20, ben="QR" * 19 + "RQ", gpt="QR" * 20, gpt2="Q"))
     page = soup(fetch(study, "raters=all&epsilon=0.1"))
     paragraph = section(page, "For the paper")
     assert f"{study.agreement()['metrics']['alpha_nominal']['value']:.3f}" in paragraph
-    assert "ε = 0.1) was passed by gpt." in paragraph
+    assert "ε = 0.1) was passed by gpt. There were too few votes to test gpt2." in paragraph
+    assert "Fewer than three people" in section(page, "Caveats")
     assert "could not see" not in paragraph
     assert "count models as raters" in section(page, "Caveats")
     assert "Calderon" in section(page, "References")
@@ -165,3 +166,29 @@ def test_citations_are_short():
         "Kendall & Babington Smith (1939)",
         "Calderon et al. (2025)",
     ]
+
+
+def test_turn_by_turn_is_claimed_only_if_it_held_from_the_first_vote(make_study, ana):
+    study = make_study(config={"no_future_messages": False})
+    study.label(ana, "Q")
+    study.change(config={"no_future_messages": True})
+    assert "shown only after" not in section(soup(fetch(study)), "For the paper")
+
+
+def test_imported_arms_are_not_said_to_be_random(imported):
+    study = imported(texts(2), votes(lambda n: {"copilot_arm": "shown", "copilot_label": "Q"}, ana="QR"))
+    page = soup(fetch(study))
+    assert section(page, "Models and prompts") == "Suggestions and their arms were imported with the votes."
+    assert "only if those arms were drawn at random" in section(page, "Caveats")
+
+
+def test_a_file_says_whose_votes_it_holds_and_a_long_table_comes_in_parts(imported):
+    people = {f"r{n:02}": "QR" * 20 for n in range(40)}
+    found = files(imported(texts(40), votes(**people, gpt="QR" * 20)), "raters=all&epsilon=0.15")
+    assert "All measures of agreement (40 people, 1 model)." in found["tables/measures.tex"]
+    assert ">40 people, 1 model</text>" in found["charts/measures.svg"]
+    assert r"$\varepsilon$ = 0.15" in found["tables/stand-in.tex"]
+    assert (
+        found["tables/progress.tex"].count(r"\begin{table}"),
+        found["tables/progress.tex"].count("40 of 40"),
+    ) == (2, 41)

@@ -57,7 +57,7 @@ def test_the_position_check_goes_by_each_raters_page(olga, ana, ben, type_):
 
 def scores(study):
     return {
-        name: (cells[0], cells[2], cells[4]) for name, cells in table(tab(study, "truth/"), "truth").items()
+        name: (cells[0], cells[2], cells[-1]) for name, cells in table(tab(study, "truth/"), "truth").items()
     }
 
 
@@ -85,3 +85,24 @@ def test_a_truth_is_read_as_people_write_it(imported, type_, config, truths, giv
         imported(texts(4, type_, config, ground_truth=truths, **more), votes(ana=given))
     )["ana"]
     assert (accuracy, units) == ("0.750", "4")
+
+
+def test_an_imported_choice_needs_only_its_own_place(imported):
+    document = texts(4, "comparison", {"allow_tie": True}, candidates=[candidates(None, None)] * 4)
+    rows = votes(lambda n: {"position_shown": int(n == 3)}, ana=[X, Y, X, Y])
+    page = tab(imported(document, rows), "sources/")
+    assert table(page, "position")["ana"][::2] == ["75.0 %", "4"]
+    assert not page.select("#position .verdict")
+
+
+def test_an_unbeaten_source_leads_and_one_that_never_won_is_last(imported):
+    x, y, z, w = candidates(None, None, None, None)
+    document = texts(5, "comparison", {"allow_tie": True}, candidates=[[x, y]] * 3 + [[z, x], [y, w]])
+    found = table(tab(imported(document, votes(ana=[X, X, Y, "secret-z", Y])), "sources/"), "leaderboard")
+    assert [name[-1] for name in found] == [*"zxyw"]
+
+
+def test_on_a_scale_the_mean_error_tells_near_from_far(imported):
+    config = {"scale": {"min": 0, "max": 100}, "dimensions": ["score"]}
+    study = imported(texts(2, "rating", config, ground_truth=[50, 20]), votes(ana=[51, 19], ben=[59, 30]))
+    assert [cells[4] for cells in table(tab(study, "truth/"), "truth").values()] == ["1.00", "9.50"]

@@ -204,3 +204,18 @@ def test_the_export_takes_the_pages_filters_and_shows_a_refusal_in_its_form(impo
     assert "control character" in words(
         tab(study, "export/?table=votes&format=xlsx").select_one("#export-form")
     )
+
+
+def test_sets_are_confused_in_the_labels_in_which_they_differ(imported):
+    given = {"ana": ["QA", "Q", "QR"], "ben": ["RA", "R", "Q"]}
+    rows = [
+        {"item_id": f"i{n}", "rater": rater, "value": label}
+        for rater, sets in given.items()
+        for n, labels in enumerate(sets)
+        for label in labels
+    ]
+    page = tab(imported(texts(3, config={"labels": studies.LABELS, "mode": "multi"}), rows), "answers/")
+    assert table(page, "confused") == {
+        "Question / Reflection": ["2", "66.7 %"],
+        "Reflection / nothing in its place": ["1", "33.3 %"],
+    }

@@ -7,6 +7,7 @@ from evaluation.management.options import add_selection, selected
 from evaluation.results import results_of
 from evaluation.selection import Selection
 from scenarios.management import base
+from scenarios.shapes import parse
 from scenarios.team import invited_assessors
 
 
@@ -20,7 +21,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         scenario = self.scenario(options["id"])
-        results = results_of(scenario, Selection(**selected(options)))
+        results = results_of(scenario, parse(Selection, selected(options)))
         if options["json"]:
             self.stdout.write(json.dumps(results, indent=2, ensure_ascii=False))
             return
