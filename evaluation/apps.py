@@ -6,3 +6,12 @@ class EvaluationConfig(AppConfig):
     name = "evaluation"
     verbose_name = _("Evaluation")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from evaluation.gold import ruling
+        from labeling import hooks as of_labeling
+        from scenarios import hooks
+
+        of_labeling.spans_changing.append(ruling.keep_ruled_spans)
+        hooks.settings_changed.append(ruling.keep_ruled_answers)
+        hooks.contents.append(ruling.rulings_in_words)

@@ -6,20 +6,24 @@ from django.db.models import Count, Max, OuterRef, Subquery
 from django.utils import timezone
 
 from copilot.models import Exposure
+from evaluation.models import Ruling
 from labeling.models import Assignment, Revision
 from scenarios.document import settings_of
 from scenarios.models import Scenario
 
 
-def stamp_of(scenario: Scenario, *, with_feedback: bool = False) -> str:
+def stamp_of(scenario: Scenario, page: str) -> str:
     # Each change to a vote adds a revision. Thumbs leave no such trace, and have to be counted.
     latest = Revision.objects.filter(rater=OuterRef("pk")).order_by("-pk").values("pk")[:1]
     thumbs = Exposure.objects.filter(rater__scenario=scenario, is_helpful__isnull=False)
     state = (
         list(scenario.raters.annotate(latest=Subquery(latest)).values_list()),
-        with_feedback and sorted(thumbs.values_list("is_helpful").annotate(Count("pk"))),
+        page == "copilot" and sorted(thumbs.values_list("is_helpful").annotate(Count("pk"))),
         scenario.items.aggregate(Count("pk"), Max("pk")),
         scenario.retired_units.count(),
+        # A ruling is replaced, and never changed.
+        page == "gold"
+        and Ruling.objects.filter(unit__item__scenario=scenario).aggregate(Count("pk"), Max("pk")),
         scenario.shares_out_items and Assignment.objects.filter(rater__scenario=scenario).count(),
         list(scenario.phases.annotate(Count("items")).values_list()),
         list(scenario.memberships.values_list()),

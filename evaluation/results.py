@@ -1,4 +1,4 @@
-"""The bodies of the routes `stats`, `anchoring` and `alt-test`."""
+"""The bodies of the routes `stats`, `anchoring`, `alt-test` and `gold`."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,8 +7,10 @@ from evaluation import reasons
 from evaluation.analysis import assistance
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.scope import Scope
+from evaluation.analysis.scores import Score
 from evaluation.analysis.stand_in import ADVISED_PEOPLE, alt_tests, everyone_in
 from evaluation.analysis.times import Times
+from evaluation.gold.settling import Settlement, Standing
 from evaluation.selection import Selection
 from evaluation.stats.alt_test import AltTest
 from evaluation.stats.figure import Figure
@@ -126,3 +128,25 @@ def _alt_test(test: AltTest, scope: Scope) -> dict[str, Any]:
         "people": [asdict(one) | {"rater": scope.names[one.rater]} for one in test.humans],
         "untested": {scope.names[rater]: units for rater, units in test.untested.items()},
     }
+
+
+def gold_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
+    scope = Scope(scenario, selection)
+    settlement = Settlement(scope)
+    results = [
+        {
+            "dimension": dimension,
+            "units": {one.name.lower(): count for one, count in zip(Standing, gold.counts(), strict=True)},
+            "needs_another_look": len(settlement.rows_for_another_look(dimension)),
+            "scores": [
+                {"rater": scope.names[rater], "kind": scope.raters[rater].kind, **_score(score)}
+                for rater, score in settlement.scores(dimension, list(scope.names)).items()
+            ],
+        }
+        for dimension, gold in settlement.by_dimension.items()
+    ]
+    return {"results": results}
+
+
+def _score(score: Score) -> dict[str, Any]:
+    return vars(score) | {"accuracy": _figure(score.accuracy), "macro_f1": _figure(score.macro_f1)}

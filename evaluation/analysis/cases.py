@@ -36,6 +36,7 @@ class Passage(NamedTuple):
 
 class Voice(NamedTuple):
     name: str
+    is_model: bool
     note: str
 
 
@@ -45,10 +46,13 @@ class Side:
 
     answer: str
     color: str
+    # Of the categories. Empty for those who left only a note.
+    ids: tuple[Any, ...]
     voices: list[Voice] = field(default_factory=list)
 
 
 class Case(NamedTuple):
+    row: int
     unit: Unit
     title: str
     passages: list[Passage]
@@ -62,17 +66,25 @@ def title_of(item: Item) -> str:
 
 def cases_of(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[Case]:
     """A unit that has gone since the rows were found is left out."""
-    units = Unit.objects.select_related("item", "message").prefetch_related("item__candidates")
+    units = (
+        Unit.objects.filter(item__scenario=scope.scenario)
+        .select_related("item", "message")
+        .prefetch_related("item__candidates")
+    )
     found = units.in_bulk([row // ROWS_PER_UNIT for row in rows])
     votes: dict[int, dict[int, Vote]] = defaultdict(dict)
     for vote in Vote.objects.holding_work().filter(unit__in=found, rater__in=list(scope.raters)):
         votes[vote.unit_id][vote.rater_id] = vote
     cases = []
     for key, index in (divmod(row, ROWS_PER_UNIT) for row in rows):
-        if unit := found.get(key):
+        if (unit := found.get(key)) and index < (
+            len(unit.item.candidates.all()) if dimension.per_candidate else 1
+        ):
             place = index if dimension.per_candidate else None
             sides = _sides(scope, dimension, unit.item, place, votes[key])
-            cases.append(Case(unit, title_of(unit.item), _passages(unit, place), sides))
+            cases.append(
+                Case(key * ROWS_PER_UNIT + index, unit, title_of(unit.item), _passages(unit, place), sides)
+            )
     return cases
 
 
@@ -81,10 +93,7 @@ def _sides(
 ) -> list[Side]:
     candidates = [Candidate(one.external_id, one.group or None) for one in item.candidates.all()]
     about = dimension.id, None if place is None else candidates[place].id
-    categories = {category.id: category for category in dimension.categories}
-    if dimension.picks_candidate:
-        for category, one in zip(dimension.categories, item.candidates.all(), strict=False):
-            categories[category.id] = replace(category, name=_name_of(one))
+    categories = categories_at(dimension, item)
     sides: dict[Any, Side] = {}
     for rater in scope.names:
         if (vote := votes.get(rater)) is None:
@@ -92,16 +101,24 @@ def _sides(
         cells = [] if vote.value is None else scope.task.cells(vote.value, candidates)
         ids = tuple(dimension.category_of(cell, candidates) for cell in cells if cell[:2] == about)
         if ids or vote.note:
-            side = sides.setdefault(
-                ids, _side([categories[id_] for id_ in ids if id_ in categories], bool(ids))
-            )
-            side.voices.append(Voice(scope.name_with_kind(rater), vote.note))
+            side = sides.setdefault(ids, side_for(ids, categories))
+            side.voices.append(Voice(scope.name_with_kind(rater), scope.raters[rater].is_model, vote.note))
     return sorted(sides.values(), key=lambda side: -len(side.voices))
 
 
-def _side(chosen: list[Category], has_voted: bool) -> Side:
-    words = " + ".join(one.name for one in chosen) or (_("None of these") if has_voted else _("A note only"))
-    return Side(words, chosen[0].color if len(chosen) == 1 else "")
+def categories_at(dimension: Dimension, item: Item) -> dict[Any, Category]:
+    """By id. Those that stand for a candidate have its name."""
+    categories = {category.id: category for category in dimension.categories}
+    if dimension.picks_candidate:
+        for category, one in zip(dimension.categories, item.candidates.all(), strict=False):
+            categories[category.id] = replace(category, name=_name_of(one))
+    return categories
+
+
+def side_for(ids: tuple[Any, ...], categories: dict[Any, Category]) -> Side:
+    chosen = [categories[id_] for id_ in ids if id_ in categories]
+    words = " + ".join(one.name for one in chosen) or (_("None of these") if ids else _("A note only"))
+    return Side(words, chosen[0].color if len(chosen) == 1 else "", ids)
 
 
 def _passages(unit: Unit, place: int | None) -> list[Passage]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import Aggregate, Count, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from evaluation.stats.arrays import Integers
 from labeling.models import Vote
@@ -52,3 +53,8 @@ def coded(column: str) -> tuple[list[str], Integers]:
     lines = column.split("\n") if column else []
     per_row = np.fromiter(map(codes.__getitem__, lines), dtype=np.int64, count=len(lines))
     return list(codes), per_row
+
+
+def as_text(field: str) -> Cast:
+    """Undecoded, so that a value which many rows share is decoded only once."""
+    return Cast(field, TextField())

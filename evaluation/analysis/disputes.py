@@ -14,6 +14,11 @@ def disputed_rows(matrix: Matrix, item: int | None = None, answers: tuple[str, .
     rows, _scores = disputes(ratings, matrix.dimension.level, matrix.sets)
     if item is not None:
         rows = rows[np.isin(rows, ratings.units[ratings.items == item])]
+    return narrowed(rows, matrix, answers)
+
+
+def narrowed(rows: Integers, matrix: Matrix, answers: tuple[str, ...]) -> Integers:
+    ratings = matrix.ratings
     for key in answers:
         rows = rows[np.isin(rows, ratings.units[ratings.values == value_of(matrix, key)])]
     return rows

@@ -1,7 +1,8 @@
 """The votes that a selection covers, loaded once for all the figures of a page or report."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -14,6 +15,8 @@ from evaluation.selection import Selection
 from labeling.models import Rater, Vote
 from scenarios.models import Scenario
 
+Made = TypeVar("Made")
+
 
 class Scope:
     def __init__(self, scenario: Scenario, selection: Selection, *, pseudonyms: bool = False) -> None:
@@ -22,6 +25,7 @@ class Scope:
         self.phase, self.items = selection.phase_in(scenario), selection.items_in(scenario)
         # Fixed here, so that no vote is loaded whose rater has joined since.
         self.raters = {rater.pk: rater for rater in selection.raters_in(scenario)}
+        self._made: dict[Any, Any] = {}
         self._others: dict[Any, Scope] = {self._votes_covered: self}
 
     @property
@@ -33,6 +37,12 @@ class Scope:
         other = Scope(self.scenario, self.selection.model_copy(update=filters), pseudonyms=self.pseudonyms)
         other._others = self._others
         return self._others.setdefault(other._votes_covered, other)
+
+    def once(self, make: Callable[["Scope"], Made]) -> Made:
+        """For what all dimensions share."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return self._made[make]
 
     @cached_property
     def people(self) -> "Scope":

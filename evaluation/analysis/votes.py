@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from evaluation.analysis.columns import coded, columns_of, columns_of_votes, integers
-from evaluation.stats.arrays import Integers, numbered
+from evaluation.stats.arrays import Integers, looked_up, numbered
 from labeling.candidates import candidates_by_item
 from labeling.models import Unit, Vote
 from scenarios.models import Scenario
@@ -62,10 +62,7 @@ def load_votes(scenario: Scenario, stored: QuerySet[Vote]) -> Votes:
 def _items_of(scenario: Scenario, units: Integers) -> Integers:
     """Twice as fast as a join, which would look each unit up once for each of its votes."""
     keys, items = map(integers, columns_of(Unit.objects.filter(item__scenario=scenario), "pk", "item"))
-    ids, codes = numbered(np.concatenate([keys, units]))
-    by_code = np.full(len(ids), GONE)
-    by_code[codes[: len(keys)]] = items
-    return by_code[codes[len(keys) :]]
+    return looked_up(units, keys, items, default=GONE)
 
 
 def _candidates_of(scenario: Scenario, items: Integers) -> tuple[list[Candidates], Integers]:

@@ -1,6 +1,7 @@
 """The bodies of the routes, as the OpenAPI schema gives them."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -106,3 +107,41 @@ class AltTest(BaseModel):
 class AltTests(BaseModel):
     epsilon: float
     results: list[AltTest]
+
+
+class Ruling(BaseModel):
+    dimension: str
+    candidate: str | None
+    value: Any
+    note: str
+    by: str
+    at: datetime
+    needs_another_look: bool
+
+
+class Rulings(BaseModel):
+    """`value` is that of all the unit's rulings together."""
+
+    unit: int
+    value: Any
+    rulings: list[Ruling]
+
+
+class Score(BaseModel):
+    rater: str
+    kind: str
+    units: int
+    accuracy: Figure
+    macro_f1: Figure
+    mean_error: float | None
+
+
+class GoldOfADimension(BaseModel):
+    dimension: str
+    units: dict[Literal["single", "unanimous", "majority", "ruling", "open", "waiting"], int]
+    needs_another_look: int
+    scores: list[Score]
+
+
+class GoldSet(BaseModel):
+    results: list[GoldOfADimension]

@@ -1,11 +1,14 @@
 from django.urls import path
 
-from evaluation.api import views
+from evaluation.api import gold, views
 
 urlpatterns = [
     path("scenarios/<int:scenario_id>/stats", views.Stats.as_view()),
     path("scenarios/<int:scenario_id>/anchoring", views.Anchoring.as_view()),
     path("scenarios/<int:scenario_id>/alt-test", views.AltTests.as_view()),
+    path("scenarios/<int:scenario_id>/gold", gold.GoldSet.as_view()),
+    path("scenarios/<int:scenario_id>/units/<int:unit_id>/gold", gold.UnitGold.as_view()),
+    path("scenarios/<int:scenario_id>/units/<int:unit_id>/gold/cell", gold.CellGold.as_view()),
     path("scenarios/<int:scenario_id>/report", views.Report.as_view(), name="api-report"),
     path("scenarios/<int:scenario_id>/export", views.Download.as_view(), name="api-export"),
 ]

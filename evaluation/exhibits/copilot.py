@@ -39,7 +39,7 @@ def verdict_in_words(found: Anchoring) -> str:
 
 
 def anchoring_effect(scope: Scope, agreement: Agreement) -> Exhibit:
-    found = assistance.anchoring_in(scope)
+    found = scope.once(assistance.anchoring_in)
     votes = numbers.whole(found.shown.votes + found.control.votes)
     row = numbers.figure_row(
         _("Anchoring effect"), found.effect, votes, numbers.whole(found.items), write=numbers.points
@@ -74,7 +74,7 @@ def anchoring_effect(scope: Scope, agreement: Agreement) -> Exhibit:
 
 
 def both_arms(scope: Scope, agreement: Agreement) -> Exhibit | None:
-    found = assistance.anchoring_in(scope)
+    found = scope.once(assistance.anchoring_in)
     if not found.items:
         return None
     scopes = [scope.under(raters="human", copilot=arm) for arm in (Arm.SHOWN.value, Arm.CONTROL.value)]

@@ -15,6 +15,7 @@ from evaluation.analysis.stand_in import FOR_EXPERTS, Epsilon, everyone_in
 from evaluation.analysis.truth import items_with_truth
 from evaluation.exhibits import agreement as of_agreement
 from evaluation.exhibits import answers, conversations, copilot, sources, words
+from evaluation.exhibits.gold import gold_set
 from evaluation.exhibits.parts import Exhibit
 from evaluation.exhibits.phases import alpha_by_phase
 from evaluation.exhibits.stand_in import stand_in
@@ -99,6 +100,7 @@ TOPICS = {
         _each(against_the_truth),
         has_data=lambda scope: items_with_truth(scope).exists(),
     ),
+    "gold": Topic(_("Gold"), lambda scope, agreement, inquiry: gold_set(scope, agreement)),
     "copilot": Topic(
         _("Co-pilot"),
         _each(copilot.anchoring_effect, copilot.both_arms, copilot.reception),

@@ -12,7 +12,7 @@ from evaluation.exhibits.scores import scoreboard
 
 
 def against_the_truth(scope: Scope, agreement: Agreement) -> Exhibit:
-    truth, unfit = ground_truth(scope)
+    truth, unfit = scope.once(ground_truth)
     scores = scores_against(truth, scope, agreement.dimension.id)
     notes = [] if scores else [_("These raters have voted on no item that has a ground truth.")]
     if unfit:

@@ -9,8 +9,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from evaluation.analysis.columns import as_text
 from evaluation.exports.sheets import Row
-from evaluation.exports.source import Source, Span, as_text, places_in
+from evaluation.exports.source import Source, Span, places_in
 from scenarios.models import Scenario
 
 COLUMNS = (

@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-
 from evaluation.pseudonyms import names_in
 from evaluation.selection import Selection
 from labeling.models import Item, Message, Unit
@@ -84,11 +81,6 @@ class Source:
             for vote in by_rater[rater_id]:
                 by_unit[vote[0]].append(vote)
         return by_unit
-
-
-def as_text(field: str) -> Cast:
-    """Undecoded, so that a value which many votes share is decoded only once."""
-    return Cast(field, TextField())
 
 
 def places_in(items: Sequence[Item]) -> Iterator[Place]:

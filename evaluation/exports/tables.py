@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from evaluation.exports import blocks, history, matrix, votes
+from evaluation.exports import blocks, gold, history, matrix, votes
 from evaluation.exports.sheets import Row, Sheet
 from evaluation.exports.source import Source
 from scenarios.models import Scenario
@@ -48,5 +48,6 @@ TABLES = {
         blocks.block_rows,
         why_not_for=blocks.why_no_blocks,
     ),
+    "gold": Table(_("Gold: a row for each settled value"), gold.COLUMNS, gold.gold_rows),
     "history": Table(_("History: a row for each change"), history.COLUMNS, history.history_rows),
 }

@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from typing import Any
 
 from copilot.models import Exposure
+from evaluation.analysis.columns import as_text
 from evaluation.exports.sheets import Row, iso
-from evaluation.exports.source import Place, Source, as_text, places_in
+from evaluation.exports.source import Place, Source, places_in
 from labeling.candidates import candidates_by_item, source_name
 from labeling.models import Candidate, Item
 from labeling.vote_columns import COLUMNS

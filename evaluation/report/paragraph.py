@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.assistance import anchoring_in
 from evaluation.exhibits import copilot, numbers
+from evaluation.gold.settling import Settlement, Standing
 from evaluation.report.facts import Facts
 from scenarios.tasktypes.dimensions import Dimension
 
@@ -21,7 +22,9 @@ LEVELS = {
 
 
 def paragraph(facts: Facts) -> str:
-    return " ".join([*_collection(facts), *_agreement(facts), *_copilot(facts), *_models(facts)])
+    return " ".join(
+        [*_collection(facts), *_agreement(facts), *_copilot(facts), *_models(facts), *_gold(facts)]
+    )
 
 
 def _counted(facts: Facts, units: int, items: int, *, of_candidates: bool = False) -> str:
@@ -179,3 +182,19 @@ def _models(facts: Facts) -> Iterator[str]:
         yield cause % {
             "models": numbers.enumerated([names[model] for model in facts.by_model if model in untested])
         }
+
+
+def _gold(facts: Facts) -> Iterator[str]:
+    """Only where someone has adjudicated."""
+    settlement = facts.scope.once(Settlement)
+    if not settlement.rulings:
+        return
+    counts = map(sum, zip(*(gold.counts() for gold in settlement.by_dimension.values()), strict=True))
+    sentence = _(
+        "Of the values in the gold set, %(single)s come from a single vote, %(unanimous)s from unanimous "
+        "votes, %(majority)s from a majority and %(ruling)s from adjudication, which changed no vote; "
+        "%(open)s remain open."
+    )
+    yield sentence % {
+        one.name.lower(): numbers.whole(count) for one, count in zip(Standing, counts, strict=True)
+    }

@@ -34,6 +34,15 @@ def numbered(ids: Integers) -> Numbered:
     return Numbered(np.flatnonzero(occurs) + lowest, (occurs.cumsum() - 1)[ids - lowest])
 
 
+def looked_up(wanted: Integers, keys: Integers, values: Integers, *, default: Integers | int) -> Integers:
+    """For each wanted key its value. The keys are distinct, and in any order."""
+    ids, codes = numbered(np.concatenate([keys, wanted]))
+    places = np.full(len(ids), -1)
+    places[codes[: len(keys)]] = np.arange(len(keys))
+    found = places[codes[len(keys) :]]
+    return np.where(found >= 0, np.append(values, 0)[found], default)
+
+
 def sums_by(codes: Integers, numbers: NDArray[np.number] | Booleans, length: int = 0) -> Floats:
     return np.bincount(codes, numbers, minlength=length).astype(np.float64, copy=False)
 

@@ -39,7 +39,7 @@ def _live(
 ) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
     # Taken first: a vote that lands while the figures are computed then counts as news.
-    stamp = stamp_of(access.scenario, with_feedback=page == "copilot")
+    stamp = stamp_of(access.scenario, page)
     if request.headers.get("X-Stamp") == stamp:
         return HttpResponse(status=204)
     started = time.thread_time()
@@ -133,7 +133,11 @@ def _conversations(tab: Tab) -> dict[str, Any]:
     return {"conversations": [(item.pk, title_of(item), item == drawn) for item in items]}
 
 
-CONTROLS = {"stand-in": ("stand_in", _margins), "conversations": ("conversations", _conversations)}
+CONTROLS = {
+    "gold": ("gold", lambda tab: {}),
+    "stand-in": ("stand_in", _margins),
+    "conversations": ("conversations", _conversations),
+}
 
 
 @read_only_page

@@ -20,6 +20,7 @@ from evaluation.stats.figure import Figure
 from scenarios.access import Access
 from scenarios.pages import render_tab
 from scenarios.shapes import parse
+from scenarios.tasktypes.dimensions import Dimension
 
 # They go along from page to page.
 FILTERS = {"raters", "copilot", "versions", "phase", "dimension", "epsilon"}
@@ -46,6 +47,11 @@ def band_of(alpha: Figure) -> dict[str, str] | None:
     return {"tone": tone, "name": names[tone]} if tone else None
 
 
+def dimension_named(dimensions: list[Dimension], id_: str | None) -> Dimension:
+    """A link may outlive its dimension."""
+    return next((one for one in dimensions if one.id == id_), dimensions[0])
+
+
 class Tab:
     def __init__(self, request: HttpRequest, access: Access, page: str) -> None:
         """`page` is the entry of the menu that it lies under."""
@@ -55,10 +61,7 @@ class Tab:
         self.base = reverse("evaluation:page", args=[access.scenario.pk])
         self.filters = self.query.model_dump(include=FILTERS, exclude_defaults=True)
         self.dimensions = self.scope.task.dimensions()
-        # A link may outlive its dimension.
-        self.dimension = next(
-            (one for one in self.dimensions if one.id == self.query.dimension), self.dimensions[0]
-        )
+        self.dimension = dimension_named(self.dimensions, self.query.dimension)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -74,6 +77,13 @@ class Tab:
     def address_of(self, link: str) -> str:
         path, _mark, own = link.partition("?")
         return _address(urljoin(self.base, path), self.filters | dict(parse_qsl(own)))
+
+    def adjudication(self) -> str:
+        """With those of the page's filters that it has too."""
+        shared = self.query.model_dump(
+            include={"phase", "dimension", "item", "x", "y"}, exclude_defaults=True
+        )
+        return _address(f"{self.base}adjudicate/", shared)
 
     def changed(self, **filters: Any) -> str:
         """This page under other filters."""

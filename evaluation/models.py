@@ -1,0 +1,36 @@
+from django.conf import settings
+from django.db import models
+
+from labeling.models import Unit
+from scenarios import limits
+
+
+class Ruling(models.Model):
+    """A manager's decision on one cell of a unit. It is no vote, and goes when its unit goes."""
+
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="rulings", db_index=False)
+    dimension = models.CharField(max_length=limits.NAME_CHARACTERS)
+    # The import's id, where each candidate has a value of its own.
+    candidate = models.CharField(max_length=limits.NAME_CHARACTERS, blank=True)
+    # An answer of the task that holds this cell alone.
+    value = models.JSONField()
+    note = models.TextField(blank=True)
+    # A digest of the people's votes on the cell, as the manager saw them.
+    votes_seen = models.CharField(max_length=64)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    user_name = models.CharField(max_length=limits.NAME_CHARACTERS)
+    ruled_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["unit", "dimension", "candidate"], name="one_ruling_for_a_cell")
+        ]
+
+    def __str__(self) -> str:
+        return f"Ruling on unit {self.unit_id}"
+
+    @property
+    def place(self) -> tuple[int, str, str]:
+        return self.unit_id, self.dimension, self.candidate
