@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 
 from copilot.arms import arm_of
 from copilot.models import Arm, Draw, Exposure, Suggestion
-from labeling.deciding import locked_units
+from labeling.deciding import units_for_rater
 from labeling.hooks import Assistance, Casting, Serving
 from labeling.models import Rater, Unit, Vote
+from labeling.phases.gates import check_phase_is_open
 from labeling.raters import rater_of
 from scenarios.access import Access, refresh_scenario
 from scenarios.errors import Conflict, InvalidInput
@@ -34,7 +35,7 @@ def expose(serving: Serving) -> dict[int, dict[str, Any]]:
     own = Exposure.objects.filter(rater=serving.rater, unit__in=_around(serving, served))
     logged = {exposure.unit_id: exposure for exposure in own if exposure.unit_id in served}
     undecided = [exposure for exposure in logged.values() if not exposure.is_decided]
-    if not scenario.task.has_copilot:
+    if not scenario.task.has_copilot or (serving.phase and not serving.phase.copilot):
         _leave_the_arms(undecided)
         return {}
     if Draw.objects.get_or_create(scenario=scenario)[1]:
@@ -161,8 +162,10 @@ def follow_vote(casting: Casting) -> None:
 def give_feedback(access: Access, unit_id: int, is_helpful: bool | None) -> None:
     access.require(Can.VOTE)
     with write_transaction():
-        locked_units(access.scenario, [unit_id])
+        units = units_for_rater(access.scenario, [unit_id])
         check_voting_is_open(access.scenario)
+        for unit in units.values():
+            check_phase_is_open(unit.item)
         shown = Exposure.objects.filter(unit=unit_id, rater=rater_of(access)).exclude(arm=Arm.CONTROL)
         if not shown.update(is_helpful=is_helpful):
             raise Conflict(_("You have not been shown a suggestion for this."), code="no_suggestion")

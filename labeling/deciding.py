@@ -1,6 +1,7 @@
 """A member decides on a unit: the checks between their request and `write_votes`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, cast
 
@@ -12,13 +13,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from labeling import hooks, reach
 from labeling.candidates import Shuffle
 from labeling.distribution.assignments import claim
-from labeling.models import Item, Rater, Unit, Vote
+from labeling.models import Item, Phase, Rater, Unit, Vote
+from labeling.phases.gates import check_phase_is_open, is_locked
 from labeling.raters import rater_of
 from labeling.retiring import why_retired
 from labeling.votes import Changes, Decision, keep_refused, write_votes
 from scenarios import limits
 from scenarios.access import Access, User, refresh_scenario
-from scenarios.errors import Conflict, Forbidden, InvalidInput, NotFound
+from scenarios.errors import Conflict, Forbidden, InvalidInput, NotFound, Refusal
 from scenarios.grants import Can
 from scenarios.lifecycle import was_once_an_answer
 from scenarios.models import Scenario
@@ -62,18 +64,35 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     if rater is None:
         raise Forbidden(_("You are not an assessor in this scenario."))
     with write_transaction():
-        unit = locked_units(access.scenario, [unit_id]).get(unit_id)
+        units = locked_units(access.scenario, [unit_id])
         # Under the lock: no vote lands on a label that is just being removed, and of two decisions
         # without a time the later one is the newer.
         refresh_scenario(access.scenario)
-        decision = _decision_of(ballot, unit_id)
-        try:
-            decision = _checked(decision, access.scenario, access.user, unit)
-            return _vote_on(unit, access, rater, decision, ballot)
-        except (Conflict, Forbidden) as refusal:
-            keep_refused(rater, decision, refusal.code)
-            refused = refusal
+        unit = units.get(unit_id)
+        if hidden := _hidden_items(access.scenario, [unit_id], units):
+            if rater.assignments.filter(item__in=hidden, is_served=True).exists():
+                _keep_from_locked_phase(rater, access, unit_id, unit, ballot)
+            refused: Refusal = _no_such_unit()
+        else:
+            decision = _decision_of(ballot, unit_id)
+            try:
+                decision = _checked(decision, access.scenario, access.user, unit)
+                return _vote_on(unit, access, rater, decision, ballot)
+            except (Conflict, Forbidden) as refusal:
+                keep_refused(rater, decision, refusal.code)
+                refused = refusal
     raise refused
+
+
+def _keep_from_locked_phase(
+    rater: Rater, access: Access, unit_id: int, unit: Unit | None, ballot: Ballot
+) -> None:
+    """It was waiting in their browser. No fault in it may show that the unit exists."""
+    with suppress(InvalidInput):
+        decision = _decision_of(ballot, unit_id)
+        with suppress(Conflict):
+            decision = _checked(decision, access.scenario, access.user, unit)
+        keep_refused(rater, decision, "locked")
 
 
 def keep_from_former_member(user: User, scenario_id: int, unit_id: int, data: Any) -> None:
@@ -119,16 +138,39 @@ def _checked(decision: Decision, scenario: Scenario, user: User, unit: Unit | No
 
 def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
     """The units by key, with their items locked. Those that have been retired are missing."""
-    no_such_unit = NotFound(_("This scenario has no such unit."))
     if max(unit_ids) > BigIntegerField.MAX_BIGINT:
-        raise no_such_unit
+        raise _no_such_unit()
     reach.lock_items(Item.objects.filter(units__in=unit_ids, scenario=scenario))
-    units = Unit.objects.filter(pk__in=unit_ids, item__scenario=scenario).select_related("message", "item")
+    units = Unit.objects.filter(pk__in=unit_ids, item__scenario=scenario).select_related(
+        "message", "item__phase"
+    )
     found = {unit.pk: unit for unit in units}
     missing = set(unit_ids) - found.keys()
     if missing and scenario.retired_units.filter(pk__in=missing).count() < len(missing):
-        raise no_such_unit
+        raise _no_such_unit()
     return found
+
+
+def units_for_rater(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
+    """As `locked_units`, for someone to whom a locked phase does not exist."""
+    units = locked_units(scenario, unit_ids)
+    if _hidden_items(scenario, unit_ids, units):
+        raise _no_such_unit()
+    return units
+
+
+def _hidden_items(scenario: Scenario, unit_ids: Sequence[int], found: Mapping[int, Unit]) -> list[int]:
+    """The keys of those in a locked phase that these units are in or, if retired, were in."""
+    hidden = [unit.item_id for unit in found.values() if is_locked(unit.item)]
+    if missing := set(unit_ids) - found.keys():
+        former = scenario.retired_units.filter(pk__in=missing).values("item_external_id")
+        items = scenario.items.filter(external_id__in=former, phase__state=Phase.State.LOCKED)
+        hidden += items.values_list("pk", flat=True)
+    return hidden
+
+
+def _no_such_unit() -> NotFound:
+    return NotFound(_("This scenario has no such unit."))
 
 
 def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision, ballot: Ballot) -> Vote:
@@ -138,6 +180,7 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
         raise Conflict(why_retired(access.scenario, decision.unit_id), code="unit_gone")
     rules = access.scenario.task.view_rules()
     assignment = claim(rater, unit.item_id)
+    check_phase_is_open(unit.item)
     reach.check_reached(assignment, unit, rules)
     decision = replace(
         decision,

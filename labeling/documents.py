@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from labeling.models import Item, Message
+from labeling.phases.dividing import phases_document
 from scenarios.document import members_of, settings_of
 from scenarios.models import Scenario
 
@@ -14,6 +15,7 @@ def scenario_document(
     items = scenario.items.prefetch_related("messages", "units", "candidates").iterator(chunk_size=500)
     return settings_of(scenario) | {
         "members": members_of(scenario) if with_team else [],
+        "phases": phases_document(scenario, with_items=with_items),
         "items": [*map(item_document, items)] if with_items else [],
     }
 

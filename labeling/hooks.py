@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from labeling.models import Item, Rater, Unit, Vote
+from labeling.models import Item, Phase, Rater, Unit, Vote
 from scenarios.access import Access
 from scenarios.models import Scenario
 
@@ -20,6 +20,7 @@ class Serving:
     units: Sequence[Unit]
     # The rater's own, by unit.
     votes: Mapping[int, Vote]
+    phase: Phase | None
 
 
 @dataclass(frozen=True)

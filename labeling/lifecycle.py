@@ -74,6 +74,6 @@ def contents_of(scenario: Scenario) -> list[str]:
 def set_aside(scenario: Scenario) -> Callable[[], None]:
     """Items and raters go afterwards, in short steps, so that other scenarios' raters keep saving."""
     batch = ImportBatch.objects.create()
-    scenario.items.update(scenario=None, batch=batch)
+    scenario.items.update(scenario=None, phase=None, batch=batch)
     scenario.raters.update(scenario=None, batch=batch)
     return lambda: discard(batch)

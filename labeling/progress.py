@@ -7,7 +7,7 @@ from typing import Any, cast
 from django.db.models import Count, Exists, OuterRef, Subquery, Sum
 from django.db.models.functions import Coalesce
 
-from labeling.models import Assignment, Item, Rater, Unit, Vote
+from labeling.models import Assignment, Item, Phase, Rater, Unit, Vote
 from scenarios.access import User
 from scenarios.hooks import Progress
 from scenarios.models import Scenario
@@ -20,20 +20,23 @@ class RaterProgress:
     total: int
 
 
-def progress_by_rater(scenarios: Sequence[Scenario], user: User = None) -> list[RaterProgress]:
+def progress_by_rater(
+    scenarios: Sequence[Scenario], user: User = None, phase: Phase | None = None
+) -> list[RaterProgress]:
     """For everyone who has work to do or has done some, or for that one user."""
     raters = Rater.objects.filter(scenario__in=scenarios, is_superseded=False)
     if user is not None:
         raters = raters.filter(user=user)
-    done = dict(Vote.objects.done().filter(rater__in=raters).values_list("rater").annotate(Count("pk")))
+    votes = Vote.objects.filter(unit__item__phase=phase) if phase else Vote.objects.all()
+    done = dict(votes.done().filter(rater__in=raters).values_list("rater").annotate(Count("pk")))
     # As a list, since SQLite takes no index for "NOT is_done".
-    unfinished = Vote.objects.filter(
-        rater__in=raters.filter(user=None), is_done__in=[False], value__isnull=False
-    )
+    unfinished = votes.filter(rater__in=raters.filter(user=None), is_done__in=[False], value__isnull=False)
     partial = dict(unfinished.values_list("rater").annotate(Count("pk")))
-    units = dict(_items_by_scenario(scenarios).annotate(Sum("unit_count")))
+    items = _items_by_scenario(scenarios)
+    units = dict((items.filter(phase=phase) if phase else items).annotate(Sum("unit_count")))
     sharing = {scenario.pk for scenario in scenarios if scenario.shares_out_items}
     assignments = Assignment.objects.filter(rater__in=raters.filter(scenario__raters_per_item__isnull=False))
+    assignments = assignments.filter(item__phase=phase) if phase else assignments
     assigned = dict(assignments.values_list("rater").annotate(Sum("item__unit_count")))
 
     def total_of(rater: Rater) -> int:
@@ -66,6 +69,9 @@ def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
     finished = [pk for pk, one in overall.items() if 0 < one.done == one.total and pk not in imported]
     for pk in _short_of_votes(finished):
         overall[pk].lacks_raters = True
+    locked = Phase.objects.filter(scenario__in=scenarios, state=Phase.State.LOCKED)
+    for phase in locked.filter(Exists(Item.objects.filter(phase=OuterRef("pk")))):
+        overall[phase.scenario_id].has_locked_items = True
     return overall
 
 

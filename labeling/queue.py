@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -10,7 +11,8 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from labeling.models import Item, Rater, Vote
+from labeling.models import Item, Phase, Rater, Vote
+from labeling.phases.gates import is_locked, why_phase_is_closed
 from labeling.raters import rater_of
 from scenarios.access import Access
 from scenarios.errors import NotFound
@@ -22,6 +24,8 @@ from scenarios.status import why_voting_is_closed
 QueuedItem = Any
 # A prime that leaves 2 when divided by 3, so that no two numbers below it have the same cube.
 SHUFFLE_PRIME = 2_147_483_579
+# More than any rank within a phase.
+RANKS_PER_PHASE = 2**32
 
 
 class State(models.TextChoices):
@@ -56,17 +60,29 @@ class Queue:
             When(Exists(begun), then=Value(State.IN_PROGRESS.value)),
             default=Value(State.NOT_STARTED.value),
         )
-        return self._ranked().annotate(done=done, state=state).only("label", "unit_count", "form")
+        return self._ranked().annotate(done=done, state=state).only("label", "unit_count", "form", "phase")
 
     def item(self, item_id: int) -> QueuedItem:
-        item = self._ranked().filter(pk=item_id).first()
-        if item is None:
+        return self.if_visible(self._ranked().filter(pk=item_id).select_related("phase").first())
+
+    def if_visible(self, item: Item | None) -> Item:
+        if item is None or is_locked(item):
             raise NotFound(_("This item is not among yours."))
         return item
 
+    def phases_in(self, state: Phase.State) -> list[int]:
+        return [phase.pk for phase in self._phases if phase.state == state]
+
+    @property
+    def more_may_follow(self) -> bool:
+        return bool(self.phases_in(Phase.State.LOCKED))
+
     def progress(self) -> dict[str, int]:
         total = self._own().aggregate(total=Sum("unit_count", default=0))["total"]
-        return {"done": self._done_votes().count(), "total": total}
+        done = self._done_votes()
+        if locked := self.phases_in(Phase.State.LOCKED):
+            done = done.exclude(unit__item__phase__in=locked)
+        return {"done": done.count(), "total": total}
 
     def first_open(self) -> int | None:
         return _first_id(self._open())
@@ -82,21 +98,31 @@ class Queue:
             or _first_id(self._open().filter(rank__lt=rank)),
         )
 
-    def why_closed(self) -> str | None:
+    def why_closed(self, item: Item) -> str | None:
         if self.access.votes:
-            return why_voting_is_closed(self.scenario)
+            return why_voting_is_closed(self.scenario) or why_phase_is_closed(item)
         return _("You can read this scenario, but not vote in it.")
 
+    @cached_property
+    def _phases(self) -> list[Phase]:
+        return list(self.scenario.phases.all())
+
     def _own(self) -> QuerySet[Item]:
-        """An evaluation viewer has them all."""
+        """An evaluation viewer has all that are not locked."""
+        items = self.scenario.items.exclude(phase__in=self.phases_in(Phase.State.LOCKED))
         if self.scenario.shares_out_items and self.access.votes:
-            return self.scenario.items.filter(assignments__rater=self.rater)
-        return self.scenario.items.all()
+            return items.filter(assignments__rater=self.rater)
+        return items
 
     def _ranked(self) -> QuerySet[QueuedItem]:
         return self._own().annotate(rank=self._rank()).order_by("rank")
 
     def _rank(self) -> Any:
+        if self._phases:
+            return F("phase__position") * RANKS_PER_PHASE + self._rank_in_phase()
+        return self._rank_in_phase()
+
+    def _rank_in_phase(self) -> Any:
         if self.scenario.order == Order.FIXED:
             return F("position")
         # Computed from the item's key alone, so that new items do not disturb a person's order.
@@ -106,7 +132,11 @@ class Queue:
         return base * base % SHUFFLE_PRIME * base % SHUFFLE_PRIME
 
     def _open(self) -> QuerySet[QueuedItem]:
-        return self.items().filter(done__lt=F("unit_count"))
+        return (
+            self.items()
+            .filter(done__lt=F("unit_count"))
+            .exclude(phase__in=self.phases_in(Phase.State.CLOSED))
+        )
 
     def _done_votes(self) -> QuerySet[Vote]:
         return Vote.objects.done().filter(rater=self.rater)
@@ -118,7 +148,10 @@ class Preview(Queue):
     def __init__(self, access: Access) -> None:
         self.access, self.scenario, self.rater = access, access.scenario, None
 
-    def why_closed(self) -> str:
+    def if_visible(self, item: Item | None) -> Item:
+        return item or super().if_visible(None)
+
+    def why_closed(self, item: Item) -> str:
         return _("This is a preview of what raters see. Nothing is saved.")
 
     def _own(self) -> QuerySet[Item]:

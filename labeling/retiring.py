@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from labeling.distribution.assignments import redistribute
 from labeling.models import Item, RetiredUnit, Revision, SpanChange, Unit, Vote
+from labeling.phases.dividing import divide_items, shrink_closed_phases
 from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH, keep_dropped
 from scenarios.access import Access, lock_scenario
@@ -68,8 +69,10 @@ def delete_items(access: Access, items: QuerySet[Item]) -> None:
         lock_items(items)
         if not access.owns and only_owners_delete(scenario, items):
             raise Forbidden(_("Only an owner deletes items that have or had votes."))
+        shrink_closed_phases(scenario, items)
         for item in items:
             _delete(item, scenario)
+        divide_items(scenario)
         redistribute(scenario)
 
 

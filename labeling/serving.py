@@ -29,9 +29,12 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
     indexes = {"index__gt": -1 if after is None else after}
     with write_transaction():
         reach.lock_item(item.pk)
-        # Read under the lock, to match the units.
-        stored = Item.objects.filter(pk=item.pk).values_list("unit_count", "version")
-        total, version = stored.first() or (0, 0)
+        # Read under the lock, to match the units and the phase.
+        stored = (
+            Item.objects.filter(pk=item.pk).select_related("phase").only("unit_count", "version", "phase")
+        )
+        now = queue.if_visible(stored.first())
+        closed = queue.why_closed(now)
         # An evaluation viewer reads everything.
         if access.votes and rater:
             indexes["index__lte"] = _reveal(rater, item, rules, after)
@@ -43,15 +46,15 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
         in_order = [_with_message(unit, messages) for unit in units.in_reading_order()]
         votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
         suggestions: dict[int, Any] = {}
-        if access.votes and rater and not queue.why_closed():
+        if access.votes and rater and not closed:
             for hook in hooks.units_served:
-                suggestions |= hook(hooks.Serving(access.scenario, rater, item, in_order, votes))
+                suggestions |= hook(hooks.Serving(access.scenario, rater, item, in_order, votes, now.phase))
     shuffle = Shuffle.stored(access.scenario.task, access.user.pk, item.pk)
     return {
         "id": item.pk,
-        "total": total,
-        "version": version,
-        "closed": queue.why_closed(),
+        "total": now.unit_count,
+        "version": now.version,
+        "closed": closed,
         "messages": [message_row(message) for message in messages.values()],
         "units": [
             unit_row(unit, rules, votes.get(unit.pk), shuffle) | {"suggestion": suggestions.get(unit.pk)}
@@ -100,6 +103,7 @@ def _frame(queue: Queue, item: Item) -> dict[str, Any]:
         "title": title_of(item, place.number),
         "place": vars(place),
         "progress": queue.progress(),
+        "in_closed_phase": bool(item.phase and item.phase.is_closed),
         **texts_of(task, queue.access.user.pk, item, candidates),
     }
 

@@ -12,7 +12,8 @@ from scenarios import hooks, limits
 from scenarios.access import User
 from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.models import Order, Scenario, Status, Visibility
-from scenarios.shapes import Moment, Name, Shape, Unsupported, Warnings, WholeNumber, Wording, parse
+from scenarios.phase_shapes import PhaseShape, faults_of_phases
+from scenarios.shapes import Moment, Name, Shape, Warnings, WholeNumber, Wording, parse
 from scenarios.tasktypes import TASK_TYPES, TaskType
 from scenarios.team import Member, find_user, found_team
 
@@ -48,7 +49,7 @@ class ScenarioDocument(Shape):
     starts_at: Moment | None = None
     ends_at: Moment | None = None
     items: Any = None
-    phases: Unsupported = None
+    phases: list[PhaseShape] | None = None
     llm_assessors: Annotated[list[Name], Field(max_length=limits.MODELS_PER_SCENARIO)] | None = None
 
     @field_validator("type")
@@ -79,6 +80,8 @@ class Plan:
 
     scenario: Scenario
     members: list[Member]
+    # They are stored with the items.
+    phases: list[PhaseShape]
 
     def store(self, owner: User) -> Scenario:
         self.scenario.save()
@@ -99,6 +102,7 @@ def read_plan(data: Any, warnings: Warnings, models_before: Collection[str] = ()
     try:
         document = parse(ScenarioDocument, data, warnings=warnings)
         faults += _member_faults(document.members)
+        faults += [Fault("phases", fault.message) for fault in faults_of_phases(document.phases or ())]
         faults += _model_faults("llm_assessors", {*(document.llm_assessors or ())} - {*models_before})
     except Refusal as refusal:
         faults += refusal.faults
@@ -122,7 +126,7 @@ def read_plan(data: Any, warnings: Warnings, models_before: Collection[str] = ()
         common_items=document.distribution.common_items or 0,
         **document.model_dump(include={"name", "type", "order", "visibility", "starts_at", "ends_at"}),
     )
-    return Plan(scenario, document.members)
+    return Plan(scenario, document.members, document.phases or [])
 
 
 def settings_of(scenario: Scenario) -> dict[str, Any]:

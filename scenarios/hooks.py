@@ -15,10 +15,16 @@ class Progress:
     total: int = 0
     # Everyone has done their share, and still some units have too few votes.
     lacks_raters: bool = False
+    # Some items are in a phase that raters do not have yet.
+    has_locked_items: bool = False
 
     @property
     def raters(self) -> int:
         return self.people + self.models
+
+    @property
+    def is_complete(self) -> bool:
+        return self.done == self.total and not (self.lacks_raters or self.has_locked_items)
 
 
 # Called in the transaction that saves the membership.

@@ -15,7 +15,6 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
-from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails, PydanticKnownError
 
 from scenarios import limits
@@ -72,14 +71,6 @@ def _check_wording(value: Any) -> Any:
     return value
 
 
-def _not_given(value: Any) -> Any:
-    if value:
-        raise ValueError(_("cannot be used in this version"))
-    return value
-
-
-# For a key that must not be ignored: the result would pass for what was asked.
-Unsupported = Annotated[Any, AfterValidator(_not_given), SkipJsonSchema()]
 number_as_text = BeforeValidator(_whole_number_as_text)
 Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), number_as_text, AfterValidator(_not_blank)]
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]

@@ -28,7 +28,7 @@ def status_of(scenario: Scenario, progress: Progress, *, for_manager: bool) -> S
     if not progress.raters or (scenario.starts_at and now < scenario.starts_at):
         return Status.COLLECTING
     # "Completed" would tell a rater how far the others are.
-    if for_manager and progress.done == progress.total and not progress.lacks_raters:
+    if for_manager and progress.is_complete:
         return Status.COMPLETED
     if scenario.ends_at and now >= scenario.ends_at:
         return Status.ANALYSIS

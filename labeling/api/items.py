@@ -11,7 +11,7 @@ from labeling.api.imports import ItemImporting
 from labeling.documents import item_document, scenario_document
 from labeling.item_search import item_of, matching
 from labeling.lifecycle import Copy, duplicate_scenario
-from labeling.models import Item
+from labeling.models import Item, Phase
 from labeling.retiring import delete_items
 from scenarios import limits
 from scenarios.access import access_to
@@ -24,11 +24,23 @@ from scenarios.shapes import Warnings, parse
 
 
 def item_row(item: Item) -> dict[str, Any]:
-    return {"id": item.pk, "item_id": item.external_id, "label": item.label, "unit_count": item.unit_count}
+    return {
+        "id": item.pk,
+        "item_id": item.external_id,
+        "label": item.label,
+        "unit_count": item.unit_count,
+        "phase": item.phase and item.phase.name,
+        "phase_id": item.phase_id,
+    }
 
 
 class ItemFilter(django_filters.FilterSet):
     item_id = django_filters.CharFilter("external_id", strip=False)
+    phase = django_filters.ModelChoiceFilter(
+        queryset=lambda request: Phase.objects.filter(
+            scenario=request.parser_context["kwargs"]["scenario_id"]
+        )
+    )
     search = django_filters.CharFilter(
         method=lambda items, _name, words: matching(items, words), max_length=limits.NAME_CHARACTERS
     )
@@ -40,9 +52,8 @@ class ItemList(ItemImporting):
     @route("list_items", "Items", {200: page_of(replies.ItemRow)}, filters=ItemFilter)
     def get(self, request: Request, scenario_id: int) -> Response:
         """In import order. `search` looks in ids, titles and texts."""
-        items = self.authorise(Can.VIEW_RESULTS).scenario.items.only(
-            "external_id", "label", "unit_count", "scenario"
-        )
+        items = self.authorise(Can.VIEW_RESULTS).scenario.items.prefetch_related("phase")
+        items = items.only("external_id", "label", "unit_count", "scenario", "phase")
         return self.page_of(items, lambda page: map(item_row, page))
 
 

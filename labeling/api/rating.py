@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from labeling.api import replies
 from labeling.candidates import Shuffle
 from labeling.deciding import Ballot, cast_vote, keep_from_former_member
+from labeling.guidelines import stamp_of
 from labeling.models import Item, Preference
 from labeling.outbox import outbox_owner
 from labeling.queue import Preview, Queue, QueuedItem, State
@@ -96,7 +97,9 @@ class QueueItemVersion(RaterView):
     def get(self, request: Request, scenario_id: int, item_id: int) -> Response:
         """Goes up when the item's units change. Unlike the item itself, this reveals nothing."""
         queue = Queue(self.authorise(Can.READ_QUEUE))
-        return Response(_version_row(queue.item(item_id)) | {"closed": queue.why_closed()})
+        item = queue.item(item_id)
+        state = {"closed": queue.why_closed(item), "guidelines": stamp_of(queue.scenario)}
+        return Response(_version_row(item) | state)
 
 
 class UnitVote(RaterView):
@@ -117,10 +120,12 @@ class UnitVote(RaterView):
             "vote": vote_row(vote, shuffle),
             "done": vote.is_done,
             "decided_at": vote.decided_at,
+            "guidelines": stamp_of(access.scenario),
         }
         reply["item"] = _version_row(vote.unit.item)
         if after is not None:
-            reply["next"] = serve_messages(Queue(access, vote.rater), vote.unit.item, after)
+            with suppress(NotFound):  # Locked this very moment. The vote is stored all the same.
+                reply["next"] = serve_messages(Queue(access, vote.rater), vote.unit.item, after)
         return Response(reply)
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from labeling.importing.item_shapes import ItemShape
 from scenarios.document import ScenarioDocument
+from scenarios.phase_shapes import PhaseShape
 from scenarios.shapes import Wording
 
 UPLOAD = {
@@ -44,6 +45,8 @@ class ItemRow(BaseModel):
     item_id: str
     label: Wording | None
     unit_count: int
+    phase: str | None
+    phase_id: int | None
 
 
 class UnitIds(BaseModel):
@@ -61,6 +64,15 @@ class WholeItem(ItemRow):
 class OwnProgress(BaseModel):
     done: int
     total: int
+
+
+class PhaseRow(PhaseShape):
+    """`progress` counts the decisions of people."""
+
+    id: int
+    items: int
+    units: int
+    progress: OwnProgress
 
 
 class QueueRow(OwnProgress):
@@ -114,6 +126,7 @@ class ItemVersion(BaseModel):
 
 class ItemState(ItemVersion):
     closed: str | None
+    guidelines: str
 
 
 class ServedItem(ItemVersion):
@@ -126,6 +139,7 @@ class ServedItem(ItemVersion):
     reference: dict[str, Any] | None = None
     candidates: list[ServedCandidate] = []
     progress: OwnProgress | None = None
+    in_closed_phase: bool = False
 
 
 class SavedVote(BaseModel):
@@ -133,6 +147,7 @@ class SavedVote(BaseModel):
     vote: OwnVote | None
     done: bool
     decided_at: datetime | None
+    guidelines: str
     item: ItemVersion
     next: ServedItem | None = None
 

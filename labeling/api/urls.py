@@ -1,6 +1,6 @@
 from django.urls import path
 
-from labeling.api import imports, items, rating, spans
+from labeling.api import imports, items, phases, rating, spans
 
 urlpatterns = [
     path("scenarios/<int:scenario_id>/document", items.Document.as_view()),
@@ -9,6 +9,8 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/items", items.ItemList.as_view()),
     path("scenarios/<int:scenario_id>/items/<int:item_id>", items.ItemDetail.as_view()),
     path("scenarios/<int:scenario_id>/votes", imports.Votes.as_view()),
+    path("scenarios/<int:scenario_id>/phases", phases.PhaseList.as_view()),
+    path("scenarios/<int:scenario_id>/phases/<int:phase_id>", phases.PhaseDetail.as_view()),
     path("scenarios/<int:scenario_id>/queue", rating.QueueList.as_view()),
     path("scenarios/<int:scenario_id>/queue/<int:item_id>", rating.QueueItem.as_view()),
     path("scenarios/<int:scenario_id>/queue/<int:item_id>/version", rating.QueueItemVersion.as_view()),

@@ -1,5 +1,6 @@
 """Keeps the stored assignments in step with the team, the items and the settings."""
 
+from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
@@ -8,7 +9,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from labeling.distribution.seating import Seats, seat_raters
-from labeling.models import Assignment, Rater, Vote
+from labeling.models import Assignment, Phase, Rater, Vote
 from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH
 from scenarios.access import Access, lock_scenario
@@ -50,7 +51,8 @@ def redistribute(scenario: Scenario) -> None:
         return
     lock_items(scenario.items.all())
     raters = [rater.pk for rater in scenario.raters.order_by("pk") if rater.has_work and not rater.is_model]
-    items = {pk: Seats(units) for pk, units in scenario.items.values_list("pk", "unit_count")}
+    in_import_order = list(scenario.items.values_list("pk", "unit_count", "phase"))
+    items = {pk: Seats(units) for pk, units, _phase in in_import_order}
     planned = {}
     rows = assignments.filter(is_given_up=False).values_list("pk", "item", "rater", "is_served")
     for pk, item_id, rater_id, is_served in rows:
@@ -60,10 +62,20 @@ def redistribute(scenario: Scenario) -> None:
             items[item_id].planned.add(rater_id)
             planned[item_id, rater_id] = pk
 
-    in_import_order = list(items.values())
-    for common in in_import_order[: scenario.common_items]:
-        common.planned = set(raters) - common.fixed
-    seat_raters(in_import_order[scenario.common_items :], raters, scenario.raters_per_item)
+    phases = {phase.pk: phase for phase in scenario.phases.all()}
+    shared_out: dict[int | None, list[Seats]] = {None: [], **{pk: [] for pk in phases}}
+    for place, (pk, _units, phase_id) in enumerate(in_import_order):
+        if phase_id and phases[phase_id].is_closed:
+            # Nobody could use a new seat.
+            items[pk].planned &= set(raters)
+        elif place < scenario.common_items:
+            items[pk].planned = set(raters) - items[pk].fixed
+        else:
+            shared_out[phase_id].append(items[pk])
+    earlier: Counter[int] = Counter()
+    for of_phase in shared_out.values():
+        seat_raters(of_phase, raters, scenario.raters_per_item, earlier)
+        earlier.update(rater for seats in of_phase for rater in (*seats.fixed, *seats.planned))
 
     wanted = {(item_id, rater_id) for item_id, seats in items.items() for rater_id in seats.planned}
     _delete(planned[seat] for seat in planned.keys() - wanted)
@@ -82,6 +94,7 @@ def left_unfinished(scenario: Scenario) -> QuerySet[Assignment]:
     gone = scenario.raters.exclude(is_assessor=True, user__isnull=False)
     common = scenario.items.values("pk")[: scenario.common_items]
     seats = Assignment.objects.filter(rater__in=gone, is_given_up=False).exclude(item__in=common)
+    seats = seats.exclude(item__phase__state=Phase.State.CLOSED)
     return seats.annotate(done=done).filter(done__lt=F("item__unit_count"))
 
 

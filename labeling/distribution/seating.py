@@ -30,14 +30,19 @@ class Seats:
         return len(self.fixed) + len(self.planned)
 
 
-def seat_raters(items: Sequence[Seats], raters: Sequence[int], raters_per_item: int) -> None:
-    """Changes each item's `planned`. With too few raters, an item gets them all."""
+def seat_raters(
+    items: Sequence[Seats], raters: Sequence[int], raters_per_item: int, earlier: Counter[int] | None = None
+) -> None:
+    """Changes each item's `planned`. With too few raters, an item gets them all.
+
+    Where the seats do not divide evenly, the odd ones go to those with the fewest in `earlier` phases.
+    """
     present = set(raters)
     for item in items:
         item.planned &= present
     if not items or not raters:
         return
-    seating = _Seating(items, raters)
+    seating = _Seating(items, raters, earlier or Counter())
     # The long items first, so that the short ones can even out what they leave.
     for item in sorted(items, key=lambda item: -item.units):
         seating.fill(item, raters_per_item)
@@ -48,7 +53,8 @@ def seat_raters(items: Sequence[Seats], raters: Sequence[int], raters_per_item: 
 
 
 class _Seating:
-    def __init__(self, items: Sequence[Seats], raters: Sequence[int]) -> None:
+    def __init__(self, items: Sequence[Seats], raters: Sequence[int], earlier: Counter[int]) -> None:
+        self.earlier = earlier
         self.random = random.Random(0)
         self.items_of = dict.fromkeys(raters, 0)
         self.units_of = dict.fromkeys(raters, 0)
@@ -113,10 +119,11 @@ class _Seating:
     def _most_uneven(
         self, held: dict[int, list[Seats]], stuck: set[tuple[int, int]]
     ) -> tuple[int, int] | None:
-        by_load = sorted(self.items_of, key=self.items_of.__getitem__)
+        by_load = sorted(self.items_of, key=lambda rater: (self.items_of[rater], self.earlier[rater]))
         for giver in filter(held.__getitem__, reversed(by_load)):
             for taker in by_load:
-                if self.items_of[giver] - self.items_of[taker] < 2:
+                gap = self.items_of[giver] - self.items_of[taker]
+                if gap < (1 if self.earlier[giver] > self.earlier[taker] else 2):
                     break
                 if (giver, taker) not in stuck:
                     return giver, taker

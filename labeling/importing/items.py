@@ -15,6 +15,7 @@ from labeling.importing.item_checks import check_items_suit, check_unit_count, r
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.staging import Reporter, fields_of, staged
 from labeling.models import ImportBatch, Item, RetiredUnit, Unit
+from labeling.phases.dividing import divide_items
 from labeling.reach import lock_item
 from labeling.retiring import retire_units, votes_on
 from scenarios.access import lock_scenario
@@ -66,6 +67,8 @@ def store_items(
             warnings.add(
                 _("Replacing item “%(id)s” undoes the splits and merges in it.") % {"id": item.external_id}
             )
+    if plan.new and (last := scenario.phases.last()) and last.is_closed:
+        warnings.add(_("The last phase, “%(name)s”, is closed, and takes new items.") % {"name": last.name})
     if dry_run or not (plan.new or plan.changed):
         return plan
     with staged([*plan.new, *plan.changed.values()], report) as batch, write_transaction():
@@ -88,6 +91,7 @@ def store_items(
 def publish(batch: ImportBatch, scenario: Scenario) -> None:
     first_position = scenario.items.aggregate(last=Max("position", default=-1))["last"] + 1
     batch.items.update(scenario=scenario, batch=None, position=F("position") + first_position)
+    divide_items(scenario)
     redistribute(scenario)
     _announce(scenario, Unit.objects.filter(item__scenario=scenario, item__position__gte=first_position))
 

@@ -8,6 +8,7 @@ from labeling.importing.item_checks import check_items_suit, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.items import publish
 from labeling.importing.staging import Reporter, staged
+from labeling.phases.dividing import found_phases
 from labeling.reading.item_files import as_document
 from scenarios.access import User, check_is_researcher
 from scenarios.document import Plan, read_plan, task_type_in
@@ -47,5 +48,6 @@ def storing(
     check_items_suit(plan.scenario.task, items)
     with staged(items, report) as batch, write_transaction():
         scenario = plan.store(owner)
+        found_phases(scenario, plan.phases)
         publish(batch, scenario)
         yield scenario

@@ -7,9 +7,10 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from labeling import hooks, reach
-from labeling.deciding import locked_units
+from labeling.deciding import locked_units, units_for_rater
 from labeling.distribution.assignments import claim
 from labeling.models import Item, Message, RetiredUnit, SpanChange, Unit
+from labeling.phases.gates import check_phase_is_open
 from labeling.raters import rater_of
 from labeling.retiring import retire_units, why_retired
 from labeling.segmentation.rules import Extent, check_cut, check_neighbours
@@ -72,13 +73,15 @@ def _spans_to_change(access: Access, unit_ids: Sequence[int]) -> tuple[Message, 
         raise InvalidInput(_("This type labels whole items, which cannot be split or merged."))
     if not may_change_spans(access):
         raise Forbidden(_("This scenario does not let raters split or merge spans. Flag the span instead."))
-    found = locked_units(scenario, unit_ids)
+    found = (locked_units if access.can(Can.EDIT) else units_for_rater)(scenario, unit_ids)
     for unit_id in set(unit_ids) - found.keys():
         raise Conflict(why_retired(scenario, unit_id) + " " + _("Nothing was changed."), code="unit_gone")
     units = sorted(found.values(), key=_extent)
     if not access.can(Can.EDIT) and (rater := rater_of(access)):
         for unit in units:
-            reach.check_reached(claim(rater, unit.item_id), unit, scenario.task.view_rules())
+            assignment = claim(rater, unit.item_id)
+            check_phase_is_open(unit.item)
+            reach.check_reached(assignment, unit, scenario.task.view_rules())
     message, *others = {unit.message for unit in units}
     if message is None or others:
         raise InvalidInput(_("The spans must lie in one message."), field="units")

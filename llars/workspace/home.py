@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from labeling.models import Draft
-from labeling.progress import RaterProgress, progress_by_rater
+from labeling.phases.progress import OwnProgress, own_progress
 from scenarios import team
 from scenarios.access import Access, User, access_to, authorise, is_researcher, scenarios_named_to
 from scenarios.grants import Can
@@ -31,7 +31,7 @@ class Card:
     status: Status
     # None for those who may not know it.
     overall: Progress | None
-    own: RaterProgress | None
+    own: OwnProgress | None
 
     @property
     def is_invitation(self) -> bool:
@@ -42,9 +42,7 @@ class Card:
 
     @property
     def has_open_work(self) -> bool:
-        return bool(
-            self.own and self.own.done < self.own.total and not why_voting_is_closed(self.access.scenario)
-        )
+        return bool(self.own and self.own.left > 0 and not why_voting_is_closed(self.access.scenario))
 
 
 class Search(forms.Form):
@@ -102,7 +100,7 @@ def _cards(user: User, accesses: list[Access]) -> list[Card]:
     """Open invitations first, archived scenarios last, and otherwise the newest first."""
     scenarios = [access.scenario for access in accesses]
     overall = progress_of(scenarios)
-    own = {one.rater.scenario_id: one for one in progress_by_rater(scenarios, user=user)}
+    own = own_progress(scenarios, user)
     cards = [
         Card(
             access,

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import django_filters
@@ -11,7 +10,7 @@ from rest_framework.response import Response
 from scenarios import limits
 from scenarios.access import Access, access_to, scenarios_named_to, scenarios_of
 from scenarios.api.base import ApiView
-from scenarios.api.replies import ScenarioRow, Settings
+from scenarios.api.replies import OverallProgress, ScenarioRow, Settings
 from scenarios.api.schema import page_of, route
 from scenarios.document import settings_of
 from scenarios.errors import InvalidInput
@@ -22,7 +21,7 @@ from scenarios.models import Scenario, Status
 from scenarios.shapes import Warnings
 from scenarios.status import progress_of, status_of
 
-OWN_ROUTES = ("items", "members")
+OWN_ROUTES = ("items", "members", "phases")
 
 
 def scenario_rows(accesses: Sequence[Access]) -> list[dict[str, Any]]:
@@ -51,7 +50,7 @@ def _row(access: Access, progress: Progress) -> dict[str, Any]:
         row[field] = getattr(access.membership, field, None)
     if access.is_manager:
         row |= settings_of(scenario) | {"status_is_fixed": bool(scenario.fixed_status)}
-        row["progress"] = asdict(progress) | {"raters": progress.raters}
+        row["progress"] = {field: getattr(progress, field) for field in OverallProgress.model_fields}
     elif access.can(Can.VIEW):
         row |= {field: getattr(scenario, field) for field in ("instructions", "starts_at", "ends_at")}
         row["config"] = scenario.task.config_for_raters()

@@ -52,7 +52,7 @@ def test_the_owner_can_be_listed_to_rate_too(olga):
         ({"config": {"labels": LABELS, "context_window": -1}}, "config", "at least 0"),
         ({"members": [{"username": "nobody"}]}, "members", "nobody"),
         ({"starts_at": "2027-02-01T00:00", "ends_at": "2027-01-01T00:00"}, "ends_at", "later than"),
-        ({"phases": [{"name": "main", "state": "locked"}]}, "phases", "cannot be used"),
+        ({"phases": [{"name": "pilot"}, {"name": "main"}]}, "phases", "needs a number of items"),
         ({"distribution": {"mode": "overlap"}}, "distribution", "needs raters_per_item"),
         ({"items": "none"}, "items", "list of items"),
     ],

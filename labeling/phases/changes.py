@@ -1,0 +1,112 @@
+"""Adds, changes and deletes the phases of a stored scenario."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from django.utils.translation import gettext as _
+
+from labeling.distribution.assignments import redistribute
+from labeling.models import Phase
+from labeling.phases.dividing import divide_items, holding_work, settings_of_phase
+from labeling.reach import lock_items
+from scenarios.access import Access, lock_scenario
+from scenarios.errors import Conflict, Fault, InvalidInput, NotFound
+from scenarios.grants import Can
+from scenarios.models import Scenario
+from scenarios.phase_shapes import PhaseShape, faults_of_phases
+from scenarios.shapes import parse
+from scenarios.transactions import write_transaction
+
+
+class Wanted(NamedTuple):
+    # None for a new phase.
+    id: int | None
+    shape: PhaseShape
+
+
+def phase_of(scenario: Scenario, phase_id: int) -> Phase:
+    phase = scenario.phases.filter(pk=phase_id).first()
+    if phase is None:
+        raise NotFound(_("This scenario has no such phase."))
+    return phase
+
+
+def add_phase(access: Access, shape: PhaseShape) -> Phase:
+    """At the end. A phase that has taken the rest so far keeps the items that it has."""
+    with _editing(access) as phases:
+        if phases and (last := phases[-1]).shape.size is None:
+            before_it = sum(one.shape.size or 0 for one in phases)
+            if (rest := access.scenario.items.count() - before_it) < 1:
+                cause = _("“%(name)s” takes the rest, and there is none yet. Give it a size first.")
+                raise Conflict(cause % {"name": last.shape.name}, code="no_size", field="size")
+            last.shape.size = rest
+        phases.append(Wanted(None, shape))
+    return access.scenario.phases.get(name=shape.name)
+
+
+def change_phase(access: Access, phase_id: int, changes: Mapping[str, Any]) -> Phase:
+    """What `changes` leaves out stays."""
+    with _editing(access) as phases:
+        shape = parse(PhaseShape, {**settings_of_phase(phase_of(access.scenario, phase_id)), **changes})
+        phases[:] = [Wanted(phase_id, shape) if one.id == phase_id else one for one in phases]
+    return phase_of(access.scenario, phase_id)
+
+
+def delete_phases(access: Access, phase_ids: Collection[int]) -> None:
+    """Their items go to the phases that remain."""
+    with _editing(access) as phases:
+        phases[:] = [one for one in phases if one.id not in phase_ids]
+
+
+def set_phases(access: Access, wanted: Sequence[Wanted]) -> None:
+    """All at once, as a form has them. One that has been deleted meanwhile is made anew."""
+    with _editing(access) as phases:
+        unclaimed = {one.id for one in phases}
+        phases.clear()
+        for phase_id, shape in wanted:
+            phases.append(Wanted(phase_id if phase_id in unclaimed else None, shape))
+            unclaimed.discard(phase_id)
+
+
+def why_not_deletable(scenario: Scenario, phase_ids: Collection[int]) -> list[str]:
+    """The only phase may go whatever it holds: the scenario then has none, as before."""
+    held = list(holding_work(scenario.phases.filter(pk__in=phase_ids)))
+    if len(held) == 1 and not scenario.phases.exclude(pk__in=phase_ids).exists():
+        return []
+    cause = _("“%(name)s” has items that raters have opened or voted on, so it cannot be deleted.")
+    return [cause % {"name": phase.name} for phase in held]
+
+
+@contextmanager
+def _editing(access: Access) -> Iterator[list[Wanted]]:
+    """The block edits the list, which is then checked and stored."""
+    access.require(Can.EDIT)
+    with write_transaction():
+        scenario = lock_scenario(access.scenario)
+        stored = {phase.pk: phase for phase in scenario.phases.all()}
+        wanted = [Wanted(pk, PhaseShape(**settings_of_phase(phase))) for pk, phase in stored.items()]
+        before = [Wanted(pk, shape.model_copy()) for pk, shape in wanted]
+        yield wanted
+        if wanted != before:
+            lock_items(scenario.items.all())
+            _store(scenario, stored, wanted)
+
+
+def _store(scenario: Scenario, stored: dict[int, Phase], wanted: Sequence[Wanted]) -> None:
+    if faults := faults_of_phases([one.shape for one in wanted]):
+        raise InvalidInput.of(faults)
+    kept = {phase_id: shape for phase_id, shape in wanted if phase_id}
+    going = stored.keys() - kept.keys()
+    if causes := why_not_deletable(scenario, going):
+        raise Conflict.of([Fault("phases", cause) for cause in causes], code="has_work")
+    reopens = any(stored[pk].is_closed and shape.state != Phase.State.CLOSED for pk, shape in kept.items())
+    scenario.phases.filter(pk__in=going).delete()
+    # Out of each other's way first, so that two can trade names.
+    for number, pk in enumerate(kept, start=max((one.position for one in stored.values()), default=0) + 1):
+        scenario.phases.filter(pk=pk).update(name=uuid4().hex, position=len(wanted) + number)
+    for position, (phase_id, shape) in enumerate(wanted):
+        Phase(pk=phase_id, scenario=scenario, position=position, **dict(shape)).save()
+    if divide_items(scenario) or going or reopens:
+        redistribute(scenario)

@@ -1,0 +1,75 @@
+"""How far people are in each phase. Models are left out: they vote on locked phases too."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from django.db.models import Count, Sum
+
+from labeling.models import Assignment, Item, Phase, Rater, Vote
+from labeling.progress import progress_by_rater
+from scenarios.access import User
+from scenarios.models import Scenario
+
+
+@dataclass(frozen=True)
+class PhaseProgress:
+    phase: Phase
+    items: int
+    units: int
+    done: int
+    total: int
+
+
+@dataclass
+class OwnProgress:
+    """Without what is locked."""
+
+    done: int
+    total: int
+    # The units that they can still decide.
+    left: int
+
+
+def progress_by_phase(phases: Sequence[Phase], user: User = None) -> list[PhaseProgress]:
+    """Of all people together, or of that one user."""
+    if not phases:
+        return []
+    people = Rater.objects.filter(scenario__in={one.scenario_id for one in phases}, kind=Rater.Kind.HUMAN)
+    if user is not None:
+        people = people.filter(user=user)
+    working = people.filter(is_assessor=True, user__isnull=False)
+    of_phases = Item.objects.filter(phase__in=phases).order_by().values_list("phase")
+    sizes = {pk: (items, units) for pk, items, units in of_phases.annotate(Count("pk"), Sum("unit_count"))}
+    votes = Vote.objects.filter(unit__item__phase__in=phases).values_list("unit__item__phase")
+    done = dict(votes.filter(rater__in=people, is_done=True).annotate(Count("pk")))
+    # Anyone without work counts as assigned to the units that they voted on.
+    others = people.exclude(pk__in=working)
+    voted = dict(votes.filter(rater__in=others, value__isnull=False).annotate(Count("pk")))
+    seats = Assignment.objects.filter(rater__in=working.filter(scenario__raters_per_item__isnull=False))
+    assigned = dict(seats.values_list("item__phase").annotate(Sum("item__unit_count")))
+    rate_all = Counter(working.filter(scenario__raters_per_item=None).values_list("scenario", flat=True))
+
+    def of(phase: Phase) -> PhaseProgress:
+        items, units = sizes.get(phase.pk, (0, 0))
+        total = units * rate_all[phase.scenario_id] + assigned.get(phase.pk, 0) + voted.get(phase.pk, 0)
+        return PhaseProgress(phase, items, units, done.get(phase.pk, 0), total)
+
+    return [*map(of, phases)]
+
+
+def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProgress]:
+    """By scenario id."""
+    own = {
+        cast(int, one.rater.scenario_id): OwnProgress(one.done, one.total, one.total - one.done)
+        for one in progress_by_rater(scenarios, user=user)
+    }
+    shut = Phase.objects.filter(scenario__in=own).exclude(state=Phase.State.OPEN)
+    for part in progress_by_phase(list(shut), user):
+        progress = own[part.phase.scenario_id]
+        progress.left -= part.total - part.done
+        if part.phase.is_locked:
+            progress.done -= part.done
+            progress.total -= part.total
+    return own

@@ -1,0 +1,40 @@
+"""Phases as the scenario document and the API take them. `labeling.phases` gives them their items."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from django.utils.translation import gettext as _
+from pydantic import AfterValidator, Field, StrictBool
+
+from scenarios import limits
+from scenarios.errors import Fault
+from scenarios.shapes import Name, Shape, WholeNumber
+
+PhaseName = Annotated[Name, AfterValidator(str.strip)]
+Size = Annotated[WholeNumber, Field(ge=1, le=limits.UNITS_PER_SCENARIO)]
+PhaseState = Literal["locked", "open", "closed"]
+
+
+class PhaseShape(Shape):
+    """It takes the next `size` items in import order. The last phase takes the rest."""
+
+    place = "phases"
+
+    name: PhaseName
+    size: Size | None = None
+    state: PhaseState = "open"
+    copilot: StrictBool = True
+
+
+def faults_of_phases(phases: Sequence[PhaseShape]) -> list[Fault]:
+    """What is wrong with them as a whole."""
+    if len(phases) > limits.PHASES_PER_SCENARIO:
+        cause = _("A scenario has at most %(limit)d phases.") % {"limit": limits.PHASES_PER_SCENARIO}
+        return [Fault("phases", cause)]
+    names = Counter(phase.name for phase in phases)
+    twice = _("Two phases cannot both be named “%(name)s”.")
+    no_size = _("The phase “%(name)s” needs a number of items. Only the last one takes the rest.")
+    return [Fault("name", twice % {"name": name}) for name, count in names.items() if count > 1] + [
+        Fault("size", no_size % {"name": phase.name}) for phase in phases[:-1] if phase.size is None
+    ]
