@@ -25,14 +25,14 @@ MOST_RATERS_FOR_ALL_PAIRS = 100
 def results_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
     scope = Scope(scenario, selection)
     return {
-        "progress": _progress(scenario),
+        "progress": _progress(scope),
         "agreement": [_agreement(one, scope.names) for one in scope.agreements.values()],
         "assisted_votes": assistance.assisted_votes(scope),
     }
 
 
-def _progress(scenario: Scenario) -> dict[str, Any]:
-    everyone = progress_by_rater([scenario])
+def _progress(scope: Scope) -> dict[str, Any]:
+    everyone = progress_by_rater([scope.scenario], phase=scope.phase)
     return {
         "done": sum(one.done for one in everyone),
         "total": sum(one.total for one in everyone),

@@ -46,7 +46,7 @@ def _in_sight(scope: Scope) -> QuerySet[Exposure]:
 
 
 def assisted_votes(scope: Scope) -> int:
-    return _in_sight(scope).count()
+    return _in_sight(scope).count() if scope.task.takes_copilot else 0
 
 
 def has_had_copilot(scope: Scope) -> bool:

@@ -4,16 +4,16 @@ from django.utils.translation import gettext as _
 
 from evaluation.analysis.scope import Scope
 from evaluation.analysis.times import Times
-from evaluation.exhibits import numbers
+from evaluation.exhibits import numbers, words
 from evaluation.exhibits.parts import Cell, Exhibit, Mark, Row, cells
 from labeling.progress import progress_by_rater
 from scenarios.team import invited_assessors
 
 
 def progress(scope: Scope) -> Exhibit:
-    """Of everyone, whatever the filters."""
+    """Of everyone, whichever raters and arm are selected."""
     everyone = scope.under(raters="all", copilot=None)
-    by_rater = {one.rater.pk: one for one in progress_by_rater([scope.scenario])}
+    by_rater = {one.rater.pk: one for one in progress_by_rater([scope.scenario], phase=scope.phase)}
     listed = {rater: by_rater[rater] for rater in everyone.names if rater in by_rater}
     times = Times(everyone)
     is_timed = times.median_ms() is not None
@@ -59,5 +59,6 @@ def progress(scope: Scope) -> Exhibit:
         columns,
         rows,
         numbers.axis_for(rows, 0, 1, in_percent=True),
+        basis=words.phase_name(scope),
         notes=notes,
     )

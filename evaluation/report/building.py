@@ -17,6 +17,7 @@ from evaluation.exhibits.parts import Exhibit
 from evaluation.exhibits.topics import TOPICS, Inquiry
 from evaluation.report import design
 from evaluation.report.caveats import caveats
+from evaluation.report.course import phases_and_versions
 from evaluation.report.facts import Facts
 from evaluation.report.models import models_and_prompts
 from evaluation.report.paragraph import paragraph
@@ -35,6 +36,7 @@ def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Repo
         design.design(facts),
         design.raters(facts),
         design.codebook(facts),
+        phases_and_versions(facts),
         design.segmentation(facts),
         models_and_prompts(facts),
         Section(_("Method"), _method()),

@@ -1,6 +1,7 @@
 """What a reviewer should know before trusting the figures. Only what applies is said."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from django.utils.translation import gettext as _
@@ -9,6 +10,7 @@ from evaluation import reasons
 from evaluation.analysis.stand_in import ADVISED_PEOPLE
 from evaluation.exhibits import numbers
 from evaluation.report.facts import Facts
+from labeling.guidelines import versions_by_phase, versions_of
 from labeling.progress import progress_by_rater
 
 FEW_ITEMS = 10
@@ -88,10 +90,14 @@ def _on_the_models(facts: Facts) -> Iterator[str]:
 
 
 def _on_the_course(facts: Facts) -> Iterator[str]:
-    everyone = progress_by_rater([facts.scenario])
+    everyone = progress_by_rater([facts.scenario], phase=facts.scope.phase)
     done, total = sum(one.done for one in everyone), sum(one.total for one in everyone)
     if done < total:
         cause = _("The study is not finished: %(done)s of %(total)s decisions are made.")
         yield cause % {"done": numbers.whole(done), "total": numbers.whole(total)}
+    held = versions_by_phase(facts.scenario)
+    used = held[facts.scope.phase.pk] if facts.scope.phase else [*chain(*held.values())]
+    if set(used) - {versions_of(facts.scenario)[-1].number}:
+        yield _("Some or all votes were made under an earlier version of the instructions or the codebook.")
     if facts.earlier_tasks:
         yield _("The task’s configuration changed after voting had begun. This report shows today’s.")

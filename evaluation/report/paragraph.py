@@ -56,6 +56,9 @@ def _collection(facts: Facts) -> Iterator[str]:
         )
     if phase := facts.scope.phase:
         yield _("These figures cover only the phase “%(name)s”.") % {"name": phase.name}
+    elif len(phases := facts.scenario.phases.all()) > 1:
+        names = numbers.enumerated([f"“{phase.name}”" for phase in phases])
+        yield _("The study had the phases %(names)s, which these figures take together.") % {"names": names}
     given = len(votes.units) - facts.flags
     counts = {"people": people, "votes": numbers.whole(given)}
     yield _("We collected %(votes)s from %(people)s on %(material)s.") % {
