@@ -15,7 +15,9 @@ from labeling.drafts.forms import ENDINGS
 from labeling.importing.items import import_items
 from labeling.item_search import matching
 from labeling.lifecycle import Copy, duplicate_scenario
-from labeling.models import Item, Rater, Vote
+from labeling.models import Item, Phase, Rater, Vote
+from labeling.phases import changes as phases
+from labeling.phases.dividing import settings_of_phase
 from labeling.reading.item_files import Choices, open_items
 from labeling.retiring import delete_items, only_owners_delete, votes_on
 from scenarios import limits
@@ -28,7 +30,8 @@ from scenarios.files import read_upload
 from scenarios.grants import Can
 from scenarios.models import Scenario
 from scenarios.pages import refusal_in
-from scenarios.shapes import Warnings, in_language
+from scenarios.phase_shapes import PhaseShape
+from scenarios.shapes import Warnings, in_language, parse
 
 
 def _duplicate(
@@ -170,6 +173,61 @@ class ItemAdmin(ScopedAdmin):
         keys: Any = chosen.values("pk") if isinstance(chosen, QuerySet) else [item.pk for item in chosen]
         scenarios = Scenario.objects.filter(items__in=keys).distinct()
         return [(access_for(request, scenario), scenario.items.filter(pk__in=keys)) for scenario in scenarios]
+
+
+class PhaseForm(forms.ModelForm):
+    def _get_validation_exclusions(self) -> set[str]:
+        """The rules word what the constraints would refuse."""
+        return {field.name for field in Phase._meta.fields}
+
+
+@admin.register(Phase)
+class PhaseAdmin(ScopedAdmin):
+    right_to_change = right_to_delete = Can.EDIT
+    form = PhaseForm
+    list_display = ["name", "scenario", "size", "state", "copilot"]
+    fields = ["scenario", "name", "size", "state", "copilot"]
+    list_select_related = ["scenario"]
+    list_filter = [("scenario", ManagedScenarioFilter), "state"]
+    search_fields = ["name"]
+    ordering = ["-scenario_id", "position"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_change_permission(request)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["scenario"] if obj else []
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return db_field.formfield(queryset=scenarios_granting(request.user, Can.EDIT))
+
+    def save_model(self, request: HttpRequest, obj: Phase, form: Any, change: bool) -> None:
+        access, settings = access_for(request, obj.scenario), settings_of_phase(obj)
+        if change:
+            phases.change_phase(access, obj.pk, {field: settings[field] for field in form.changed_data})
+        else:
+            obj.pk = phases.add_phase(access, parse(PhaseShape, settings)).pk
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        chosen = self._by_scenario(request, objs)
+        not_allowed = {self.opts.verbose_name_plural for access, _keys in chosen if not access.edits}
+        causes = [
+            cause for access, keys in chosen for cause in phases.why_not_deletable(access.scenario, keys)
+        ]
+        return [*map(str, objs)], {self.opts.verbose_name_plural: len(objs)}, not_allowed, causes
+
+    def delete_model(self, request: HttpRequest, obj: Phase) -> None:
+        self.delete_queryset(request, Phase.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Phase]) -> None:
+        for access, keys in self._by_scenario(request, queryset):
+            phases.delete_phases(access, keys)
+
+    def _by_scenario(self, request: HttpRequest, chosen: Any) -> list[tuple[Access, list[int]]]:
+        return [
+            (access_for(request, scenario), [phase.pk for phase in chosen if phase.scenario == scenario])
+            for scenario in {phase.scenario for phase in chosen}
+        ]
 
 
 @admin.register(Rater)

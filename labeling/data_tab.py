@@ -17,7 +17,7 @@ from labeling.drafts.forms import ENDINGS
 from labeling.drafts.keeping import new_draft
 from labeling.importing.votes import import_votes
 from labeling.item_search import matching
-from labeling.models import Item, Message, Rater, Vote
+from labeling.models import Item, Message, Phase, Rater, Vote
 from labeling.retiring import delete_items, only_owners_delete, votes_on
 from labeling.segmentation.review import flags_in
 from scenarios.access import authorise
@@ -39,11 +39,14 @@ class ItemSearch(forms.Form):
         choices=[("some", _("With votes")), ("none", _("Without votes")), ("flagged", _("Flagged"))],
     )
     rater = forms.ModelChoiceField(Rater.objects.none(), required=False, empty_label=None)
+    phase = forms.ModelChoiceField(Phase.objects.none(), required=False, empty_label=None)
 
     def __init__(self, data: Any, scenario: Scenario) -> None:
         super().__init__(data)
         self.scenario = scenario
         self.fields["rater"].queryset = scenario.raters.filter(is_assessor=True, kind=Rater.Kind.HUMAN)  # type: ignore[attr-defined]
+        self.fields["phase"].queryset = scenario.phases.all()  # type: ignore[attr-defined]
+        self.has_phases = scenario.phases.exists()
 
     def items(self) -> QuerySet[Item]:
         self.is_valid()
@@ -52,6 +55,8 @@ class ItemSearch(forms.Form):
             items = matching(items, wanted["search"])
         if wanted.get("rater"):
             items = items.filter(assignments__rater=wanted["rater"])
+        if wanted.get("phase"):
+            items = items.filter(phase=wanted["phase"])
         if kind := wanted.get("votes"):
             votes = flags_in(self.scenario) if kind == "flagged" else Vote.objects.holding_work()
             voted = votes.filter(rater__scenario=self.scenario).values("unit__item")
@@ -96,7 +101,8 @@ def _rows(keys: Sequence[int]) -> QuerySet[Any]:
     votes = Vote.objects.done().filter(unit__item=OuterRef("pk")).values("unit__item")
     return (
         Item.objects.filter(pk__in=keys)
-        .only("external_id", "label", "unit_count", "position")
+        .select_related("phase")
+        .only("external_id", "label", "unit_count", "position", "phase")
         .annotate(
             excerpt=Left(Coalesce(Subquery(first_message), "text"), EXCERPT_CHARACTERS),
             vote_count=Subquery(votes.annotate(n=Count("pk")).values("n")),

@@ -10,6 +10,11 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/label/", views.overview, name="overview"),
     path("scenarios/<int:scenario_id>/label/continue/", views.continue_labeling, name="continue"),
     path("scenarios/<int:scenario_id>/label/<int:item_id>/", views.item_page, name="item"),
+    path(
+        "scenarios/<int:scenario_id>/label/read/<int:version_id>/",
+        views.guidelines_read,
+        name="guidelines-read",
+    ),
     path("scenarios/<int:scenario_id>/data/", data_tab.data_tab, name="data"),
     path("scenarios/<int:scenario_id>/data/delete/", data_tab.delete_chosen, name="delete-items"),
     path("scenarios/<int:scenario_id>/data/votes/", data_tab.upload_votes, name="upload-votes"),

@@ -15,7 +15,7 @@ from django.urls import get_resolver, resolve
 from knox.models import AuthToken
 
 from labeling.drafts.keeping import new_draft
-from labeling.models import Rater, Vote
+from labeling.models import GuidelineVersion, Phase, Rater, Vote
 from scenarios import links, team
 from scenarios.access import authorise
 from scenarios.models import Membership, Scenario, ScenarioUserPermission
@@ -24,7 +24,7 @@ from tests.conftest import Person, Study
 from tests.url_table import ANYONE, ASSESSORS, MANAGERS, OUTSIDERS, READERS, URLS
 
 FOR_MANAGERS = ["bait-note", "bait-rater", "secret-source", "secret-truth", "secret-outcome", "import-id-1"]
-FOR_MANAGERS += ["bait-salt", "bait-codebook"]
+FOR_MANAGERS += ["bait-salt", "bait-codebook", "bait-phase", "bait-locked-text", "bait-locked-title"]
 LATER_MESSAGE = "Since the move in March."
 FOR_MEMBERS = ["I cannot sleep.", "bait-instructions"]
 NAME = "Walked study"
@@ -61,12 +61,19 @@ class Walk:
         self.extra = Person("extra").user
         copilot = {"model": "bait-model", "codebook": "bait-codebook", "hidden_control_salt": "bait-salt"}
         document = studies.document(name=NAME, instructions="bait-instructions", config={"copilot": copilot})
+        locked = ["bait-locked-text.", "One more.", "And another."]
+        document["items"].append(studies.conversation("locked", locked, label="bait-locked-title"))
+        document["phases"] = [
+            {"name": "First", "size": 2},
+            {"name": "bait-phase", "size": 1, "state": "locked"},
+        ]
         self.study = Study(olga, document, [rater])
         self.study.run()
         self.study.put(rater, self.study.units()[0], value="FLAG", note="bait-note")
         self.person = olga if role == "owner" else self._caller(role)
         if role in ASSESSORS:
             self.study.open(self.person)
+        self.study.change(instructions="bait-instructions, reworded")
         self.link = links.create_link([authorise(olga.user, self.study.id, None)], team.Roles())
         vote = Vote.objects.get()
         self.values = {
@@ -74,6 +81,8 @@ class Walk:
             "item_id": self.study.items[0],
             "unvoted_item_id": self.study.items[1],
             "unit_id": vote.unit_id,
+            "phase_id": Phase.objects.get(name="bait-phase").pk,
+            "version_id": GuidelineVersion.objects.get(number=2).pk,
             "rater_id": vote.rater_id,
             "other_rater_id": Rater.objects.create(scenario_id=self.study.id, name="imported").pk,
             "member_id": Membership.objects.get(user=rater.user).pk,
@@ -98,6 +107,7 @@ class Walk:
             "scenario": self.study.id,
             "item": self.study.items[0],
             "rater": vote.rater_id,
+            "phase": self.values["phase_id"],
             "vote": vote.pk,
             "connection": connection.pk,
             "user": self.extra.pk,
@@ -131,19 +141,21 @@ class Walk:
         model = url.split("/")[2] if url.count("/") > 2 else ""
         values = self.values | {"object_id": self.rows.get(model, self.study.id)}
         values["draft_id"] = self.drafts["upload" if "{scenario_id}" in url else ask.draft]
+        if ask.is_locked:
+            values |= {"item_id": self.study.items[2], "unit_id": self.study.units(2)[0]}
         path = "/" + f"{url.lstrip('^')}?{ask.query}".format(**values)
-        body = {key: self._filled(value) for key, value in ask.body.items()}
+        body = {key: self._filled(value, ask) for key, value in ask.body.items()}
         with transaction.atomic():
             response = self._send(ask.method, path, body)
             answer = self._verdict(response), response.getvalue().decode() + str(response.headers)
             transaction.set_rollback(True)
         return answer
 
-    def _filled(self, value):
+    def _filled(self, value, ask):
         if value == "{votes}":
             return ContentFile("item_id,span_id,rater,value\nimport-id-1,m1/s1,x,Q", "votes.csv")
         if value == "{neighbours}":
-            return self.study.units()[1:3]
+            return self.study.units(2 if ask.is_locked else 0)[1:3]
         return value.format(**self.values) if isinstance(value, str) else value
 
     def _send(self, method, path, body):
@@ -182,9 +194,11 @@ def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, add_mo
     wrong, replies = [], {}
     for url, asks in URLS.items():
         for ask in asks:
-            verdict, replies[url, ask.method, ask.query, str(ask.body), ask.draft] = walk.ask(url, ask)
+            verdict, replies[url, ask.method, ask.query, str(ask.body), ask.draft, ask.is_locked] = walk.ask(
+                url, ask
+            )
             if verdict != expected(role, url, ask):
-                wrong.append((ask.method, url, ask.query, verdict))
+                wrong.append((ask.method, url, ask.query, ask.is_locked, verdict))
     assert wrong == []
 
     assert not [where for where, reply in replies.items() if "bait-provider-key" in reply]

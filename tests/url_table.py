@@ -1,6 +1,6 @@
 """Every URL of the project, and who may use it. Members who may not get 403, and outsiders 404."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tests import studies
 
@@ -30,6 +30,8 @@ class Ask:
     not_found: set | None = None
     # Which of the walk's drafts `draft_id` names.
     draft: str = "own"
+    # The item and the units that it names are those of the walk's locked phase.
+    is_locked: bool = False
 
 
 def get(allowed, query="", **options):
@@ -44,6 +46,10 @@ def of_another(method, not_found=RESEARCHERS):
     return method(NO_ONE, not_found=not_found, draft="foreign")
 
 
+def locked(ask, hidden_from=NO_ONE):
+    return replace(ask, is_locked=True, not_found=hidden_from | OUTSIDERS)
+
+
 INVITED = MEMBERS | {"pending"}
 ANSWERS = post(INVITED - ADMINISTRATOR, {"response": "accept"}, not_found=OUTSIDERS | ADMINISTRATOR)
 
@@ -56,6 +62,7 @@ SCENARIO_PAGES = {
     "archive/": [post(EDITORS)],
     "delete/": [get(OWNERS), post(OWNERS, {"name": "Walked study"})],
     "settings/": [get(MANAGERS), post(EDITORS)],
+    "phases/{phase_id}/state/": [post(EDITORS, {"state": "open"})],
     "team/": [
         get(MANAGERS),
         post(EDITORS, {"people": "extra", "manager_role": "none", "evaluation_role": "viewer"}),
@@ -73,7 +80,8 @@ SCENARIO_PAGES = {
     "links/{link_id}/again/": [post(EDITORS)],
     "label/": [get(READERS)],
     "label/continue/": [get(READERS)],
-    "label/{item_id}/": [get(READERS)],
+    "label/{item_id}/": [get(READERS), locked(get(NO_ONE), READERS)],
+    "label/read/{version_id}/": [post(ASSESSORS)],
     "data/": [get(MANAGERS), get(MANAGERS, "search=move&votes=some"), post(EDITORS)],
     "data/delete/": [
         get(EDITORS, "item={item_id}"),
@@ -82,7 +90,7 @@ SCENARIO_PAGES = {
     ],
     "data/votes/": [post(EDITORS)],
     "data/import/{draft_id}/": [get(EDITORS), post(EDITORS, {"import": ""})],
-    "data/{item_id}/": [get(MANAGERS)],
+    "data/{item_id}/": [get(MANAGERS), locked(get(MANAGERS))],
     "flags/": [get(MANAGERS)],
     "changes/": [get(MANAGERS)],
     "team/models/": [post(EDITORS, {"remove": "bait-model"})],
@@ -97,11 +105,14 @@ SCENARIO_PAGES = {
     "evaluation/pair/": [get(MANAGERS, "a={rater_id}&b={other_rater_id}")],
     "evaluation/units/": [get(MANAGERS, "a={rater_id}&b={other_rater_id}&x=0&y=0")],
     "evaluation/export/": [get(MANAGERS), get(MANAGERS, "table=votes&format=csv")],
+    "evaluation/adjudicate/": [get(EDITORS)],
+    "evaluation/adjudicate/rows/": [get(EDITORS, "row={unit_id}00")],
+    "evaluation/gold/majority/": [post(EDITORS)],
     # The walk's study has no sources to rank.
     "evaluation/sources/": [get(NO_ONE, not_found=MANAGERS | OUTSIDERS)],
     **{
         f"evaluation/{page}/": [get(MANAGERS)]
-        for page in ("answers", "disputes", "conversations", "truth", "copilot", "stand-in")
+        for page in ("answers", "disputes", "conversations", "truth", "gold", "copilot", "stand-in")
     },
 }
 
@@ -154,16 +165,30 @@ SCENARIO_API = {
     ],
     "/invitation": [ANSWERS],
     "/items": [get(MANAGERS), post(EDITORS, {"items": [studies.conversation("new", ["Hello."])]})],
-    "/items/{item_id}": [get(MANAGERS), Ask("DELETE", OWNERS)],
+    "/items/{item_id}": [get(MANAGERS), locked(get(MANAGERS)), Ask("DELETE", OWNERS)],
     "/votes": [post(EDITORS, {"file": "{votes}"})],
-    "/preview/{item_id}": [get(MANAGERS)],
+    "/preview/{item_id}": [get(MANAGERS), locked(get(MANAGERS))],
+    "/phases": [get(MANAGERS), post(EDITORS, {"name": "Added"})],
+    "/phases/{phase_id}": [get(MANAGERS), Ask("PATCH", EDITORS, {"state": "open"}), Ask("DELETE", EDITORS)],
     "/queue": [get(READERS)],
-    "/queue/{item_id}": [get(READERS)],
-    "/queue/{item_id}/version": [get(READERS)],
-    "/units/{unit_id}/vote": [Ask("PUT", ASSESSORS, {"value": "Q"})],
-    "/units/{unit_id}/split": [post(EDITORS | ASSESSORS, {"offset": 3})],
-    "/units/merge": [post(EDITORS | ASSESSORS, {"units": "{neighbours}"})],
-    "/units/{unit_id}/feedback": [Ask("PUT", ASSESSORS, {"helpful": True})],
+    "/queue/{item_id}": [get(READERS), locked(get(NO_ONE), READERS)],
+    "/queue/{item_id}/version": [get(READERS), locked(get(NO_ONE), READERS)],
+    "/units/{unit_id}/vote": [
+        Ask("PUT", ASSESSORS, {"value": "Q"}),
+        locked(Ask("PUT", NO_ONE, {"value": "Q"}), ASSESSORS),
+    ],
+    "/units/{unit_id}/split": [
+        post(EDITORS | ASSESSORS, {"offset": 3}),
+        locked(post(EDITORS, {"offset": 3}), ASSESSORS),
+    ],
+    "/units/merge": [
+        post(EDITORS | ASSESSORS, {"units": "{neighbours}"}),
+        locked(post(EDITORS, {"units": "{neighbours}"}), ASSESSORS),
+    ],
+    "/units/{unit_id}/feedback": [
+        Ask("PUT", ASSESSORS, {"helpful": True}),
+        locked(Ask("PUT", NO_ONE, {"helpful": True}), ASSESSORS),
+    ],
     "/llm": [get(MANAGERS), post(EDITORS), Ask("DELETE", EDITORS)],
     "/llm/estimate": [get(MANAGERS)],
     "/llm/outputs": [get(MANAGERS)],
@@ -172,6 +197,9 @@ SCENARIO_API = {
     "/anchoring": [get(MANAGERS)],
     "/alt-test": [get(MANAGERS)],
     "/report": [get(MANAGERS)],
+    "/gold": [get(MANAGERS)],
+    "/units/{unit_id}/gold": [get(MANAGERS), Ask("PUT", EDITORS, {"value": "Q"}), Ask("DELETE", EDITORS)],
+    "/units/{unit_id}/gold/cell": [Ask("PUT", EDITORS, {"dimension": "label", "value": "Q"})],
     "/export": [get(MANAGERS), get(MANAGERS, "table=history")],
 }
 
@@ -228,6 +256,7 @@ ADMIN = {
     "admin/{url}": [get(NO_ONE, not_found=RESEARCHERS)],
     **scoped("scenarios/scenario", adds=RESEARCHERS, changes=EDITORS, deletes=OWNERS),
     **scoped("labeling/item", adds=EDITORS, changes=EDITORS, deletes=OWNERS),
+    **scoped("labeling/phase", adds=EDITORS, changes=EDITORS, deletes=EDITORS),
     **scoped("labeling/rater"),
     **scoped("labeling/vote"),
     **for_administrators("accounts/user"),

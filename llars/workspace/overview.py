@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 from copilot.runs.status import run_of
 from labeling.lifecycle import Copy, duplicate_scenario, name_of_copy
 from llars.workspace.home import invitations_url
+from llars.workspace.phases import phases_of
 from scenarios import lifecycle, limits, team
 from scenarios.access import authorise, check_is_researcher
 from scenarios.fields import PlainForm
@@ -30,6 +31,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "run": run_of(access.scenario),
         "closed": why_voting_is_closed(access.scenario),
         "invited": team.invited_assessors(access.scenario),
+        **phases_of(access.scenario),
     }
     return render_tab(request, access, "workspace/overview.html", context)
 

@@ -10,6 +10,8 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from copilot.views import telling_of_new_versions
+from labeling.phases.changes import set_phases
+from labeling.phases.editor import PhasesField
 from llars.workspace.form_parts import AboutForm, ConfigForm, SharingForm
 from scenarios.access import authorise
 from scenarios.document import settings_of
@@ -18,6 +20,7 @@ from scenarios.grants import Can
 from scenarios.lifecycle import change_settings
 from scenarios.models import Scenario, Status, Visibility
 from scenarios.pages import page, posted, refusal_in, render_tab
+from scenarios.transactions import write_transaction
 
 
 class SettingsForm(GuardedForm, TimedForm, AboutForm, ConfigForm, SharingForm):
@@ -37,7 +40,8 @@ class SettingsForm(GuardedForm, TimedForm, AboutForm, ConfigForm, SharingForm):
     def __init__(self, data: QueryDict | None, scenario: Scenario) -> None:
         super().__init__(data)
         stored = settings_of(scenario) | {"status": scenario.fixed_status}
-        self.start_from(stored)
+        self.fields["phases"] = PhasesField.of(scenario)
+        self.start_from([stored, self.fields["phases"].initial])
         self.show(stored)
         self.configure(scenario.task)
         self.has_german = '"de":' in json.dumps(stored, default=str)
@@ -61,7 +65,9 @@ def settings(request: HttpRequest, scenario_id: int) -> HttpResponse:
     form = SettingsForm(posted(request), access.scenario)
     if form.is_valid():
         with refusal_in(form), telling_of_new_versions(request, access.scenario):
-            change_settings(access, form.changes(), set())
+            with write_transaction():
+                set_phases(access, form.cleaned_data["phases"])
+                change_settings(access, form.changes(), set())
             messages.success(request, _("Saved."))
             return redirect("settings", scenario_id)
         form.restore_entries()

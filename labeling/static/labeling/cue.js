@@ -5,6 +5,12 @@ import { signInLink } from "./save-state.js";
 /** The item that follows a finished one, if any. @param {import("./session.js").Session} session */
 export const followingItem = ({ item, canVote }) => (canVote ? item.place.next_open : item.place.next);
 
+/** @param {{more_may_follow?: boolean, has_closed?: boolean}} setup */
+function thanks({ more_may_follow, has_closed }) {
+  if (more_may_follow) return gettext("You have decided everything that is open. Thank you! More may follow.");
+  return has_closed ? gettext("You have decided everything that is open. Thank you!") : gettext("You have decided everything. Thank you!");
+}
+
 /** @param {import("./session.js").Session} session @param {string} overview @returns {(Node | string)[]} */
 export function cueFor(session, overview) {
   const toOverview = (/** @type {string} */ kind) => {
@@ -24,7 +30,7 @@ export function cueFor(session, overview) {
     case "finished": {
       if (!overview) return [element("strong", "", gettext("This is the end."))];
       if (!followingItem(session)) {
-        const words = session.canVote ? gettext("You have decided everything. Thank you!") : gettext("This is the end.");
+        const words = session.canVote ? thanks(session.setup) : gettext("This is the end.");
         return [element("strong", "", words), toOverview("primary")];
       }
       const proceed = element("button", "primary", session.item.hasSpans ? gettext("Next conversation") : gettext("Next open"), " ↵");

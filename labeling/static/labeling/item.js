@@ -42,6 +42,7 @@ export class Item {
     this.total = reply.total;
     this.version = reply.version;
     this.place = reply.place;
+    this.inClosedPhase = reply.in_closed_phase;
     this.content = reply.content;
     this.reference = reply.reference;
     this.candidates = reply.candidates;

@@ -4,6 +4,7 @@ import { Chat } from "./chat.js";
 import { cueFor, followingItem } from "./cue.js";
 import { byId, fill, pageData } from "./dom.js";
 import { keepFresh } from "./freshness.js";
+import { readChanges } from "./guidelines.js";
 import { bindKeys } from "./keys.js";
 import { Note } from "./note.js";
 import { outbox } from "./outbox.js";
@@ -146,4 +147,5 @@ document.addEventListener("visibilitychange", () => document.hidden && leave());
 addEventListener("pagehide", leave);
 new ResizeObserver(() => session.item?.hasSpans && chat.scrollToFocus()).observe(byId("scroller"));
 
+await readChanges();
 session.open(setup.item);

@@ -29,6 +29,7 @@ export class Session extends EventTarget {
   #moves = 0;
   #isBehind = false;
   #changedByRater = new Set();
+  #opened = new Set();
   #lastChoice = { value: null, time: 0 };
 
   /** @param {{api: string, queue: "queue" | "preview"}} setup @param {import("./recorder.js").Recorder} recorder */
@@ -52,6 +53,11 @@ export class Session extends EventTarget {
 
   get isAtRest() {
     return this.phase === "on-unit" || this.phase === "finished";
+  }
+
+  /** @param {number} [id] Of an item. */
+  hasOpened(id) {
+    return this.#opened.has(id);
   }
 
   /** @param {number} id @param {number} [ownUnit] One that the rater has just made; else lands on the first open unit. */
@@ -163,7 +169,7 @@ export class Session extends EventTarget {
     const following = units[units.indexOf(this.unit) + 1];
     if (following) return this.goTo(following);
     if (!hasSpans && place.next) return this.open(place.next);
-    if (!this.canVote && this.item.isWhollyReached) return this.#finish();
+    if (!this.canVote && (this.item.isWhollyReached || this.item.inClosedPhase)) return this.#finish();
     return this.#goToOpen(hasSpans ? gettext("Decide this span to go on.") : "");
   }
 
@@ -183,8 +189,9 @@ export class Session extends EventTarget {
 
   /** @param {string} remark */
   #goToOpen(remark) {
-    const { hasSpans, place, isWhollyReached } = this.item;
-    if (!hasSpans && place.next_open) return this.open(place.next_open);
+    const { hasSpans, place, isWhollyReached, inClosedPhase } = this.item;
+    if ((!hasSpans || inClosedPhase) && place.next_open) return this.open(place.next_open);
+    if (inClosedPhase) return this.#finish();
     const open = this.item.openAfter(this.unit);
     if (open) return this.goTo(open, this.canVote ? remark : "");
     return isWhollyReached ? this.#finish() : this.#reveal();
@@ -214,6 +221,7 @@ export class Session extends EventTarget {
   #adopt(reply) {
     const before = this.item;
     this.item = new Item(reply);
+    this.#opened.add(reply.id);
     this.#isBehind = false;
     if (before?.id !== reply.id || this.item.messages.length < before.messages.length) this.recorder.shown = -1;
     const gone = before?.id === reply.id ? before.units.filter(({ id }) => !this.item.unit(id) && !this.#changedByRater.has(id)) : [];

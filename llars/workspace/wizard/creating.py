@@ -1,5 +1,6 @@
 """What the wizard will create, and creating it."""
 
+from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.http import HttpRequest
 from labeling.drafts import keeping
 from labeling.drafts.looking import Look, items_of
 from labeling.importing.scenario import storing
+from labeling.models import Phase
 from llars.workspace import inviting
 from llars.workspace.wizard.state import Wizard
 from scenarios import links
@@ -15,15 +17,16 @@ from scenarios.access import access_to
 from scenarios.document import read_plan
 from scenarios.errors import Refusal
 from scenarios.models import EvaluationRole, JoinLink, Membership
+from scenarios.phase_shapes import PhaseShape
 
 
 def summary_of(wizard: Wizard) -> dict[str, Any]:
     warnings = wizard.items.warnings | wizard.data.warnings
     try:
-        scenario = read_plan(wizard.document(), warnings).scenario
+        plan = read_plan(wizard.document(), warnings)
     except Refusal as refusal:
         return {"look": Look(faults=str(refusal).split("\n- "))}
-    people = wizard.team.roles()
+    scenario, people = plan.scenario, wizard.team.roles()
     raters = sum(roles.evaluation_role == EvaluationRole.ASSESSOR for roles in people.values())
     counts, per_item = wizard.items.counts, scenario.raters_per_item or 0
     share = 1.0
@@ -33,12 +36,22 @@ def summary_of(wizard: Wizard) -> dict[str, Any]:
     return {
         "scenario": scenario,
         "counts": counts,
+        "phases": _with_counts(plan.phases, counts["items"]),
         "warnings": sorted(warnings),
         "people": list(people.items()),
         "raters": raters,
         "decisions": ceil(share * counts["units"]),
         "is_estimate": share < 1,
     }
+
+
+def _with_counts(shapes: Sequence[PhaseShape], items: int) -> list[tuple[Phase, int]]:
+    phases = []
+    for shape in shapes:
+        count = items if shape is shapes[-1] else min(items, shape.size or 0)
+        phases.append((Phase(**dict(shape)), count))
+        items -= count
+    return phases
 
 
 def create(request: HttpRequest, wizard: Wizard) -> None:

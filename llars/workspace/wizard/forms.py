@@ -7,6 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from copilot.forms import CopilotForm, model_choices
+from labeling.phases.editor import PhasesField
 from llars.workspace import inviting
 from llars.workspace.form_parts import ConfigForm, SharingForm
 from scenarios import limits
@@ -55,7 +56,7 @@ class TaskStepForm(ConfigForm):
 class TeamStepForm(SharingForm, CopilotForm):
     rates_too = forms.BooleanField(label=_("I rate too"), required=False, initial=True)
 
-    def __init__(self, typed: Any, owner: User, settings: dict[str, Any], task: TaskType) -> None:
+    def __init__(self, typed: Any, owner: User, settings: dict[str, Any], task: TaskType, items: int) -> None:
         super().__init__(typed)
         self.owner = owner
         self.people: dict[str, dict[str, str]] = {}
@@ -68,6 +69,9 @@ class TeamStepForm(SharingForm, CopilotForm):
         if task.takes_copilot:
             self.offer_copilot(task.copilot)
         self.show(settings)
+        self.fields["phases"] = PhasesField(
+            settings.get("phases"), items=items, has_copilot=task.takes_copilot
+        )
         listed = settings["members"] if isinstance(settings.get("members"), list) else []
         members = [one for one in listed if isinstance(one, dict)]
         for name, (axis, role, label) in BOXES.items():

@@ -145,9 +145,8 @@ class Wizard:
 
     @cached_property
     def team(self) -> TeamStepForm:
-        return TeamStepForm(
-            typed_in(self.draft, "team"), self.draft.user, self.data.settings, self.in_file or self.task
-        )
+        task, items = self.in_file or self.task, self.items.counts["items"]
+        return TeamStepForm(typed_in(self.draft, "team"), self.draft.user, self.data.settings, task, items)
 
     def document(self) -> dict[str, Any]:
         """Without items, and without those who are invited by mail."""
@@ -165,9 +164,8 @@ class Wizard:
             "config": self.task.config_for_raters() | {"copilot": copilot or None},
             "llm_assessors": self.team.cleaned_data.get("llm_assessors"),
         }
-        return (
-            self.data.settings | self.about.cleaned_data | task | self.team.sharing() | {"members": members}
-        )
+        team = {"members": members, "phases": [dict(one.shape) for one in self.team.cleaned_data["phases"]]}
+        return self.data.settings | self.about.cleaned_data | task | self.team.sharing() | team
 
     def _offer(self, key: str, task_type: type[TaskType]) -> Offer:
         kinds = self.data.kinds

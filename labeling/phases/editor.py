@@ -1,0 +1,103 @@
+"""A form field for all phases of a scenario, with a row each."""
+
+from collections.abc import Collection, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+
+from labeling.models import Phase
+from labeling.phases.changes import Wanted
+from labeling.phases.dividing import holding_work, settings_of_phase
+from scenarios import limits
+from scenarios.errors import InvalidInput
+from scenarios.models import Scenario
+from scenarios.phase_shapes import PhaseShape, faults_of_phases
+from scenarios.shapes import parse
+
+COLUMNS = ("id", "name", "size", "state", "copilot")
+CALIBRATION_ITEMS = 5
+Row = dict[str, str]
+
+
+def stored_phases(scenario: Scenario) -> list[dict[str, Any]]:
+    return [{"id": phase.pk, **settings_of_phase(phase)} for phase in scenario.phases.all()]
+
+
+def _row_of(phase: dict[str, Any]) -> Row:
+    """From a stored phase, or from one in a file that nobody has checked yet."""
+    texts = {column: str(phase.get(column) or "") for column in COLUMNS}
+    return texts | {
+        "state": texts["state"] or Phase.State.OPEN,
+        "copilot": "off" if phase.get("copilot") is False else "on",
+    }
+
+
+class PhasesWidget(forms.Widget):
+    template_name = "labeling/phases/editor.html"
+    use_fieldset = True
+
+    def __init__(self, start: list[Row], context: dict[str, Any]) -> None:
+        super().__init__()
+        self.start, self.context = start, context
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[Row]:
+        # No rows may also mean that the editor was not part of what was sent.
+        if name not in data:
+            return self.start
+        columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
+        return [dict(zip(COLUMNS, cells, strict=True)) for cells in zip_longest(*columns, fillvalue="")]
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        usual: list[dict[str, Any]] = [
+            {"name": _("Calibration"), "size": CALIBRATION_ITEMS, "copilot": not self.context["has_copilot"]},
+            {"name": _("Main phase"), "state": Phase.State.LOCKED},
+        ]
+        return self.context | {
+            "name": name,
+            "rows": value or [],
+            "usual": [*map(_row_of, usual)],
+            "blank": _row_of({"state": Phase.State.LOCKED}),
+            "states": Phase.State.choices,
+        }
+
+
+class PhasesField(forms.Field):
+    """Gives a list of `Wanted`."""
+
+    def __init__(self, phases: Any, *, items: int, has_copilot: bool, held: Collection[int] = ()) -> None:
+        listed = phases if isinstance(phases, list) else []
+        rows = [_row_of(phase) for phase in listed if isinstance(phase, dict)]
+        context = {"items": items, "has_copilot": has_copilot, "held": [*map(str, held)]}
+        super().__init__(label=_("Phases"), required=False, initial=rows, widget=PhasesWidget(rows, context))
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "PhasesField":
+        phases = stored_phases(scenario)
+        held = holding_work(scenario.phases.all()).values_list("pk", flat=True) if len(phases) > 1 else ()
+        return cls(
+            phases, items=scenario.items.count(), has_copilot=scenario.task.takes_copilot, held=[*held]
+        )
+
+    def clean(self, value: Sequence[Row]) -> list[Wanted]:
+        known = {row["id"]: int(row["id"]) for row in self.initial if row["id"].isdecimal()}
+        filled = [row for row in value if row["id"] or row["name"].strip() or row["size"].strip()]
+        wanted = [Wanted(known.get(row["id"]), _shape_of(row)) for row in filled]
+        if faults := faults_of_phases([one.shape for one in wanted]):
+            raise forms.ValidationError([fault.message for fault in faults])
+        return wanted
+
+
+def _shape_of(row: Row) -> PhaseShape:
+    given = {"name": row["name"], "size": row["size"].strip() or None, "state": row["state"]}
+    try:
+        return parse(PhaseShape, given | {"copilot": row["copilot"] != "off"})
+    except InvalidInput as refusal:
+        causes = {
+            "name": _("Each phase needs a name, of %(limit)d characters at most.")
+            % {"limit": limits.NAME_CHARACTERS},
+            "size": _("The number of items of “%(name)s” must be a whole number from 1 to %(limit)d.")
+            % {"name": row["name"], "limit": limits.UNITS_PER_SCENARIO},
+        }
+        raise forms.ValidationError([causes.get(*fault) for fault in refusal.faults]) from None

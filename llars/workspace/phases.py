@@ -1,0 +1,79 @@
+"""The phases on the Overview tab."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from evaluation.analysis.agreement import Agreement
+from evaluation.analysis.phases import agreement_by_phase
+from evaluation.analysis.scope import Scope
+from evaluation.exhibits import numbers
+from evaluation.selection import Selection
+from labeling.models import Phase
+from labeling.phases.changes import change_phase
+from labeling.phases.progress import PhaseProgress, progress_by_phase
+from scenarios.access import authorise
+from scenarios.grants import Can
+from scenarios.models import Scenario
+from scenarios.pages import action, refusal_as_message
+
+DIMENSIONS_SHOWN = 4
+# With more, alpha would hold up the page that a scenario opens on.
+MOST_VOTES = 100_000
+
+
+@dataclass(frozen=True)
+class Alpha:
+    # Empty if there is only one.
+    dimension: str
+    value: str
+    interval: str
+
+
+@dataclass(frozen=True)
+class Row:
+    progress: PhaseProgress
+    alphas: list[Alpha]
+
+
+def phases_of(scenario: Scenario) -> dict[str, Any]:
+    phases = list(scenario.phases.all())
+    progress = progress_by_phase(phases)
+    shows_alpha = 0 < sum(one.done for one in progress) <= MOST_VOTES
+    agreements = agreement_by_phase(Scope(scenario, Selection())) if shows_alpha else {}
+    return {
+        "phases": [Row(one, _alphas(agreements.get(one.phase, {}))) for one in progress],
+        "next_phase": next((phase for phase in phases if phase.is_locked), None),
+        "shows_alpha": shows_alpha,
+    }
+
+
+def _alphas(by_dimension: dict[str, Agreement]) -> list[Alpha]:
+    defined = (one for one in by_dimension.values() if one.alpha.value is not None)
+    return [
+        Alpha(
+            one.dimension.name if len(by_dimension) > 1 else "",
+            numbers.short(one.alpha.value),
+            numbers.interval(one.alpha, numbers.short) if one.alpha.ci else "",
+        )
+        for one in islice(defined, DIMENSIONS_SHOWN)
+    ]
+
+
+@action
+def set_state(request: HttpRequest, scenario_id: int, phase_id: int) -> HttpResponse:
+    access = authorise(request.user, scenario_id, Can.EDIT)
+    with refusal_as_message(request):
+        phase = change_phase(access, phase_id, {"state": request.POST.get("state")})
+        words: dict[str, str] = {
+            Phase.State.LOCKED: _("“%(name)s” is locked. Raters see nothing of it."),
+            Phase.State.OPEN: _("“%(name)s” is open. Raters find its items in their list."),
+            Phase.State.CLOSED: _("“%(name)s” is closed. Raters can read their votes, but not change them."),
+        }
+        messages.success(request, words[phase.state] % {"name": phase.name})
+    return redirect("workspace", scenario_id)
