@@ -19,6 +19,7 @@ MOST_COMPARED = 2_000
 # Below this, marks word by word are harder to read than both texts.
 LEAST_LIKENESS = 0.5
 CONTEXT_CHARACTERS = 120
+WORDS = re.compile(r"\w+|\W")
 
 
 class Piece(NamedTuple):
@@ -73,13 +74,9 @@ def _by_key(descriptions: list[dict[str, Any]]) -> dict[str, tuple[str, str]]:
 def compared(old: str, new: str) -> list[Piece]:
     """Line by line, and word by word within the lines that differ. Long unchanged parts are shortened."""
     pieces: list[Piece] = []
-    for before, after in _aligned(
-        *(f"{text}\n".splitlines(keepends=True) if text else [] for text in (old, new))
-    ):
-        words = _aligned(*(re.findall(r"\w+[^\S\n]*|\W[^\S\n]*", text) for text in (before, after)))
-        kept = sum(len(one) for one, other in words if one == other)
-        is_alike = kept >= LEAST_LIKENESS * min(len(before), len(after))
-        for one, other in words if is_alike else [(before, after)]:
+    old_lines, new_lines = (f"{text}\n".splitlines(keepends=True) if text else [] for text in (old, new))
+    for before, after in _aligned(old_lines, new_lines):
+        for one, other in _word_by_word(before, after):
             if one != other:
                 pieces += [Piece("old", one), Piece("new", other)]
             elif pieces and pieces[-1].kind == "kept":
@@ -90,6 +87,18 @@ def compared(old: str, new: str) -> list[Piece]:
     if pieces:
         pieces[-1] = pieces[-1]._replace(text=pieces[-1].text.removesuffix("\n"))
     return [_shortened(piece) for piece in pieces if piece.text]
+
+
+def _word_by_word(old: str, new: str) -> list[tuple[str, str]]:
+    pairs: list[tuple[str, str]] = []
+    for one, other in _aligned(WORDS.findall(old), WORDS.findall(new)):
+        # A blank between two changes does not part them.
+        if one != other and len(pairs) > 1 and pairs[-1] == (" ", " "):
+            pairs[-2:] = [(f"{pairs[-2][0]} {one}", f"{pairs[-2][1]} {other}")]
+        else:
+            pairs.append((one, other))
+    kept = sum(len(one) for one, other in pairs if one == other)
+    return pairs if kept >= LEAST_LIKENESS * min(len(old), len(new)) else [(old, new)]
 
 
 def _aligned(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, str]]:
