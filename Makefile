@@ -1,7 +1,7 @@
 PYTHON ?= $(shell python3.11 -V >/dev/null 2>&1 && echo python3.11 || echo python3)
 BIN := .venv/bin
 
-.PHONY: install run test lint bench messages screenshots
+.PHONY: install run test test-postgres lint bench messages screenshots
 
 install: .venv/installed
 
@@ -17,6 +17,10 @@ run: install
 test: install
 	$(BIN)/python -m tests.browser.chromium
 	$(BIN)/python -m pytest
+
+# Needs PostgreSQL and Redis installed, and starts one of each for the run.
+test-postgres: install
+	$(BIN)/python -m tests.services --numprocesses auto --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

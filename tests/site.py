@@ -1,39 +1,78 @@
-"""A real installation in a folder of its own: `manage.py` as operators run it, and its server on loopback."""
+"""A real installation in a folder of its own: `manage.py` as operators run it, and its server on loopback.
 
+It is on SQLite. Under `python -m tests.services` it is on PostgreSQL, with a Redis and a worker of its own.
+"""
+
+import fcntl
+import hashlib
 import json
 import os
 import re
-import socket
+import secrets
+import shutil
+import signal
+import sqlite3
 import subprocess
 import sys
-import time
+import tempfile
 import urllib.error
 import urllib.request
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-MANAGE = [sys.executable, str(Path(__file__).resolve().parent.parent / "manage.py")]
+import psycopg
+
+from tests.services import POSTGRES_VARIABLE, WAIT_SECONDS, Redis, free_port, until
+
+ROOT = Path(__file__).resolve().parent.parent
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+WORKER = [sys.executable, "-m", "celery", "-A", "llars", "worker"]
+GUNICORN = [sys.executable, "-m", "gunicorn", "--config", "python:llars.gunicorn"]
+POSTGRES = os.environ.get(POSTGRES_VARIABLE)
 PASSWORD = "correct horse battery"
-START_SECONDS = 90
+SQLITE_FILE = "llars.sqlite3"
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+# One process and one slow hash for them all.
+ADD_ACCOUNTS = """
+import json, sys, django
+django.setup()
+from django.contrib.auth.hashers import make_password
+from llars.accounts.api_keys import create_api_key
+from llars.accounts.creating import create_account
+password, accounts = json.load(sys.stdin)
+hashed = make_password(password)
+for name, kinds in accounts.items():
+    user = create_account(name, **kinds)
+    user.password = hashed
+    user.save()
+    print(create_api_key(user))
+"""
 
 
 class Site:
-    def __init__(self, folder):
+    def __init__(self, folder, *, empty=False, postgres=POSTGRES):
+        """Its database is a copy of a migrated one, or `empty`. `postgres` is a server's URL, or None."""
         self.folder = Path(folder)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.folder / "server.log"
-        self.process = None
+        self.postgres = postgres
+        self.process = self.redis = None
+        self.workers = []
         self.keys = {}
+        self._running = ExitStack()
         ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL", "LLARS_BASE_URL", "EMAIL_URL")
         self.env = {name: value for name, value in os.environ.items() if name not in ours}
         self.env["LLARS_DATA_DIR"] = str(self.folder / "data")
+        if postgres:
+            name = f"site_{secrets.token_hex(8)}"
+            _sql(postgres, f"CREATE DATABASE {name} TEMPLATE {'template1' if empty else _migrated(postgres)}")
+            self.env["DATABASE_URL"] = f"{postgres}/{name}"
+        elif not empty:
+            (self.folder / "data").mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not (self.folder / "data" / SQLITE_FILE).exists():
+                shutil.copy(_migrated_file(), self.folder / "data" / SQLITE_FILE)
 
     def manage(self, *arguments, stdin="", check=True):
         command = [*MANAGE, *map(str, arguments)]
@@ -43,29 +82,77 @@ class Site:
         assert not check or result.returncode == 0, result.stderr
         return result
 
-    def add_account(self, name, *flags):
-        self.manage("create_account", name, "--password-stdin", *flags, stdin=PASSWORD + "\n")
-        self.keys[name] = self.manage("create_api_key", name).stdout.strip()
+    def add_accounts(self, *raters, researchers=(), admins=()):
+        """Each has the password PASSWORD, and an API key in `keys`."""
+        accounts = {
+            name: {"researcher": name in researchers, "admin": name in admins}
+            for name in (*admins, *researchers, *raters)
+        }
+        keys = subprocess.check_output(
+            [sys.executable, "-c", ADD_ACCOUNTS],
+            input=json.dumps([PASSWORD, accounts]),
+            env=self.env | {"DJANGO_SETTINGS_MODULE": "llars.settings"},
+            cwd=ROOT,
+            text=True,
+        )
+        self.keys.update(zip(accounts, keys.split(), strict=True))
 
-    def start(self, *flags):
+    def add_account(self, name, *flags):
+        self.add_accounts(
+            name, researchers=[name] * ("--researcher" in flags), admins=[name] * ("--admin" in flags)
+        )
+
+    def launch(self, *command):
+        """In a process group of its own, which `kill` ends."""
         with self.log.open("a") as log:
-            command = [*MANAGE, "serve", "--port", str(self.port), *flags]
-            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
-        deadline = time.monotonic() + START_SECONDS
-        while self.process.poll() is None and time.monotonic() < deadline:
-            try:
-                return _direct.open(f"{self.url}/healthz", timeout=START_SECONDS).close()
-            except OSError:
-                time.sleep(0.05)
-        self.kill()
-        raise AssertionError(f"The server did not start:\n{self.log.read_text()}")
+            process = subprocess.Popen(
+                list(map(str, command)),
+                env=self.env,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                process_group=0,
+            )
+        self._running.callback(kill_9, process)
+        return process
+
+    def start(self, *flags, workers=None):
+        """`serve`. With `workers`, which is 1 on PostgreSQL, it has Redis and so many Celery workers."""
+        self._start([*MANAGE, "serve", "--port", self.port, *flags], workers)
+
+    def start_gunicorn(self, *flags, workers=None):
+        self._start([*GUNICORN, "--bind", f"127.0.0.1:{self.port}", *flags], workers)
+
+    def _start(self, command, workers):
+        if workers is not None or self.postgres:
+            self.redis = self._running.enter_context(Redis())
+            self.env["REDIS_URL"] = self.redis.url
+            self._running.callback(self.env.pop, "REDIS_URL")
+        self.process = self.launch(*command)
+        until(lambda: self.process.poll() is not None or self.health()[0] == 200)
+        if self.process.poll() is not None:
+            self.kill()
+            raise AssertionError(f"The server did not start:\n{self.log.read_text()}")
+        for _worker in range(bool(self.postgres) if workers is None else workers):
+            self.add_worker()
+
+    def add_worker(self):
+        self.workers.append(self.launch(*WORKER, "--hostname", secrets.token_hex(4)))
+        return self.workers[-1]
+
+    def health(self):
+        try:
+            with _direct.open(f"{self.url}/healthz", timeout=WAIT_SECONDS) as response:
+                return response.status, json.load(response)
+        except urllib.error.HTTPError as error:
+            return error.code, json.load(error)
+        except OSError:
+            return None, None
 
     def kill(self):
-        """As `kill -9` does."""
-        if self.process:
-            self.process.kill()
-            self.process.wait()
-            self.process = None
+        """As `kill -9` does, to everything that was started."""
+        self._running.close()
+        self.process, self.redis, self.workers = None, None, []
 
     def demo_link(self):
         return re.findall(r"http://\S+/demo/\S+", self.log.read_text())[-1]
@@ -82,3 +169,52 @@ class Site:
                 return json.loads(response.read() or "null")
         except urllib.error.HTTPError as error:
             raise AssertionError(f"{method} {path}: {error.code} {error.read().decode()}") from None
+
+
+def kill_9(process):
+    """With its children."""
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _sql(server, statement):
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        cursor = connection.execute(statement)
+        return cursor.description and cursor.fetchall()
+
+
+@contextmanager
+def _one_at_a_time():
+    """Among the processes that run tests."""
+    (folder := ROOT / ".pytest_cache" / "databases").mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder
+
+
+def _migrated(server):
+    with _one_at_a_time(), tempfile.TemporaryDirectory() as folder:
+        if not _sql(server, "SELECT 1 FROM pg_database WHERE datname = 'migrated'"):
+            first = Site(folder, empty=True, postgres=server)
+            first.manage("migrate")
+            _sql(server, f"ALTER DATABASE {first.env['DATABASE_URL'].rpartition('/')[2]} RENAME TO migrated")
+    return "migrated"
+
+
+def _migrated_file():
+    """Kept from run to run, for as long as the migrations and the libraries are the same."""
+    sources = [
+        ROOT / "requirements.txt",
+        *ROOT.glob("*/migrations/*.py"),
+        *ROOT.glob("llars/*/migrations/*.py"),
+    ]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
+    with _one_at_a_time() as kept, tempfile.TemporaryDirectory(dir=kept) as folder:
+        if not (kept / digest).exists():
+            Site(folder, empty=True, postgres=None).manage("migrate")
+            with closing(sqlite3.connect(made := Path(folder, "data", SQLITE_FILE))) as database:
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            made.rename(kept / digest)
+    return kept / digest

@@ -32,9 +32,7 @@ def browser():
 @pytest.fixture(scope="package")
 def installation(browser, tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"))
-    site.add_account("olga", "--researcher")
-    site.add_account("ana")
-    site.add_account("ben")
+    site.add_accounts("ana", "ben", researchers=["olga"])
     yield site
     site.kill()
 

@@ -21,12 +21,13 @@ from tests.studies import conversation, document
 
 
 @pytest.fixture
-def site(tmp_path):
-    site = Site(tmp_path)
+def site(tmp_path, request):
+    site = Site(tmp_path, **getattr(request, "param", {}))
     yield site
     site.kill()
 
 
+@pytest.mark.parametrize("site", [{"empty": True, "postgres": None}], indirect=True)
 def test_a_first_start_says_how_to_sign_in_and_keeps_its_data_private(site):
     site.start()
     assert "create_account NAME --admin" in site.log.read_text()
@@ -119,9 +120,7 @@ def test_of_changes_at_once_one_wins_and_no_vote_lands_on_a_new_span(site):
 
 def test_k_holds_while_raters_open_items_and_others_join(site):
     raters = ["r1", "r2", "r3", "r4"]
-    site.add_account("olga", "--researcher")
-    for name in raters:
-        site.add_account(name)
+    site.add_accounts(*raters, researchers=["olga"])
     site.start()
     study = document(
         *({"id": number, "content": "Text"} for number in range(40)),
