@@ -1,6 +1,6 @@
 """Shows suggestions to people, and logs what each was shown and did with it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -10,16 +10,17 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot.arms import arm_of
-from copilot.models import Arm, Draw, Exposure, Suggestion
+from copilot.models import Arm, Draw, Exposure, Suggestion, Version
 from labeling.deciding import units_for_rater
 from labeling.hooks import Assistance, Casting, Serving
-from labeling.models import Rater, Unit, Vote
+from labeling.models import Item, Rater, Unit, Vote
 from labeling.phases.gates import check_phase_is_open
 from labeling.raters import rater_of
 from scenarios.access import Access, refresh_scenario
 from scenarios.errors import Conflict, InvalidInput
 from scenarios.grants import Can
 from scenarios.models import Scenario
+from scenarios.statements import insert, prepared, update
 from scenarios.status import check_voting_is_open
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.prompting import DRAW
@@ -32,13 +33,13 @@ def expose(serving: Serving) -> dict[int, dict[str, Any]]:
     if not (serving.units and scenario.task.copilot):
         return {}
     served = {unit.pk for unit in serving.units}
-    own = Exposure.objects.filter(rater=serving.rater, unit__in=_around(serving, served))
+    own = _exposures(serving.rater, serving.item, min(served), max(served))
     logged = {exposure.unit_id: exposure for exposure in own if exposure.unit_id in served}
     undecided = [exposure for exposure in logged.values() if not exposure.is_decided]
     if not scenario.task.has_copilot or (serving.phase and not serving.phase.copilot):
         _leave_the_arms(undecided)
         return {}
-    if Draw.objects.get_or_create(scenario=scenario)[1]:
+    if not _draw(scenario) and Draw.objects.get_or_create(scenario=scenario)[1]:
         refresh_scenario(scenario)  # The salt that is frozen now, and not one from a moment ago.
     for exposure in undecided:
         if _if_still_valid(exposure.label, scenario.task) is None:
@@ -88,11 +89,7 @@ def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
     copilot = serving.scenario.task.copilot
     if not (units and copilot):
         return {}
-    ready = Suggestion.objects.filter(
-        version__in=serving.scenario.model_versions.filter(is_current=True, name=copilot.model),
-        unit__in=_around(serving, units),
-    )
-    fields = ("unit", "value", "second_value", "rationale", "evidence", "version__number")
+    ready = _suggestions(serving.scenario, str(copilot.model), serving.item, min(units), max(units))
     now = _now()
     exposures = [
         Exposure(
@@ -107,15 +104,35 @@ def _log(serving: Serving, unit_ids: set[int]) -> dict[int, Exposure]:
             version_number=number,
             served_at=now,
         )
-        for unit_id, label, label_2, rationale, evidence, number in ready.values_list(*fields)
+        for unit_id, label, label_2, rationale, evidence, number in ready
         if unit_id in units
     ]
-    return {exposure.unit_id: exposure for exposure in Exposure.objects.bulk_create(exposures)}
+    insert(exposures)
+    return {exposure.unit_id: exposure for exposure in exposures}
 
 
-def _around(serving: Serving, unit_ids: Collection[int]) -> QuerySet[Unit]:
-    """These and perhaps a few more, without a parameter for each."""
-    return serving.item.units.filter(pk__range=(min(unit_ids), max(unit_ids)))
+def _around(item: Item, first: int, last: int) -> QuerySet[Unit]:
+    """The units with these keys and perhaps a few more, without a parameter for each."""
+    return Unit.objects.filter(item=item, pk__gte=first, pk__lte=last)
+
+
+@prepared
+def _exposures(rater: Rater, item: Item, first: int, last: int) -> QuerySet[Exposure]:
+    return Exposure.objects.filter(rater=rater, unit__in=_around(item, first, last))
+
+
+@prepared
+def _suggestions(
+    scenario: Scenario, model: str, item: Item, first: int, last: int
+) -> QuerySet[Suggestion, Any]:
+    current = Version.objects.filter(scenario=scenario, is_current=True, name=model)
+    ready = Suggestion.objects.filter(version__in=current, unit__in=_around(item, first, last))
+    return ready.values_list("unit", "value", "second_value", "rationale", "evidence", "version__number")
+
+
+@prepared
+def _draw(scenario: Scenario) -> QuerySet[Draw]:
+    return Draw.objects.filter(scenario=scenario)
 
 
 def _was_decided(vote: Vote | None) -> bool:
@@ -141,7 +158,7 @@ def _if_still_valid(label: Any, task: TaskType) -> Any:
 
 def follow_vote(casting: Casting) -> None:
     vote = casting.vote
-    exposure = Exposure.objects.filter(unit=vote.unit_id, rater=vote.rater_id).first()
+    exposure = _exposure.first(vote.unit_id, vote.rater_id)
     if exposure is None or not (exposure.is_decided or _was_decided(vote)):
         return
     came_late = casting.served_at and exposure.served_at and exposure.served_at > casting.served_at
@@ -156,7 +173,12 @@ def follow_vote(casting: Casting) -> None:
         exposure.accepted = vote.value
     elif vote.value != exposure.accepted:
         exposure.accepted = None
-    exposure.save(update_fields=["arm", "is_decided", "accepted"])
+    update(exposure, "arm", "is_decided", "accepted")
+
+
+@prepared
+def _exposure(unit_id: int, rater_id: int) -> QuerySet[Exposure]:
+    return Exposure.objects.filter(unit=unit_id, rater=rater_id)
 
 
 def give_feedback(access: Access, unit_id: int, is_helpful: bool | None) -> None:

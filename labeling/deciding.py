@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, cast
 
-from django.db.models import BigIntegerField
+from django.db.models import BigIntegerField, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
@@ -25,6 +25,7 @@ from scenarios.grants import Can
 from scenarios.lifecycle import was_once_an_answer
 from scenarios.models import Scenario
 from scenarios.shapes import Moment, Number, WholeNumber, parse
+from scenarios.statements import prepared
 from scenarios.status import check_voting_is_open
 from scenarios.transactions import write_transaction
 
@@ -140,15 +141,26 @@ def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]
     """The units by key, with their items locked. Those that have been retired are missing."""
     if max(unit_ids) > BigIntegerField.MAX_BIGINT:
         raise _no_such_unit()
-    reach.lock_items(Item.objects.filter(units__in=unit_ids, scenario=scenario))
-    units = Unit.objects.filter(pk__in=unit_ids, item__scenario=scenario).select_related(
-        "message", "item__phase"
-    )
+    if len(unit_ids) == 1:
+        reach.lock_item_of(unit_ids[0], scenario)
+        units = _unit(scenario, unit_ids[0])
+    else:
+        reach.lock_items(Item.objects.filter(units__in=unit_ids, scenario=scenario))
+        units = list(_units_of(scenario).filter(pk__in=unit_ids))
     found = {unit.pk: unit for unit in units}
     missing = set(unit_ids) - found.keys()
     if missing and scenario.retired_units.filter(pk__in=missing).count() < len(missing):
         raise _no_such_unit()
     return found
+
+
+def _units_of(scenario: Scenario) -> QuerySet[Unit]:
+    return Unit.objects.filter(item__scenario=scenario).select_related("message", "item__phase")
+
+
+@prepared
+def _unit(scenario: Scenario, unit_id: int) -> QuerySet[Unit]:
+    return _units_of(scenario).filter(pk=unit_id)
 
 
 def units_for_rater(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:

@@ -5,6 +5,7 @@ A vote belongs to the version that held when it was decided, so saving one write
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
@@ -12,6 +13,7 @@ from django.utils import timezone
 
 from labeling.models import Assignment, GuidelineVersion, Rater, Vote
 from scenarios.models import Scenario
+from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.guidance import Words
 
 
@@ -34,7 +36,12 @@ def versions_by_phase(scenario: Scenario) -> dict[int | None, list[int]]:
 
 def stamp_of(scenario: Scenario) -> str:
     """Changes with the wording, and takes no query, so that each save can tell an open page."""
-    wording = json.dumps(_wording(_first_version(scenario)), sort_keys=True)
+    return _stamp(scenario.task, json.dumps(scenario.instructions))
+
+
+@lru_cache(maxsize=64)
+def _stamp(task: TaskType, instructions: str) -> str:
+    wording = json.dumps(_wording(_worded(task, json.loads(instructions))), sort_keys=True)
     return hashlib.sha256(wording.encode()).hexdigest()[:12]
 
 
@@ -72,16 +79,17 @@ def _made_here(scenario: Scenario) -> QuerySet[Vote]:
 
 
 def _first_version(scenario: Scenario) -> GuidelineVersion:
-    return GuidelineVersion(
-        scenario=scenario,
-        number=1,
-        created_at=scenario.created_at,
-        instructions=_tidy(scenario.instructions),
-        descriptions=[
-            {"key": key, "name": _tidy(name), "description": _tidy(description)}
-            for key, name, description in scenario.task.guidance()
-        ],
+    return _worded(
+        scenario.task, scenario.instructions, scenario=scenario, number=1, created_at=scenario.created_at
     )
+
+
+def _worded(task: TaskType, instructions: Words, **fields: Any) -> GuidelineVersion:
+    descriptions = [
+        {"key": key, "name": _tidy(name), "description": _tidy(description)}
+        for key, name, description in task.guidance()
+    ]
+    return GuidelineVersion(instructions=_tidy(instructions), descriptions=descriptions, **fields)
 
 
 def _wording(version: GuidelineVersion) -> Any:

@@ -2,14 +2,22 @@
 
 from itertools import count
 
+from django.db.models import QuerySet
+
 from labeling.distribution.assignments import redistribute, take_seats_back
 from labeling.models import Rater
 from scenarios.access import Access, User
 from scenarios.models import Membership, Scenario
+from scenarios.statements import prepared
 
 
 def rater_of(access: Access) -> Rater | None:
-    return Rater.objects.filter(scenario=access.scenario, user=access.user).first()
+    return _rater.first(access.scenario, access.user)
+
+
+@prepared
+def _rater(scenario: Scenario, user: User) -> QuerySet[Rater]:
+    return Rater.objects.filter(scenario=scenario, user=user)
 
 
 def new_rater_for(scenario: Scenario, user: User) -> Rater:
@@ -24,7 +32,7 @@ def free_name(scenario: Scenario, wanted: str) -> str:
 
 
 def follow_membership(membership: Membership) -> None:
-    rater = Rater.objects.filter(scenario=membership.scenario, user=membership.user).first()
+    rater = _rater.first(membership.scenario, membership.user)
     if rater is None and membership.is_assessor:
         rater = new_rater_for(membership.scenario, membership.user)
     if rater is not None and rater.is_assessor != membership.is_assessor:

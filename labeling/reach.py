@@ -1,11 +1,13 @@
 """Turn by turn: a rater reaches the next labelable message by deciding every span before it."""
 
 from django.db import connection
-from django.db.models import Exists, Max, Min, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from labeling.models import Assignment, Item, Unit, Vote
+from labeling.models import Assignment, Item, Message, Unit, Vote
 from scenarios.errors import Conflict
+from scenarios.models import Scenario
+from scenarios.statements import prepared, update
 from scenarios.tasktypes.base import ViewRules
 
 
@@ -13,11 +15,31 @@ def lock_items(items: QuerySet[Item]) -> None:
     """Whatever changes an item's units, or the votes on them, takes turns on the item's row."""
     # SQLite has one writer anyway.
     if connection.features.has_select_for_update:
-        list(items.select_for_update(no_key=True, of=["self"]).order_by("pk").only("pk"))
+        list(_locking(items))
 
 
 def lock_item(item_id: int) -> None:
-    lock_items(Item.objects.filter(pk=item_id))
+    if connection.features.has_select_for_update:
+        _lock_item(item_id)
+
+
+def lock_item_of(unit_id: int, scenario: Scenario) -> None:
+    if connection.features.has_select_for_update:
+        _lock_item_of(unit_id, scenario)
+
+
+def _locking(items: QuerySet[Item]) -> QuerySet[Item]:
+    return items.select_for_update(no_key=True, of=["self"]).order_by("pk").only("pk")
+
+
+@prepared
+def _lock_item(item_id: int) -> QuerySet[Item]:
+    return _locking(Item.objects.filter(pk=item_id))
+
+
+@prepared
+def _lock_item_of(unit_id: int, scenario: Scenario) -> QuerySet[Item]:
+    return _locking(Item.objects.filter(units=unit_id, scenario=scenario))
 
 
 def advance(assignment: Assignment, rules: ViewRules) -> None:
@@ -25,13 +47,13 @@ def advance(assignment: Assignment, rules: ViewRules) -> None:
     earned = _earned(assignment, rules)
     if earned > assignment.reached:
         assignment.reached = earned
-        assignment.save(update_fields=["reached"])
+        update(assignment, "reached")
 
 
 def note_as_sent(assignment: Assignment) -> None:
     if assignment.reached > assignment.sent:
         assignment.sent = assignment.reached
-        assignment.save(update_fields=["sent"])
+        update(assignment, "sent")
 
 
 def check_reached(assignment: Assignment, unit: Unit, rules: ViewRules) -> None:
@@ -47,7 +69,7 @@ def last_message_seen(assignment: Assignment, shown: int | None) -> int:
         return assignment.sent
     if min(shown, assignment.sent) > assignment.shown:
         assignment.shown = min(shown, assignment.sent)
-        assignment.save(update_fields=["shown"])
+        update(assignment, "shown")
     return assignment.shown
 
 
@@ -55,9 +77,15 @@ def _earned(assignment: Assignment, rules: ViewRules) -> int:
     if not rules.turn_by_turn:
         last = Item.objects.filter(pk=assignment.item_id).aggregate(last=Max("messages__index", default=-1))
         return last["last"]
-    units = Unit.objects.filter(item=assignment.item_id)
-    decided = Exists(Vote.objects.done().filter(unit=OuterRef("pk"), rater=assignment.rater_id))
-    first_open = units.filter(~decided).aggregate(index=Min("message__index"))["index"]
-    if first_open is not None:
-        return first_open
-    return units.aggregate(index=Max("message__index", default=-1))["index"]
+    if first_open := _first_open_message.first(assignment.item_id, assignment.rater_id):
+        return first_open[0]
+    return Unit.objects.filter(item=assignment.item_id).aggregate(last=Max("message__index", default=-1))[
+        "last"
+    ]
+
+
+@prepared
+def _first_open_message(item_id: int, rater_id: int) -> QuerySet[Message, tuple[int]]:
+    decided = Exists(Vote.objects.done().filter(unit=OuterRef("pk"), rater=rater_id))
+    has_open_span = Exists(Unit.objects.filter(~decided, message=OuterRef("pk")))
+    return Message.objects.filter(has_open_span, item=item_id).order_by("index").values_list("index")[:1]

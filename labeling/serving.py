@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from labeling import hooks, reach
 from labeling.candidates import Shuffle, source_name
 from labeling.distribution.assignments import claim
@@ -11,6 +13,7 @@ from labeling.queue import Queue, title_of
 from labeling.visibility import view_at
 from labeling.votes import stored_votes
 from scenarios.shapes import in_language
+from scenarios.statements import LARGEST, prepared
 from scenarios.tasktypes import TaskType, dimensions
 from scenarios.tasktypes.base import ViewRules
 from scenarios.transactions import write_transaction
@@ -26,25 +29,21 @@ def serve_item(queue: Queue, item_id: int, after: int | None = None) -> dict[str
 def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any]:
     access, rater = queue.access, queue.rater
     rules = access.scenario.task.view_rules()
-    indexes = {"index__gt": -1 if after is None else after}
     with write_transaction():
         reach.lock_item(item.pk)
         # Read under the lock, to match the units and the phase.
-        stored = (
-            Item.objects.filter(pk=item.pk).select_related("phase").only("unit_count", "version", "phase")
-        )
-        now = queue.if_visible(stored.first())
+        now = queue.if_visible(_present_state.first(item))
         closed = queue.why_closed(now)
         # An evaluation viewer reads everything.
-        if access.votes and rater:
-            indexes["index__lte"] = _reveal(rater, item, rules, after)
-        messages = {message.pk: message for message in item.messages.filter(**indexes)}
+        last = _reveal(rater, item, rules, after) if access.votes and rater else LARGEST
+        part = (item, -1 if after is None else after, last)
+        messages = {message.pk: message for message in _messages(*part)}
         if access.scenario.task.has_spans:
-            units = item.units.filter(**{f"message__{bound}": index for bound, index in indexes.items()})
+            in_order = [_with_message(unit, messages) for unit in _spans(*part)]
+            votes = {vote.unit_id: vote for vote in _votes_on_spans(rater, *part)} if rater else {}
         else:
-            units = item.units.all()
-        in_order = [_with_message(unit, messages) for unit in units.in_reading_order()]
-        votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
+            in_order = _units(item)
+            votes = stored_votes(rater, [unit.pk for unit in in_order]) if rater else {}
         suggestions: dict[int, Any] = {}
         if access.votes and rater and not closed:
             for hook in hooks.units_served:
@@ -61,6 +60,31 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
             for unit in in_order
         ],
     }
+
+
+@prepared
+def _present_state(item: Item) -> QuerySet[Item]:
+    return Item.objects.filter(pk=item).select_related("phase").only("unit_count", "version", "phase")
+
+
+@prepared
+def _messages(item: Item, after: int, last: int) -> QuerySet[Message]:
+    return Message.objects.filter(item=item, index__gt=after, index__lte=last)
+
+
+@prepared
+def _spans(item: Item, after: int, last: int) -> QuerySet[Unit]:
+    return Unit.objects.filter(message__in=_messages.build(item, after, last)).in_reading_order()
+
+
+@prepared
+def _votes_on_spans(rater: Rater, item: Item, after: int, last: int) -> QuerySet[Vote]:
+    return Vote.objects.filter(rater=rater, unit__in=_spans.build(item, after, last))
+
+
+@prepared
+def _units(item: Item) -> QuerySet[Unit]:
+    return Unit.objects.filter(item=item)
 
 
 def vote_row(vote: Vote | None, shuffle: Shuffle | None) -> dict[str, Any] | None:

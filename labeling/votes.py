@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from labeling.models import Rater, Revision, Vote
 from scenarios.errors import Conflict
+from scenarios.statements import insert, prepared, update
 
 # Stays under SQLite's limit on parameters.
 LOOKUP_BATCH = 900
@@ -48,11 +49,11 @@ def write_votes(rater: Rater, decisions: Sequence[Decision]) -> list[Vote]:
         before = dict(vars(vote))
         if _apply(decision, vote):
             revisions.append(_revision_of(vote, decision.decided_at))
-        if vote.pk and vars(vote) != before:
-            vote.save()
+        if vote.pk and (changed := [name for name, was in before.items() if vars(vote)[name] != was]):
+            update(vote, *changed)
         votes.append(vote)
-    Vote.objects.bulk_create([vote for vote in votes if vote.pk is None])
-    Revision.objects.bulk_create(revisions)
+    insert([vote for vote in votes if vote.pk is None])
+    insert(revisions)
     return votes
 
 
@@ -93,11 +94,18 @@ def keep_dropped(votes: QuerySet[Vote], cause: str) -> None:
 
 
 def stored_votes(rater: Rater, unit_ids: Sequence[int]) -> dict[int, Vote]:
+    if len(unit_ids) == 1:
+        return {vote.unit_id: vote for vote in _vote(rater, unit_ids[0])}
     return {
         vote.unit_id: vote
         for start in range(0, len(unit_ids), LOOKUP_BATCH)
         for vote in Vote.objects.filter(rater=rater, unit__in=unit_ids[start : start + LOOKUP_BATCH])
     }
+
+
+@prepared
+def _vote(rater: Rater, unit_id: int) -> QuerySet[Vote]:
+    return Vote.objects.filter(rater=rater, unit=unit_id)
 
 
 def _apply(decision: Decision, vote: Vote) -> bool:

@@ -18,6 +18,7 @@ from scenarios.models import (
     ScenarioUserPermission,
     Visibility,
 )
+from scenarios.statements import prepared
 
 # The apps run with any AUTH_USER_MODEL.
 User = Any
@@ -105,27 +106,49 @@ def scenarios_named_to(user: User) -> QuerySet[Scenario]:
 def access_to(user: User, scenarios: Sequence[Scenario]) -> list[Access]:
     own = Membership.objects.filter(user=user, scenario__in=scenarios).select_related("invited_by")
     memberships = {membership.scenario_id: membership for membership in own}
-    for membership in memberships.values():
-        membership.user = user
-    granted: dict[int, set[str]] = defaultdict(lambda: set(ADMINISTRATOR_GRANTS if user.is_superuser else ()))
-    # Read directly: guardian's checker says yes to a superuser for everything, voting included.
+    granted = defaultdict(list)
     grants = ScenarioUserPermission.objects.filter(user=user, content_object__in=scenarios)
     for scenario_id, codename in grants.values_list("content_object_id", "permission__codename"):
-        granted[scenario_id].add(codename)
-    return [
-        Access(user, scenario, memberships.get(scenario.pk), frozenset(granted[scenario.pk]))
-        for scenario in scenarios
-    ]
+        granted[scenario_id].append(codename)
+    return [_access(user, one, memberships.get(one.pk), granted[one.pk]) for one in scenarios]
 
 
 def authorise(user: User, scenario_id: int, permission: Can | None) -> Access:
     """With no permission asked for, an open invitation is enough."""
-    found = access_to(user, list(Scenario.objects.filter(pk=scenario_id)))
-    if not found or not found[0].knows_it:
+    scenario = _scenario.first(scenario_id)
+    if scenario is None:
+        raise _no_such_scenario()
+    granted = [codename for (codename,) in _grants(user, scenario_id)]
+    access = _access(user, scenario, _membership.first(user, scenario_id), granted)
+    if not access.knows_it:
         raise _no_such_scenario()
     if permission:
-        found[0].require(permission)
-    return found[0]
+        access.require(permission)
+    return access
+
+
+def _access(user: User, scenario: Scenario, membership: Membership | None, granted: list[str]) -> Access:
+    """From the stored grants: guardian's checker allows a superuser everything, voting included."""
+    if membership:
+        membership.user = user
+    by_office = ADMINISTRATOR_GRANTS if user.is_superuser else ()
+    return Access(user, scenario, membership, frozenset([*granted, *by_office]))
+
+
+@prepared
+def _scenario(scenario_id: int) -> QuerySet[Scenario]:
+    return Scenario.objects.filter(pk=scenario_id)
+
+
+@prepared
+def _membership(user: User, scenario_id: int) -> QuerySet[Membership]:
+    return Membership.objects.filter(user=user, scenario=scenario_id)
+
+
+@prepared
+def _grants(user: User, scenario_id: int) -> QuerySet[ScenarioUserPermission, tuple[str]]:
+    grants = ScenarioUserPermission.objects.filter(user=user, content_object=scenario_id)
+    return grants.values_list("permission__codename")
 
 
 def lock_scenario(scenario: Scenario) -> Scenario:
@@ -138,10 +161,11 @@ def lock_scenario(scenario: Scenario) -> Scenario:
 
 def refresh_scenario(scenario: Scenario) -> None:
     """For a write that holds its lock now, and must go by the settings as they are now."""
-    try:
-        scenario.refresh_from_db()
-    except Scenario.DoesNotExist:
-        raise _no_such_scenario() from None
+    stored = _scenario.first(scenario.pk)
+    if stored is None:
+        raise _no_such_scenario()
+    vars(scenario).pop("task", None)
+    vars(scenario).update(vars(stored))
 
 
 def _no_such_scenario() -> NotFound:

@@ -39,7 +39,7 @@ class Person:
 
     def browser(self):
         client = Client()
-        client.force_login(self.user, backend="django.contrib.auth.backends.ModelBackend")
+        client.force_login(self.user, backend="llars.accounts.sessions.PasswordBackend")
         return client
 
 

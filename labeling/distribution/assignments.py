@@ -16,12 +16,13 @@ from scenarios.access import Access, lock_scenario
 from scenarios.errors import NotFound
 from scenarios.grants import Can
 from scenarios.models import Scenario
+from scenarios.statements import prepared
 from scenarios.transactions import write_transaction
 
 
 def claim(rater: Rater, item_id: int) -> Assignment:
     """From now on the item stays with this rater. Call it with the item locked, which keeps k."""
-    assignment = Assignment.objects.filter(rater=rater, item_id=item_id).first()
+    assignment = _assignment.first(rater, item_id)
     if assignment is None:
         # Read anew: the distribution may have changed since the request began.
         if Scenario.objects.filter(raters=rater, raters_per_item=None, items=item_id).exists():
@@ -31,6 +32,11 @@ def claim(rater: Rater, item_id: int) -> Assignment:
         assignment.is_served = True
         assignment.save(update_fields=["is_served"])
     return assignment
+
+
+@prepared
+def _assignment(rater: Rater, item_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(rater=rater, item=item_id)
 
 
 def claim_voted_items(rater: Rater) -> None:

@@ -1,17 +1,17 @@
 """Writes items and raters where no scenario sees them, in short transactions, so that raters keep saving."""
 
-import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection, models
+from django.db import connection
 from django.utils import timezone
 
 from labeling.importing.item_shapes import ItemShape
 from labeling.models import Candidate, ImportBatch, Item, Message, Unit
+from scenarios.statements import insert_rows
 from scenarios.transactions import write_transaction
 
 ROWS_PER_TRANSACTION = 4_000
@@ -109,20 +109,13 @@ def candidate_fields(item: ItemShape) -> list[dict[str, Any]]:
 
 
 def _write(batch: ImportBatch, shapes: dict[int, ItemShape]) -> None:
-    # Keys only grow, so these two find what this step has written, without a search.
-    last = {
-        model: model.objects.aggregate(last=models.Max("pk", default=0))["last"] for model in (Item, Message)
-    }
-    _insert(
-        Item,
-        [{"batch": batch.pk, "position": n, "version": 0, **fields_of(shape)} for n, shape in shapes.items()],
-    )
-    written = Item.objects.filter(pk__gt=last[Item], batch=batch).values_list("pk", "position")
-    items = {pk: shapes[position] for pk, position in sorted(written)}
-    _insert(
-        Candidate, [{"item": pk, **one} for pk, shape in items.items() for one in candidate_fields(shape)]
-    )
-    messages = [
+    rows = [
+        {"batch": batch.pk, "position": n, "version": 0, **fields_of(shape)} for n, shape in shapes.items()
+    ]
+    items = list(zip(insert_rows(Item, rows), shapes.values(), strict=True))
+    insert_rows(Candidate, [{"item": pk, **one} for pk, shape in items for one in candidate_fields(shape)])
+    messages = [(pk, index, one) for pk, shape in items for index, one in enumerate(shape.content.messages)]
+    rows = [
         {
             "item": pk,
             "index": index,
@@ -132,32 +125,12 @@ def _write(batch: ImportBatch, shapes: dict[int, ItemShape]) -> None:
             "external_id": message.message_id,
             "timestamp": message.timestamp,
         }
-        for pk, shape in items.items()
-        for index, message in enumerate(shape.content.messages)
+        for pk, index, message in messages
     ]
-    _insert(Message, messages)
-    _insert(Unit, [{"item": pk, "span_id": ""} for pk, shape in items.items() if not shape.span_count()])
-    stored = Message.objects.filter(pk__gt=last[Message], item__batch=batch).values_list(
-        "pk", "item", "index"
-    )
     spans = [
         {"item": item, "message": pk, "span_id": span.span_id, "start": span.start, "end": span.end}
-        for pk, item, index in sorted(stored if messages else ())
-        for span in items[item].content.messages[index].spans or ()
+        for pk, (item, _index, message) in zip(insert_rows(Message, rows), messages, strict=True)
+        for span in message.spans or ()
     ]
-    _insert(Unit, spans)
-
-
-def _insert(model: type[models.Model], rows: list[dict[str, Any]]) -> None:
-    """Several times as fast as `bulk_create`, which builds an object and an expression for each value."""
-    if not rows:
-        return
-    fields: list[Any] = [model._meta.get_field(name) for name in rows[0]]
-    for name in [field.name for field in fields if isinstance(field, models.JSONField)]:
-        for row in rows:
-            row[name] = None if row[name] is None else json.dumps(row[name])
-    quote = connection.ops.quote_name
-    columns, marks = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
-    with connection.cursor() as cursor:
-        statement = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})"
-        cursor.executemany(statement, [tuple(row.values()) for row in rows])
+    insert_rows(Unit, [{"item": pk, "span_id": ""} for pk, shape in items if not shape.span_count()])
+    insert_rows(Unit, spans)

@@ -1,11 +1,16 @@
 from typing import Any
 
+from django.db.models import QuerySet
+from django.utils import timezone
 from knox.auth import TokenAuthentication
+from knox.crypto import hash_token
 from knox.models import AuthToken
 from rest_framework.authentication import get_authorization_header
+from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from llars.accounts.models import User
+from scenarios.statements import prepared
 from scenarios.transactions import write_transaction
 
 
@@ -21,7 +26,15 @@ class ApiKeyAuthentication(TokenAuthentication):
     def authenticate(self, request: Request) -> Any:
         key = request.headers.get("X-API-Key")
         if key is None:
-            scheme, _, key = get_authorization_header(request).decode("latin-1").partition(" ")
+            scheme, _blank, key = get_authorization_header(request).decode("latin-1").partition(" ")
             if scheme.lower() != "bearer":
                 return None
-        return self.authenticate_credentials(key.strip().encode())
+        token = _token.first(hash_token(key.strip()))
+        if token is None or (token.expiry and token.expiry < timezone.now()):
+            raise AuthenticationFailed(_("This API key is not valid."))
+        return self.validate_user(token)
+
+
+@prepared
+def _token(digest: str) -> QuerySet[AuthToken]:
+    return AuthToken.objects.filter(digest=digest).select_related("user")

@@ -13,7 +13,7 @@ from scenarios.access import RESEARCHER_PERMISSION
 from scenarios.errors import InvalidInput
 from scenarios.transactions import write_transaction
 
-PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+PASSWORD_BACKEND = "llars.accounts.sessions.PasswordBackend"
 
 
 def create_account(

@@ -1,4 +1,5 @@
-from functools import cached_property
+import json
+from functools import cached_property, lru_cache
 from typing import Any
 
 from django.db import models
@@ -78,7 +79,8 @@ class Scenario(models.Model):
 
     @cached_property
     def task(self) -> TaskType:
-        return TASK_TYPES[self.type](self.config)
+        # A config that is not stored yet may still have to draw its own salt.
+        return (_task.__wrapped__ if self._state.adding else _task)(self.type, json.dumps(self.config))
 
     @property
     def shares_out_items(self) -> bool:
@@ -93,6 +95,12 @@ class Scenario(models.Model):
     def model_names(self) -> list[str]:
         """Of the connections that take part."""
         return [*filter(None, dict.fromkeys([self.copilot_model, *self.llm_assessors]))]
+
+
+@lru_cache(maxsize=64)
+def _task(type_: str, config: str) -> TaskType:
+    """Shared between requests, since reading a long codebook would take longer than a save."""
+    return TASK_TYPES[type_](json.loads(config))
 
 
 class FormerConfig(models.Model):

@@ -24,7 +24,7 @@ def test_a_deactivated_account_has_no_key(study, ana):
 
 def test_a_cookie_needs_its_csrf_token(study, ana):
     client = Client(enforce_csrf_checks=True)
-    client.force_login(ana.user, backend="django.contrib.auth.backends.ModelBackend")
+    client.force_login(ana.user, backend="llars.accounts.sessions.PasswordBackend")
     url = f"/api/v1/scenarios/{study.id}/units/{study.units()[0]}/vote"
     assert client.put(url, {"value": "Q"}, content_type="application/json").status_code == 403
     client.get("/")
