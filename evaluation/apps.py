@@ -13,5 +13,6 @@ class EvaluationConfig(AppConfig):
         from scenarios import hooks
 
         of_labeling.spans_changing.append(ruling.keep_ruled_spans)
+        of_labeling.rulings_on.append(ruling.count_on)
         hooks.settings_changed.append(ruling.keep_ruled_answers)
         hooks.contents.append(ruling.rulings_in_words)

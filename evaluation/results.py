@@ -140,7 +140,7 @@ def gold_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
             "needs_another_look": len(settlement.rows_for_another_look(dimension)),
             "scores": [
                 {"rater": scope.names[rater], "kind": scope.raters[rater].kind, **_score(score)}
-                for rater, score in settlement.scores(dimension, list(scope.names)).items()
+                for rater, score in settlement.scores(dimension).items()
             ],
         }
         for dimension, gold in settlement.by_dimension.items()

@@ -18,7 +18,7 @@ from labeling.drafts.keeping import new_draft
 from labeling.importing.votes import import_votes
 from labeling.item_search import matching
 from labeling.models import Item, Message, Phase, Rater, Vote
-from labeling.retiring import delete_items, only_owners_delete, votes_on
+from labeling.retiring import delete_items, only_owners_delete, rulings_on, votes_on
 from labeling.segmentation.review import flags_in
 from scenarios.access import authorise
 from scenarios.fields import RowsField
@@ -129,7 +129,7 @@ def delete_chosen(request: HttpRequest, scenario_id: int) -> HttpResponse:
     if request.POST.get("votes") != str(votes):
         may_delete = access.owns or not only_owners_delete(access.scenario, items)
         context = {"may_delete": may_delete, "scenario": access.scenario, "items": items, "votes": votes}
-        return render(request, "labeling/delete_items.html", context)
+        return render(request, "labeling/delete_items.html", context | {"rulings": rulings_on(items)})
     count = len(items)
     delete_items(access, items.all())
     words = ngettext("%(count)d item is deleted.", "%(count)d items are deleted.", count)

@@ -57,6 +57,9 @@ units_added: list[Callable[[Scenario, QuerySet[Unit], bool], None]] = []
 # Called with the spans that a split or merge is about to end, their item locked. A refusal prevents it.
 spans_changing: list[Callable[[Access, Sequence[Unit]], None]] = []
 
+# Each counts the managers' rulings that would go with these items.
+rulings_on: list[Callable[[QuerySet[Item] | list[Item]], int]] = []
+
 # Called in a transaction that imports votes of this rater, with what was said by unit.
 assistance_imported: list[Callable[[Rater, Mapping[int, Assistance]], None]] = []
 

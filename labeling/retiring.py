@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from labeling import hooks
 from labeling.distribution.assignments import redistribute
 from labeling.models import Item, RetiredUnit, Revision, SpanChange, Unit, Vote
 from labeling.phases.dividing import divide_items, shrink_closed_phases
@@ -51,6 +52,10 @@ def why_retired(scenario: Scenario, unit_id: int) -> str:
 
 def votes_on(items: QuerySet[Item] | list[Item]) -> QuerySet[Vote]:
     return Vote.objects.holding_work().filter(unit__item__in=items)
+
+
+def rulings_on(items: QuerySet[Item] | list[Item]) -> int:
+    return sum(count(items) for count in hooks.rulings_on)
 
 
 def only_owners_delete(scenario: Scenario, items: QuerySet[Item]) -> bool:

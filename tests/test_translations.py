@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import polib
@@ -53,3 +54,14 @@ def test_no_string_hides_from_gettext_inside_an_f_string():
         if isinstance(call, ast.Call) and re.fullmatch(r"_|n?gettext(_lazy)?", ast.unparse(call.func))
     ]
     assert hidden == []
+
+
+def test_a_string_has_one_german_in_all_catalogues():
+    """Django merges them, and the first app's wins. Where the meanings differ, give the string a context."""
+    germans = defaultdict(set)
+    for path in ROOT.glob(CATALOGUES):
+        for entry in polib.pofile(path):
+            germans[entry.msgctxt, entry.msgid].add(entry.msgstr or entry.msgstr_plural[0])
+            if entry.msgid_plural:
+                germans[entry.msgctxt, entry.msgid, "plural"].add(entry.msgstr_plural[1])
+    assert {key: found for key, found in germans.items() if len(found) > 1} == {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evaluation.analysis.agreement import Agreement
+from evaluation.analysis.assistance import assisted_votes
 from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.scope import Scope
 from labeling.models import Phase
@@ -23,3 +24,10 @@ def agreement_by_phase(scope: Scope) -> dict[Phase, dict[str, Agreement]]:
         phase: {dimension: within(one, phase) for dimension, one in whole.agreements.items()}
         for phase in scope.scenario.phases.all()
     }
+
+
+def assisted_phases(scope: Scope) -> list[Phase]:
+    """Those in which some of the selected votes were made in sight of a suggestion."""
+    if not assisted_votes(scope.under(phase=None)):
+        return []
+    return [phase for phase in scope.scenario.phases.all() if assisted_votes(scope.under(phase=phase.pk))]

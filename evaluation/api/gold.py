@@ -11,6 +11,7 @@ from evaluation.models import Ruling
 from evaluation.results import gold_of
 from evaluation.selection import RaterKinds, Selection
 from labeling.api.rating import RaterView
+from labeling.candidates import candidates_by_item
 from labeling.models import Unit
 from scenarios.access import Access
 from scenarios.api.base import ApiView
@@ -23,7 +24,8 @@ from scenarios.shapes import parse
 def _reply(access: Access, unit_id: int) -> Response:
     task, rulings = access.scenario.task, list(Ruling.objects.filter(unit=unit_id).order_by("pk"))
     digests = Digests(task, [unit_id])
-    cells = [cell for one in rulings for cell in task.cells(one.value, ())]
+    candidates = next(iter(candidates_by_item(task, item__units=unit_id).values()), [])
+    cells = [cell for one in rulings for cell in task.cells(one.value, candidates)]
     rows = [
         {
             "dimension": one.dimension,
@@ -46,7 +48,7 @@ class GoldQuery(Selection):
 class GoldSet(ApiView):
     @route("read_gold", "Gold", {200: replies.GoldSet}, query=GoldQuery)
     def get(self, request: Request, scenario_id: int) -> Response:
-        """How many units are settled in which way. `raters` and `versions` choose who is scored."""
+        """How many units are settled in which way. The filters choose whose votes are scored."""
         scenario = self.authorise(Can.VIEW_RESULTS).scenario
         return Response(gold_of(scenario, parse(GoldQuery, request.query_params.dict())))
 

@@ -23,7 +23,7 @@ COLORS = {Standing.OPEN: "#d55e00", Standing.WAITING: "#858e9d"}
 
 def gold_set(scope: Scope, agreement: Agreement) -> list[Exhibit]:
     settlement, dimension = scope.once(Settlement), agreement.dimension
-    scores = settlement.scores(dimension.id, list(scope.names))
+    scores = settlement.scores(dimension.id)
     note = (
         _(
             "Where votes settle a unit, a person is scored against what the others settle without them. A "

@@ -3,10 +3,11 @@
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.agreement import Agreement
-from evaluation.analysis.phases import agreement_by_phase
+from evaluation.analysis.phases import agreement_by_phase, assisted_phases
 from evaluation.analysis.scope import Scope
 from evaluation.exhibits import numbers, words
 from evaluation.exhibits.parts import Cell, Exhibit
+from labeling.models import Phase
 
 
 def alpha_by_phase(scope: Scope, agreement: Agreement) -> Exhibit | None:
@@ -30,5 +31,21 @@ def alpha_by_phase(scope: Scope, agreement: Agreement) -> Exhibit | None:
         rows,
         numbers.axis_for(rows, 0, 1),
         basis=words.basis(whole, whole.agreements[dimension.id].ratings),
-        notes=numbers.notes_on((phase.name, one.alpha) for phase, one in found.items()),
+        notes=[
+            *numbers.notes_on((phase.name, one.alpha) for phase, one in found.items()),
+            *(_on_suggestions(scope, phase, dimension.id) for phase in assisted_phases(scope)),
+        ],
     )
+
+
+def _on_suggestions(scope: Scope, phase: Phase, dimension: str) -> str:
+    """Or a rise that the co-pilot caused would be put down to the codebook."""
+    control = scope.under(raters="human", copilot="control", phase=phase.pk).agreements[dimension].alpha
+    cause = _("In “%(name)s”, people voted in sight of suggestions, which can raise agreement.")
+    if control.value is None:
+        comparison = _("There is no alpha from a control group to compare it with.")
+    else:
+        comparison = _("In the control group, their alpha is %(alpha)s.") % {
+            "alpha": numbers.with_interval(control)
+        }
+    return f"{cause % {'name': phase.name}} {comparison}"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from string import ascii_lowercase
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -20,8 +21,9 @@ from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidate, Cell, Dimension
 
 Order = Literal["disputed", "reading"]
-Which = Literal["disputed", "open", "ruled"]
+Which = Literal["disputed", "open", "ruled", "waiting"]
 DIGITS = "123456789"
+MOST_POINTS_AS_BUTTONS = 11
 
 
 class Entry(NamedTuple):
@@ -45,9 +47,14 @@ def docket(
     matrix = settlement.scope.people.agreements[dimension].matrix
     is_open, is_ruled = gold.standings == Standing.OPEN, gold.standings == Standing.RULING
     disputed = disputed_rows(matrix)
-    rows = np.concatenate([disputed, np.setdiff1d(gold.rows[is_open | is_ruled], disputed)])
-    wanted = {"disputed": gold.rows, "open": [*gold.rows[is_open], *changed], "ruled": gold.rows[is_ruled]}
-    rows = narrowed(rows[np.isin(rows, wanted[which])], matrix, answers)
+    wanted = {
+        "disputed": np.union1d(disputed, gold.rows[is_open | is_ruled]),
+        "open": np.union1d(gold.rows[is_open], np.array(changed, dtype=np.int64)),
+        "ruled": gold.rows[is_ruled],
+        "waiting": np.intersect1d(gold.rows[gold.standings == Standing.WAITING], matrix.ratings.rows.ids),
+    }[which]
+    rows = np.concatenate([disputed[np.isin(disputed, wanted)], np.setdiff1d(wanted, disputed)])
+    rows = narrowed(rows, matrix, answers)
     if item is not None:
         rows = rows[np.isin(rows, gold.rows[gold.items == item])]
     if order == "reading":
@@ -122,22 +129,29 @@ class _Options:
         self.ruled = tuple(dimension.category_of(cell, candidates) for cell in cells)
 
     def split(self, candidate: str) -> tuple[list[Option], list[Option]]:
-        """A short list keeps the keys of the labeling page. Of a long one, the answers given get them."""
+        """A short list has a button for each answer. Of a long one, the answers given get them."""
         singles = [(id_,) for id_ in self.categories]
-        if self.dimension.level != "set" and len(singles) <= len(DIGITS):
-            points = [str(id_) for id_ in self.categories]
-            keys = points if self.dimension.is_scale and set(points) <= {"0", *DIGITS} else list(DIGITS)
-            keyed, further = list(zip(singles, keys, strict=False)), []
+        most = MOST_POINTS_AS_BUTTONS if self.dimension.is_scale else len(DIGITS)
+        if self.dimension.level != "set" and len(singles) <= most:
+            offered, further = singles, []
         else:
-            given = [
+            offered = [
                 ids for ids in dict.fromkeys([*self.people, self.ruled]) if ids and not self._is_flag(ids)
             ]
-            keyed = list(zip(given, [*DIGITS, *[""] * len(given)], strict=False))
-            further = [ids for ids in singles if ids not in given or self.dimension.level == "set"]
+            further = [ids for ids in singles if ids not in offered or self.dimension.level == "set"]
+        keyed = zip(offered, self._keys(offered), strict=True)
         return (
             [self._option(ids, candidate, key) for ids, key in keyed if not self._is_flag(ids)],
             [self._option(ids, candidate, "") for ids in further if not self._is_flag(ids)],
         )
+
+    def _keys(self, offered: list[tuple[Any, ...]]) -> list[str]:
+        """On a scale a digit means that number, as on the labeling page, so other points get letters."""
+        spare = iter(ascii_lowercase if self.dimension.is_scale else DIGITS)
+        return [
+            str(int(ids[0])) if self.dimension.is_scale and ids[0] in range(10) else next(spare, "")
+            for ids in offered
+        ]
 
     def _is_flag(self, ids: tuple[Any, ...]) -> bool:
         return any(self.categories[id_].is_flag for id_ in ids if id_ in self.categories)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -14,14 +15,14 @@ from evaluation.gold.digests import Digests, Place
 from evaluation.models import Ruling
 from labeling.candidates import candidates_by_item
 from labeling.deciding import locked_units
-from labeling.models import Unit
+from labeling.models import Item, Unit
 from labeling.retiring import why_retired
 from scenarios import limits
 from scenarios.access import Access, refresh_scenario
 from scenarios.errors import Conflict, Forbidden, InvalidInput
 from scenarios.grants import Can
 from scenarios.models import Scenario, Status
-from scenarios.shapes import Moment
+from scenarios.shapes import Moment, WholeNumber
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidates
 from scenarios.transactions import write_transaction
@@ -42,6 +43,8 @@ class CellRuling(UnitRuling):
     # The digest of the votes that the page showed. If they have changed since, the ruling is marked at once.
     seen: Annotated[str, Field(max_length=64)] | None = None
     decided_at: Moment | None = None
+    # The key of the ruling that the page showed, or 0 for none. Someone else's that it did not show stands.
+    replaces: WholeNumber | None = None
 
 
 def rule_on_unit(access: Access, unit_id: int, given: UnitRuling) -> None:
@@ -69,8 +72,14 @@ def rule_on_cell(access: Access, unit_id: int, given: CellRuling) -> None:
         if parts.keys() - {place[1:]}:
             raise InvalidInput(_("The value must hold this dimension and candidate alone."), field="value")
         stored = Ruling.objects.filter(unit=unit, dimension=given.dimension, candidate=given.candidate)
-        if stored.filter(ruled_at__gt=at).exists():
-            raise Conflict(_("There is a newer ruling on this, and that one stands."), code="stale")
+        if old := stored.first():
+            is_unseen = given.replaces not in (None, old.pk) and old.user_id != access.user.pk
+            if is_unseen and old.value == parts.get(place[1:]) and not given.note:
+                return
+            if is_unseen:
+                raise Conflict(_("Someone else has ruled on this meanwhile, and that stands."), code="stale")
+            if old.ruled_at > at:
+                raise Conflict(_("There is a newer ruling on this, and that one stands."), code="stale")
         stored.delete()
         if parts:
             seen = given.seen or Digests(access.scenario.task, [unit_id]).of(place)
@@ -152,6 +161,10 @@ def keep_ruled_answers(before: Scenario, after: Scenario) -> None:
         raise Conflict(cause % {"count": lost}, code="has_rulings", field="config")
 
 
+def count_on(items: QuerySet[Item] | list[Item]) -> int:
+    return Ruling.objects.filter(unit__item__in=items).count()
+
+
 def rulings_in_words(scenario: Scenario) -> list[str]:
-    count = Ruling.objects.filter(unit__item__scenario=scenario).count()
+    count = count_on(scenario.items.all())
     return [ngettext("%(count)d ruling", "%(count)d rulings", count) % {"count": count}] if count else []

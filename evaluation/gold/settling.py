@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
+from django.db.models import Max
 
 from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.matrices import ROWS_PER_UNIT, Matrix, matrices_of
@@ -17,7 +18,7 @@ from evaluation.stats.arrays import Booleans, Integers, looked_up
 from evaluation.stats.consensus import UNSETTLED, consensus, consensus_of_the_others
 from evaluation.stats.ratings import Ratings
 from labeling.candidates import candidates_by_item
-from labeling.models import Assignment, Candidate, Unit
+from labeling.models import Assignment, Candidate, Phase, Rater, Unit, Vote
 from scenarios.tasktypes.dimensions import Candidates, Dimension
 
 
@@ -59,7 +60,7 @@ class Settlement:
     """Over all of people's votes in the scope's phase, whichever raters and arm it selects."""
 
     def __init__(self, scope: Scope) -> None:
-        self.scope = scope.under(raters="all", copilot=None)
+        self.selected, self.scope = scope, scope.under(raters="all", copilot=None)
         self.task, self.majority = scope.task, scope.scenario.majority_settles
         self.people = [rater for rater in self.scope.raters.values() if not rater.is_model]
         units = Unit.objects.filter(item__in=scope.items)
@@ -79,19 +80,24 @@ class Settlement:
         digests, rulings = Digests(self.task, ruled), self.by_dimension[dimension].rulings
         return [row for row, ruling in rulings.items() if digests.needs_another_look(ruling)]
 
-    def scores(self, dimension: str, raters: list[int]) -> dict[int, Score]:
-        """A person meets what the votes settle without their own, or they would judge themselves."""
-        gold = self.by_dimension[dimension]
+    def scores(self, dimension: str) -> dict[int, Score]:
+        """Of the selected votes.
+
+        A person meets what the votes settle without their own, or they would judge themselves.
+        """
+        gold, selected = self.by_dimension[dimension], self.selected.votes
         by_people = self._by_people(gold.matrix)
         of_the_others = consensus_of_the_others(by_people, majority=self.majority).values
         scores = {}
-        for rater in raters:
+        for rater in self.selected.names:
             own = by_people.raters == rater
             # A model has no entry here, and keeps the gold as it is.
             anew = looked_up(gold.rows, by_people.units[own], of_the_others[own], default=gold.values)
             stays = np.isin(gold.standings, (Standing.RULING, Standing.WAITING))
             right = gold.as_ratings(np.where(stays, gold.values, anew))
-            scores[rater] = score_of(gold.matrix.of_raters([rater]).ratings, right, gold.matrix)
+            given = gold.matrix.of_raters([rater]).ratings
+            is_selected = np.isin(given.units // ROWS_PER_UNIT, selected.units[selected.raters == rater])
+            scores[rater] = score_of(given.where(is_selected), right, gold.matrix)
         return {rater: score for rater, score in scores.items() if score}
 
     def _by_people(self, matrix: Matrix) -> Ratings:
@@ -120,14 +126,26 @@ class Settlement:
     def _is_decided(self) -> Booleans:
         """For each unit: a person has voted, and no assessor who is assigned to it still has to."""
         votes, working = self.scope.votes, [rater.pk for rater in self.people if rater.has_work]
-        is_done = np.array([answer.is_done for answer in votes.distinct], dtype=bool)[votes.answers]
-        finished = np.unique(votes.units[is_done & np.isin(votes.raters, working)], return_counts=True)
-        assigned: Integers | int = len(working)
         if self.scope.scenario.shares_out_items:
             [seats] = columns_of(Assignment.objects.filter(rater__in=working, is_given_up=False), "item")
             assigned = looked_up(self.items, *np.unique(integers(seats), return_counts=True), default=0)
+            is_decided = self._finished_by(working) >= assigned
+        else:
+            is_decided = self._finished_by(working) >= len(working)
+            for phase in self.scope.scenario.phases.filter(state=Phase.State.CLOSED):
+                took_part = [*set(working) - _came_too_late(phase)]
+                [items] = columns_of(phase.items.all(), "pk")
+                within = np.isin(self.items, integers(items))
+                is_decided[within] = self._finished_by(took_part)[within] >= len(took_part)
         has_a_vote = np.isin(self.units, votes.units[np.isin(votes.raters, [one.pk for one in self.people])])
-        return has_a_vote & (looked_up(self.units, *finished, default=0) >= assigned)
+        return has_a_vote & is_decided
+
+    def _finished_by(self, raters: list[int]) -> Integers:
+        """For each unit, how many of them have decided it."""
+        votes = self.scope.votes
+        is_done = np.array([answer.is_done for answer in votes.distinct], dtype=bool)[votes.answers]
+        finished = np.unique(votes.units[is_done & np.isin(votes.raters, raters)], return_counts=True)
+        return looked_up(self.units, *finished, default=0)
 
     def _rows_of(self, dimension: Dimension) -> tuple[Integers, Integers]:
         """All that there are, with their items."""
@@ -166,3 +184,11 @@ class Settlement:
             return ruling.unit_id * ROWS_PER_UNIT + (ids.index(ruling.candidate) if ruling.candidate else 0)
 
         return {row_of(ruling): ruling for ruling in self.rulings if ruling.dimension == dimension.id}
+
+
+def _came_too_late(phase: Phase) -> set[int]:
+    """The raters who were invited after people's last vote in a closed phase. They can never decide there."""
+    votes = Vote.objects.filter(unit__item__phase=phase, rater__kind=Rater.Kind.HUMAN)
+    last = votes.aggregate(last=Max("created_at", default=phase.scenario.created_at))["last"]
+    later = phase.scenario.memberships.filter(created_at__gt=last).values("user")
+    return set(phase.scenario.raters.filter(user__in=later).values_list("pk", flat=True))

@@ -71,7 +71,12 @@ def _filters(settlement: Settlement, query: DocketQuery, dimension: str) -> list
         (
             "which",
             _("Show"),
-            {"disputed": _("All disputes"), "open": _("What needs a ruling"), "ruled": _("Rulings")},
+            {
+                "disputed": _("All disputes"),
+                "open": _("What needs a ruling"),
+                "ruled": _("Rulings"),
+                "waiting": _("Waiting for votes"),
+            },
         ),
         ("order", _("Order"), {"disputed": _("Most disputed first"), "reading": _("Reading order")}),
         ("dimension", _("Dimension"), {one.id: one.name for one in scope.task.dimensions()}),

@@ -17,7 +17,7 @@ from labeling.importing.staging import Reporter, fields_of, staged
 from labeling.models import ImportBatch, Item, RetiredUnit, Unit
 from labeling.phases.dividing import divide_items
 from labeling.reach import lock_item
-from labeling.retiring import retire_units, votes_on
+from labeling.retiring import retire_units, rulings_on, votes_on
 from scenarios.access import lock_scenario
 from scenarios.errors import Conflict, Fault
 from scenarios.models import Scenario
@@ -126,6 +126,9 @@ def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
             continue
         if votes_on([item]).exists():
             cause = _("Item “%(id)s” differs from the stored one, which has votes. Give it a new id.")
+            faults.append(Fault("items", cause % {"id": shape.id}))
+        elif rulings_on([item]):
+            cause = _("Item “%(id)s” differs from the stored one, which has rulings. Give it a new id.")
             faults.append(Fault("items", cause % {"id": shape.id}))
         plan.changed[pk] = shape
         units += shape.unit_count() - item.unit_count

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.agreement import Agreement
-from evaluation.analysis.phases import agreement_by_phase
+from evaluation.analysis.phases import agreement_by_phase, assisted_phases
 from evaluation.analysis.scope import Scope
 from evaluation.exhibits import numbers
 from evaluation.selection import Selection
@@ -39,15 +39,19 @@ class Alpha:
 class Row:
     progress: PhaseProgress
     alphas: list[Alpha]
+    is_assisted: bool
 
 
 def phases_of(scenario: Scenario) -> dict[str, Any]:
     phases = list(scenario.phases.all())
     progress = progress_by_phase(phases)
     shows_alpha = 0 < sum(one.done for one in progress) <= MOST_VOTES
-    agreements = agreement_by_phase(Scope(scenario, Selection())) if shows_alpha else {}
+    scope = Scope(scenario, Selection())
+    agreements, assisted = (agreement_by_phase(scope), assisted_phases(scope)) if shows_alpha else ({}, [])
     return {
-        "phases": [Row(one, _alphas(agreements.get(one.phase, {}))) for one in progress],
+        "phases": [
+            Row(one, _alphas(agreements.get(one.phase, {})), one.phase in assisted) for one in progress
+        ],
         "next_phase": next((phase for phase in phases if phase.is_locked), None),
         "shows_alpha": shows_alpha,
     }

@@ -75,6 +75,21 @@ def test_a_chart_shows_alpha_from_phase_to_phase(phased):
     assert (words(main.select_one(".headline")), table(main, "phases")) == ("1.000", found)
 
 
+def test_a_phase_with_suggestions_in_sight_says_so_beside_its_alpha(imported, olga):
+    def arms(n):
+        return {"copilot_arm": "shown" if n < 5 else "control", "copilot_label": "Q"} if n > 2 else {}
+
+    study = imported(texts(7) | {"phases": PHASES}, votes(arms, ana="QQRQQRA", ben="QRRQQAR"))
+    chart = words(tab(study, f"?phase={phase_ids(study)[0]}").select_one("#phases"))
+    assert "In “main”, people voted in sight of suggestions" in chart
+    assert "In the control group, their alpha is -0.500" in chart.replace("−", "-")
+    assert "In “calibration”" not in chart
+    calibration, main = soup(study.page(olga, "")).select("#phases li")
+    assert "suggestions" not in words(calibration)
+    control = follow(study, main.find("a", string="Compare the control group"))
+    assert words(control.select_one(".headline")).replace("−", "-") == "-0.500"
+
+
 def test_the_report_says_which_codebook_held_in_which_phase(olga, ana):
     study = Study(olga, texts(4) | {"phases": PHASES, "instructions": "Old rule"}, [ana])
     vote(study, ana, "Q")

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from labeling.models import Vote
 from tests import studies
 from tests.conftest import Study
 from tests.evaluation.reading import tab, table, texts, votes, words
@@ -63,6 +64,21 @@ def test_nothing_settles_until_everyone_assigned_has_decided(study, ana, ben, sa
     study.call(olga, "DELETE", "/members/sam")
     study.call(olga, "DELETE", "/members/ben")
     assert [how for _value, how in gold(study)] == ["unanimous", "single", "single"]
+
+
+def test_a_closed_phase_does_not_wait_for_someone_who_came_after_it(olga, ana, ben, sam):
+    phases = [{"name": "calibration", "size": 2}, {"name": "main"}]
+    study = Study(olga, texts(3) | {"phases": phases}, [ana, ben])
+    for person, item in ((ana, 0), (ben, 0), (ana, 1), (ana, 2), (ben, 2)):
+        vote(study, person, "Q", item)
+    first = study.get(olga, "/phases")["results"][0]["id"]
+    study.call(olga, "PATCH", f"/phases/{first}", {"state": "closed"})
+    study.join(sam, evaluation_role="assessor")
+    # Ben left the second undone, and Sam can still decide the third.
+    assert gold(study, "item_id", "settled_by") == [("i0", "unanimous")]
+    assert docket(study, "which=waiting") == [1, 2]
+    study.call(olga, "PATCH", f"/phases/{first}", {"state": "open"})
+    assert gold(study) == []
 
 
 def test_with_shared_out_items_only_an_items_own_raters_are_waited_for(olga, ana, ben, sam):
@@ -219,6 +235,72 @@ def test_a_person_is_scored_without_their_own_vote_and_a_model_against_gold(impo
     }
     # F1 is 6/7 for Q and 2/3 for R.
     assert [one["macro_f1"]["value"] for one in result["scores"]] == [pytest.approx(16 / 21)]
+
+
+def test_the_filter_on_an_arm_scores_only_the_votes_in_it(imported):
+    def arms(n):
+        return {"copilot_arm": "shown" if n < 3 else "control", "copilot_label": "Q"}
+
+    study = imported(texts(5), votes(arms, a="QQQRQ", b="QQQQQ", c="QQQQQ"))
+
+    def score_of_a(query):
+        [result] = study.get(study.owner, f"/gold?{query}")["results"]
+        return result["scores"][0]["accuracy"]["value"], result["scores"][0]["units"]
+
+    assert [*map(score_of_a, ("", "copilot=shown", "copilot=control"))] == [(0.8, 5), (1, 3), (0.5, 2)]
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_in_every_type_a_ruling_reads_back_and_is_marked_by_a_changed_vote(case, olga, ana):
+    study = Study(olga, case.document, [ana])
+    vote(study, ana, case.answers[0])
+    value = Vote.objects.get().value
+    assert rule(study, value).json()["value"] == value
+    vote(study, ana, case.answers[1])
+    assert sum(one["needs_another_look"] for one in study.get(olga, "/gold")["results"]) > 0
+
+
+def test_a_page_does_not_replace_a_colleagues_ruling_that_it_has_not_shown(voted, olga, sam):
+    voted.join(sam, manager_role="editor")
+    unit = voted.units(3)[0]
+
+    def send(person, value, replaces):
+        body = {"dimension": "label", "value": value, "replaces": replaces}
+        return voted.call(person, "PUT", f"/units/{unit}/gold/cell", body).status_code
+
+    def standing():
+        [ruling] = voted.get(olga, f"/units/{unit}/gold")["rulings"]
+        return ruling["value"], ruling["note"], ruling["by"]
+
+    rule(voted, "A", item=3, by=sam, note="why")
+    assert [send(olga, value, 0) for value in ("Q", None, "A")] == [409, 409, 200]
+    assert standing() == ("A", "why", "sam")
+    shown = int(tab(voted, f"adjudicate/rows/?row={unit}00").select_one(".hearing")["data-ruling"])
+    assert [send(olga, value, shown) for value in "QR"] == [200, 200]
+    assert standing() == ("R", "", "olga")
+
+
+def test_an_import_does_not_replace_a_ruled_item_and_deleting_one_says_what_goes(olga):
+    study = Study(olga, texts(1), [])
+    rule(study, "Q")
+    refusal = study.call(olga, "POST", "/items", {"items": [{"id": "i0", "content": "Another text"}]})
+    assert (refusal.status_code, gold(study)) == (409, [("Q", "ruling")])
+    assert "1 ruling is deleted" in study.page(olga, f"data/delete/?item={study.items[0]}").text
+
+
+@pytest.mark.parametrize(
+    ("scale", "keys"),
+    [
+        ({"min": -2, "max": 3}, {"a": -2, "b": -1, "0": 0, "1": 1, "2": 2, "3": 3}),
+        ({"min": 2, "max": 3, "step": 0.5}, {"2": 2, "a": 2.5, "3": 3}),
+        ({"min": 1, "max": 10}, {**{str(n): n for n in range(1, 10)}, "a": 10}),
+        ({"min": 0, "max": 100}, {"2": 2, "3": 3}),
+    ],
+)
+def test_on_a_scale_a_digit_rules_that_number(imported, scale, keys):
+    study = imported(texts(1, "rating", {"dimensions": ["x"], "scale": scale}), votes(a="2", b="3"))
+    buttons = tab(study, f"adjudicate/rows/?row={study.units()[0]}00").select(".options button")
+    assert {one["data-key"]: json.loads(one["data-value"])["x"] for one in buttons} == keys
 
 
 def docket(study, query=""):

@@ -28,6 +28,9 @@ async function goTo(wanted) {
   const hearing = entries[own] && (await hearings.at(own));
   if (own !== place) return;
   shown = hearing ?? null;
+  // The row is newer than the list, and a colleague may have ruled in between.
+  if (shown) entries[own].isRuled = !shown.querySelector(".ruled").hidden;
+  drawState();
   byId("hearing").replaceChildren(hearing ?? (entries[own] ? element("p", "notice", say("gone")) : ""));
   document.body.dataset.phase = entries[own] ? "on-unit" : "finished";
   history.replaceState(null, "", `#${entries[own]?.row ?? ""}`);
@@ -48,13 +51,13 @@ function drawState() {
 
 /** @param {any} value Null withdraws. @param {string} name */
 function send(value, name) {
-  const { unit, candidate, seen } = shown.dataset;
+  const { unit, candidate, seen, ruling } = shown.dataset;
   const reason = shown.querySelector("textarea");
   reason.defaultValue = reason.value;
   outbox.post({
     url: `${setup.api}/units/${unit}/gold/cell`,
-    body: { dimension: setup.query.dimension, candidate, seen, value, note: reason.value },
-    about: say("about", { answer: name, unit: shown.querySelector("h3").textContent }),
+    body: { dimension: setup.query.dimension, candidate, seen, replaces: Number(ruling), value, note: reason.value },
+    about: say("about", { answer: name, unit: shown.querySelector("h3").textContent }) + (reason.value && ` (${reason.value})`),
     row: entries[place].row,
   });
   Object.assign(entries[place], { isRuled: value !== null, needsLook: false, value, name });
@@ -113,9 +116,11 @@ byId("filters").addEventListener("change", ({ target, currentTarget }) => {
 outbox.addEventListener("refused", ({ detail }) => {
   const entry = entries.find(({ row }) => row === detail.row);
   if (!entry) return;
-  Object.assign(entry, { isRuled: false, value: undefined, name: undefined });
+  Object.assign(entry, { isRuled: detail.code === "stale", value: undefined, name: undefined });
   hearings.forget(entry.row);
-  drawState();
+  if (entry !== entries[place]) return drawState();
+  shown = null;
+  goTo(place);
 });
 
 bindKeys(
@@ -129,7 +134,7 @@ bindKeys(
     ",": () => shown?.querySelector("textarea").focus(),
   },
   ({ key }) => {
-    const option = [...(shown?.querySelectorAll("[data-key]") ?? [])].find((one) => one.dataset.key === key);
+    const option = [...(shown?.querySelectorAll("[data-key]") ?? [])].find((one) => one.dataset.key === key.toLowerCase());
     if (option) rule([option]);
     return Boolean(option);
   },
