@@ -37,6 +37,7 @@ def save_connection(connection: Connection, key: str | None = None) -> None:
     """Without a key, the stored one stays, unless it would now go to another address."""
     connection.base_url = connection.base_url.rstrip("/")
     with write_transaction():
+        _lock_scenarios_using(connection)
         before = Connection.objects.filter(pk=connection.pk).first()
         has_moved = before is not None and before.base_url != connection.base_url
         if key is not None or has_moved:
@@ -58,8 +59,17 @@ def save_connection(connection: Connection, key: str | None = None) -> None:
 def delete_connection(connection: Connection) -> None:
     """Outputs and votes stay."""
     with write_transaction():
+        _lock_scenarios_using(connection)
         ledger.stop(connection.versions.all(), Cause.GONE)
         connection.delete()
+
+
+def _lock_scenarios_using(connection: Connection) -> None:
+    """Before their versions and the lane, as a run does."""
+    naming = Version.objects.filter(name=connection.name).values("scenario")
+    list(
+        Scenario.objects.filter(pk__in=naming).select_for_update(no_key=True).order_by("pk").values_list("pk")
+    )
 
 
 def try_connection(connection: Connection) -> str:

@@ -16,6 +16,7 @@ from labeling.hooks import Assistance, Casting, Serving
 from labeling.models import Item, Rater, Unit, Vote
 from labeling.phases.gates import check_phase_is_open
 from labeling.raters import rater_of
+from labeling.reach import lock_items
 from scenarios.access import Access, refresh_scenario
 from scenarios.errors import Conflict, InvalidInput
 from scenarios.grants import Can
@@ -199,6 +200,9 @@ def keep_arms(before: Scenario, after: Scenario) -> None:
         for key in DRAW
         if getattr(before.task.copilot, key, None) != getattr(after.task.copilot, key, None)
     ]
+    if changed:
+        # A rater may be beginning at this moment.
+        lock_items(after.items.all())
     if changed and Draw.objects.filter(scenario=after).exists():
         cause = _(
             "Raters have begun with the co-pilot on, so the control group’s size and salt cannot change."

@@ -10,6 +10,7 @@ from copilot.prompts.spec import spec_of
 from copilot.runs import ledger
 from labeling.models import Rater, Vote
 from labeling.raters import free_name
+from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH, Changes, Decision, write_votes
 from scenarios.models import Scenario, Status
 
@@ -32,6 +33,9 @@ def follow_settings(before: Scenario, after: Scenario) -> None:
 def follow_scenario(scenario: Scenario) -> None:
     """Sends nothing: a new version waits for someone to start it."""
     stored = scenario.model_versions
+    if scenario.model_names or stored.exists():
+        # A split under way would otherwise miss a run that starts, or take away a unit that gets a job.
+        lock_items(scenario.items.all())
     left = stored.filter(is_current=True).exclude(name__in=scenario.model_names)
     ledger.clear(left)
     Rater.objects.filter(version__in=left).update(is_assessor=False)

@@ -24,12 +24,16 @@ from scenarios.tasktypes.prompting import with_new_salt
 
 
 def follow_settings(before: Scenario, after: Scenario) -> None:
-    if (after.config, after.instructions) != (before.config, before.instructions):
+    is_shared_anew = (after.raters_per_item, after.common_items) != (
+        before.raters_per_item,
+        before.common_items,
+    )
+    if is_shared_anew or (after.config, after.instructions) != (before.config, before.instructions):
         lock_items(after.items.all())
     if after.task.config != before.task.config:
         follow_config(before, after)
     follow_wording(before, after)
-    if (after.raters_per_item, after.common_items) != (before.raters_per_item, before.common_items):
+    if is_shared_anew:
         redistribute(after)
 
 

@@ -14,6 +14,19 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 
 
+@signals.setup_logging.connect
+def keep_our_logging(**_details: object) -> None:
+    """With a receiver here, Celery sets up none of its own, which would not leave out texts and keys."""
+
+
+@signals.worker_init.connect
+def start_housekeeping(**_details: object) -> None:
+    from copilot.tasks import ending
+    from llars.housekeeping import keep_house
+
+    threading.Thread(target=keep_house, args=[ending], name="housekeeping", daemon=True).start()
+
+
 @contextmanager
 def embedded_worker() -> Iterator[None]:
     """A worker in a thread of this process, for an installation without Redis."""

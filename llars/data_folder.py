@@ -28,6 +28,14 @@ def secret_key(folder: Path) -> str:
         ) from error
 
 
+def sqlite_file(folder: Path) -> Path:
+    """For this user only, also in a folder that others can read. SQLite's side files get the same mode."""
+    path = folder / "llars.sqlite3"
+    if not path.exists():
+        path.touch(mode=0o600)
+    return path
+
+
 def remember_address(folder: Path, address: str) -> None:
     (folder / "address").write_text(address)
 

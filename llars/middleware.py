@@ -1,5 +1,8 @@
 from collections.abc import Callable
+from contextlib import suppress
+from ipaddress import ip_address
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone, translation
@@ -10,6 +13,41 @@ from scenarios.errors import Forbidden, NotFound, Refusal
 from scenarios.fields import zone_named
 
 Handler = Callable[[HttpRequest], HttpResponse]
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "frame-src 'self'; form-action 'self'; base-uri 'none'"
+)
+
+
+def behind_proxies(get_response: Handler) -> Handler:
+    """Lock-outs and rate limits go by the client's address, as the outermost of our proxies saw it."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        if settings.PROXIES:
+            # Each proxy adds to the end. What stands before that, anyone can write.
+            forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "").split(",")
+            with suppress(IndexError, ValueError):
+                address = forwarded[-settings.PROXIES].strip().partition("%")[0]
+                request.META["REMOTE_ADDR"] = str(ip_address(address))
+        if settings.IS_HTTPS:
+            # Only a proxy that says "http" causes a redirect. A silent one would get it without end.
+            request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        return get_response(request)
+
+    return handle
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    """Nothing inline and nothing from another host, so a text that got into a page as markup cannot act."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        framed_by = "'self'" if response.get("X-Frame-Options") == "SAMEORIGIN" else "'none'"
+        response.setdefault("Content-Security-Policy", f"{POLICY}; frame-ancestors {framed_by}")
+        return response
+
+    return handle
 
 
 def in_own_language_and_time(get_response: Handler) -> Handler:

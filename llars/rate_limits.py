@@ -1,50 +1,76 @@
-"""How often a form may be sent. A class behind one address must still get in within a minute."""
+"""How often a form may be sent. A class behind one address must still get in within a minute.
 
-from typing import Any, cast
+The count is in the database, so it holds across processes and needs no Redis.
+"""
+
+from datetime import timedelta
 
 from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
-from rest_framework.throttling import SimpleRateThrottle
 
+from llars.accounts.models import Tally
 from scenarios.errors import TooFast
+from scenarios.transactions import write_transaction
+
+MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)
 
 
-class RateLimit(SimpleRateThrottle):
+def is_allowed(what: str, times: int, period: timedelta) -> bool:
+    """Counts one more. The period begins with the first."""
+    key, now = salted_hmac("tally", what, algorithm="sha256").hexdigest(), timezone.now()
+    with write_transaction():
+        tally, _is_new = Tally.objects.select_for_update().get_or_create(key=key, defaults={"ends_at": now})
+        if not tally.count or tally.ends_at <= now:
+            tally.count, tally.ends_at = 0, now + period
+        if tally.count >= times:
+            return False
+        tally.count += 1
+        tally.save()
+    return True
+
+
+class RateLimit:
     """By the caller's address."""
 
-    def get_cache_key(self, request: Any, view: Any) -> str:
-        return f"{type(self).__name__}:{self.get_ident(request)}"
+    rate: tuple[int, timedelta]
+
+    @staticmethod
+    def caller(request: HttpRequest) -> object:
+        return request.META.get("REMOTE_ADDR")
 
     @classmethod
     def count(cls, request: HttpRequest) -> None:
-        if not cls().allow_request(cast(Any, request), cast(Any, None)):
+        if not is_allowed(f"{cls.__name__}:{cls.caller(request)}", *cls.rate):
             raise TooFast(_("That was too many tries in a short time. Wait a little, then try again."))
 
 
 class AccountLimit(RateLimit):
-    def get_ident(self, request: Any) -> str:
-        return str(request.user.pk)
+    @staticmethod
+    def caller(request: HttpRequest) -> object:
+        return request.user.pk
 
 
 class SignIns(RateLimit):
-    rate = "200/minute"
+    rate = 200, MINUTE
 
 
 class Joins(RateLimit):
-    rate = "200/minute"
+    rate = 200, MINUTE
 
 
 class UnknownLinks(RateLimit):
-    rate = "20/minute"
+    rate = 20, MINUTE
 
 
 class ResetMails(RateLimit):
-    rate = "20/hour"
+    rate = 20, HOUR
 
 
 class NewKeys(AccountLimit):
-    rate = "10/hour"
+    rate = 10, HOUR
 
 
 class PasswordChanges(AccountLimit):
-    rate = "10/hour"
+    rate = 10, HOUR

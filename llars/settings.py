@@ -4,8 +4,9 @@ from urllib.parse import urlsplit
 
 import environ
 import platformdirs
+from django.core.exceptions import ImproperlyConfigured
 
-from llars.data_folder import secret_key
+from llars.data_folder import secret_key, sqlite_file
 
 env = environ.Env()
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -21,10 +22,24 @@ if BASE_URL:
     ALLOWED_HOSTS.append(urlsplit(BASE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [BASE_URL]
 
+IS_HTTPS = urlsplit(BASE_URL).scheme == "https"
+# LLARS speaks plain HTTP, so HTTPS means that there is one.
+_proxies = env.str("LLARS_PROXIES", "") or ("1" if IS_HTTPS else "0")
+if not _proxies.isdecimal():
+    raise ImproperlyConfigured("LLARS_PROXIES must be the number of reverse proxies in front of LLARS.")
+PROXIES = int(_proxies)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = IS_HTTPS
+if IS_HTTPS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Browsers' preload list takes whole domains, for good. That is for the domain's owner to ask for.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+
 DATABASES = {
     "default": env.db("DATABASE_URL")
     if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "llars.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": sqlite_file(DATA_DIR)}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
@@ -35,6 +50,10 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         # FULL: a save that was acknowledged survives a power cut.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:
+    # A database host that has gone silent must not hold every thread.
+    _patience = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "keepalives_idle": 30}
+    DATABASES["default"]["OPTIONS"] = _patience | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -62,8 +81,10 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "llars.middleware.behind_proxies",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "llars.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -97,13 +118,14 @@ TEMPLATES = [
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "llars.accounts.sessions.PasswordBackend",
     "guardian.backends.ObjectPermissionBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+SESSION_ENGINE = "llars.accounts.sessions"
 ANONYMOUS_USER_NAME = None
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
@@ -144,8 +166,6 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    # Anyone can write X-Forwarded-For, so rate limits go by the address of the connection.
-    "NUM_PROXIES": 0,
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "LLARS",
@@ -178,11 +198,14 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 # Uploads that wait in a draft. No URL serves them.
 MEDIA_ROOT = DATA_DIR / "uploads"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"discreet": {"()": "llars.logs.Discreet"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A refused request and a short queue are part of normal work.
     "loggers": {name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "axes")},

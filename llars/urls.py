@@ -7,16 +7,18 @@ from llars.demo.sign_in import demo_sign_in
 from llars.workspace.api import Scenarios
 
 api: list[URLPattern | URLResolver] = [
+    path("", include("labeling.api.urls")),
     path("scenarios", Scenarios.as_view()),
     path("", include("scenarios.api.urls")),
-    path("", include("labeling.api.urls")),
     path("", include("copilot.api.urls")),
     path("", include("evaluation.api.urls")),
     path("schema", SpectacularAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(title="LLARS API"), name="api-docs"),
 ]
 
+# Routes are tried in turn, and most requests are saves.
 urlpatterns = [
+    path("api/v1/", include(api)),
     path("", include("llars.workspace.urls")),
     path("", include("llars.accounts.urls")),
     path("", include("labeling.urls")),
@@ -25,8 +27,9 @@ urlpatterns = [
     path("demo/<str:token>/", demo_sign_in, name="demo"),
     path("admin/", admin.site.urls),
     path("healthz", views.healthz),
-    # reverse() takes the last of two routes with one name, so pages call the versioned one.
-    path("api/", include(api)),
-    path("api/v1/", include(api)),
+    # Under a namespace, so that pages call the versioned one.
+    path("api/", include((api, "unversioned"))),
     re_path(r"^api/", views.unknown_api_route),
 ]
+
+handler500 = views.server_error

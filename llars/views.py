@@ -1,8 +1,19 @@
-from django.db import DatabaseError, connection
-from django.http import HttpRequest, JsonResponse
+import sys
+
+import redis
+from django.conf import settings
+from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
+from django.views import defaults
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from llars.logs import DATABASE_TROUBLE
+
+BROKER_SECONDS = 2
 
 
 @never_cache
@@ -10,9 +21,38 @@ def healthz(request: HttpRequest) -> JsonResponse:
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
-    except DatabaseError:
+    except Error:
         return JsonResponse({"status": "database unavailable"}, status=503)
+    if settings.REDIS_URL and not _broker_answers():
+        return JsonResponse({"status": "broker unavailable"}, status=503)
     return JsonResponse({"status": "ok"})
+
+
+def _broker_answers() -> bool:
+    try:
+        with redis.Redis.from_url(
+            settings.REDIS_URL,
+            socket_timeout=BROKER_SECONDS,
+            socket_connect_timeout=BROKER_SECONDS,
+            retry=Retry(NoBackoff(), 0),
+        ) as broker:
+            return bool(broker.ping())
+    except redis.RedisError:
+        return False
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """A database that is away, full or locked is 503: the same request can work later."""
+    if not isinstance(sys.exception(), DATABASE_TROUBLE):
+        return defaults.server_error(request)
+    response: HttpResponse
+    if request.path.startswith("/api/"):
+        detail = _("The database is not available, or is full. Try again later.")
+        response = JsonResponse({"detail": detail, "code": "unavailable"})
+    else:
+        response = defaults.server_error(request)
+    response.status_code = 503
+    return response
 
 
 @csrf_exempt

@@ -1,3 +1,9 @@
+"""On PostgreSQL writers run side by side, and take their locks in one order so that none waits in a circle:
+
+an account's name, scenarios by key, a scenario's items by key, and then anything else.
+Whoever locks more than one item holds their scenario.
+"""
+
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -17,3 +23,10 @@ def write_transaction() -> Iterator[None]:
     queues = connection.vendor == "sqlite" and not connection.in_atomic_block
     with _sqlite_writers if queues else nullcontext(), transaction.atomic():
         yield
+
+
+def take_turns_on(name: str) -> None:
+    """Until the transaction ends. For a check that something does not exist, which has no row to lock."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(UPPER(%s), 0))", [name])

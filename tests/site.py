@@ -12,6 +12,7 @@ import secrets
 import shutil
 import signal
 import sqlite3
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ import urllib.request
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+import httpx2
 import psycopg
 
 from tests.services import POSTGRES_VARIABLE, WAIT_SECONDS, Redis, free_port, until
@@ -31,6 +33,9 @@ GUNICORN = [sys.executable, "-m", "gunicorn", "--config", "python:llars.gunicorn
 POSTGRES = os.environ.get(POSTGRES_VARIABLE)
 PASSWORD = "correct horse battery"
 SQLITE_FILE = "llars.sqlite3"
+CSRF_SECRET = "c" * 32
+# Or each plain request would load the root certificates.
+_UNUSED_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 # One process and one slow hash for them all.
@@ -38,15 +43,17 @@ ADD_ACCOUNTS = """
 import json, sys, django
 django.setup()
 from django.contrib.auth.hashers import make_password
+from django.test import Client
 from llars.accounts.api_keys import create_api_key
-from llars.accounts.creating import create_account
+from llars.accounts.creating import PASSWORD_BACKEND, create_account
 password, accounts = json.load(sys.stdin)
 hashed = make_password(password)
 for name, kinds in accounts.items():
     user = create_account(name, **kinds)
     user.password = hashed
     user.save()
-    print(create_api_key(user))
+    (client := Client()).force_login(user, PASSWORD_BACKEND)
+    print(create_api_key(user), client.session.session_key)
 """
 
 
@@ -60,7 +67,7 @@ class Site:
         self.postgres = postgres
         self.process = self.redis = None
         self.workers = []
-        self.keys = {}
+        self.keys, self.sessions = {}, {}
         self._running = ExitStack()
         ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL", "LLARS_BASE_URL", "EMAIL_URL")
         self.env = {name: value for name, value in os.environ.items() if name not in ours}
@@ -83,19 +90,20 @@ class Site:
         return result
 
     def add_accounts(self, *raters, researchers=(), admins=()):
-        """Each has the password PASSWORD, and an API key in `keys`."""
+        """Each has the password PASSWORD, an API key in `keys`, and a session in `sessions`."""
         accounts = {
             name: {"researcher": name in researchers, "admin": name in admins}
             for name in (*admins, *researchers, *raters)
         }
-        keys = subprocess.check_output(
+        printed = subprocess.check_output(
             [sys.executable, "-c", ADD_ACCOUNTS],
             input=json.dumps([PASSWORD, accounts]),
             env=self.env | {"DJANGO_SETTINGS_MODULE": "llars.settings"},
             cwd=ROOT,
             text=True,
         )
-        self.keys.update(zip(accounts, keys.split(), strict=True))
+        for name, line in zip(accounts, printed.splitlines(), strict=True):
+            self.keys[name], self.sessions[name] = line.split()
 
     def add_account(self, name, *flags):
         self.add_accounts(
@@ -156,6 +164,31 @@ class Site:
 
     def demo_link(self):
         return re.findall(r"http://\S+/demo/\S+", self.log.read_text())[-1]
+
+    def as_browser(self, user=None):
+        """The headers of a page's requests."""
+        session = f"; sessionid={self.sessions[user]}" if user else ""
+        return {"Cookie": f"csrftoken={CSRF_SECRET}{session}", "X-CSRFToken": CSRF_SECRET}
+
+    def visit(self, user, path, form=None, headers=None):
+        """A page or, with `form`, its POST. Redirects are not followed."""
+        return httpx2.request(
+            "GET" if form is None else "POST",
+            self.url + path,
+            data=form,
+            headers=self.as_browser(user) | (headers or {}),
+            timeout=WAIT_SECONDS,
+            trust_env=False,
+            verify=_UNUSED_TLS,
+        )
+
+    def sql(self, statement):
+        """Looks behind the scenes."""
+        if self.postgres:
+            with psycopg.connect(self.env["DATABASE_URL"]) as database:
+                return database.execute(statement).fetchall()
+        with closing(sqlite3.connect(self.folder / "data" / SQLITE_FILE, timeout=WAIT_SECONDS)) as database:
+            return database.execute(statement).fetchall()
 
     def call(self, user, method, path, body=None):
         request = urllib.request.Request(

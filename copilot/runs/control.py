@@ -9,6 +9,7 @@ from copilot.runs import ledger
 from copilot.runs.estimate import spread_over
 from copilot.versions import current_versions, follow_scenario
 from labeling.models import Unit
+from labeling.reach import lock_items
 from scenarios.access import lock_scenario
 from scenarios.errors import Conflict
 from scenarios.models import Scenario, Status
@@ -35,7 +36,7 @@ def start_run(scenario: Scenario) -> None:
 
 def stop_run(scenario: Scenario) -> None:
     with write_transaction():
-        ledger.stop(scenario.model_versions.all())
+        ledger.stop(lock_scenario(scenario).model_versions.all())
 
 
 def start_trial(scenario: Scenario, name: str, prompting: Prompting) -> None:
@@ -43,6 +44,7 @@ def start_trial(scenario: Scenario, name: str, prompting: Prompting) -> None:
     with write_transaction():
         scenario = _not_archived(scenario)
         connection = _check_callable(name, Connection.objects.filter(name=name).first())
+        lock_items(scenario.items.all())
         units = Unit.objects.filter(pk__in=spread_over(scenario, TRIAL_UNITS))
         if not units.exists():
             raise Conflict(_("There are no items yet."), code="no_items")

@@ -19,6 +19,7 @@ from copilot.runs.calls import Call
 from copilot.versions import vote_as
 from labeling.models import Item, Rater
 from labeling.reach import lock_items
+from scenarios.models import Scenario
 
 TRIES = {Cause.REJECTED: 1, Cause.BROKEN: 1, **dict.fromkeys(PASSING, 5)}
 TRIES_FOR_A_BAD_REPLY = 3
@@ -29,6 +30,11 @@ REJECTIONS_THAT_STOP = 10
 
 def keep_replies(calls: Sequence[Call]) -> None:
     """Plain SQL, since a free place at the provider waits for this."""
+    if connection.features.has_select_for_update:
+        # A job that someone holds is about to go or to start anew, and waiting for it could deadlock.
+        jobs = Job.objects.filter(pk__in=[call.job.pk for call in calls])
+        free = set(jobs.select_for_update(skip_locked=True).values_list("pk", flat=True))
+        calls = [call for call in calls if call.job.pk in free]
     rows = [(json.dumps(vars(call.reply)), call.job.pk) for call in calls]
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {Job._meta.db_table} SET reply = %s WHERE id = %s", rows)
@@ -37,6 +43,8 @@ def keep_replies(calls: Sequence[Call]) -> None:
 def record(calls: Sequence[Call]) -> None:
     """In the caller's transaction. A job is there only once, so no output is ever stored twice."""
     if connection.features.has_select_for_update:
+        scenarios = Scenario.objects.filter(pk__in={call.version.scenario_id for call in calls})
+        list(scenarios.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         lock_items(Item.objects.filter(units__in=[call.job.unit_id for call in calls]))
     by_version = defaultdict(list)
     for call in calls:
@@ -47,7 +55,6 @@ def record(calls: Sequence[Call]) -> None:
 
 def _record(key: int, calls: Sequence[Call]) -> None:
     replies = [call.reply for call in calls if call.reply]
-    # First, since this also waits for a change of the settings that is under way.
     Version.objects.filter(pk=key).update(
         calls=F("calls") + len(replies),
         time_ms=F("time_ms") + sum(reply.time_ms for reply in replies),

@@ -19,6 +19,12 @@ from scenarios.api.schema import route
 from scenarios.grants import Can
 from scenarios.shapes import parse
 
+# The report carries its own styles. It runs no script, and loads nothing.
+ONE_FILE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
+)
+
 
 def _files(formats: Mapping[str, Any]) -> dict[Any, Any]:
     return {(200, one.content_type.split(";")[0]): {"format": "binary"} for one in formats.values()}
@@ -70,5 +76,8 @@ class Report(ApiView):
         return HttpResponse(
             query.write(scenario),
             reports.FORMATS[query.format].content_type,
-            headers={"Content-Disposition": content_disposition_header(query.format != "html", name)},
+            headers={
+                "Content-Disposition": content_disposition_header(query.format != "html", name),
+                "Content-Security-Policy": ONE_FILE_POLICY,
+            },
         )

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from llars.accounts.models import User
 from scenarios.access import RESEARCHER_PERMISSION
 from scenarios.errors import InvalidInput
-from scenarios.transactions import write_transaction
+from scenarios.transactions import take_turns_on, write_transaction
 
 PASSWORD_BACKEND = "llars.accounts.sessions.PasswordBackend"
 
@@ -46,6 +46,8 @@ def new_account(name: str, password: str | None, email: str) -> User:
 
 
 def store_account(user: User) -> User:
+    """Call it in a transaction."""
+    take_turns_on(f"account {user.username}")
     _check_name_is_free(user)
     user.save()
     return user

@@ -8,3 +8,17 @@ class User(AbstractUser):
     is_demo = models.BooleanField(default=False, editable=False)
     # Empty: as the browser asks.
     language = models.CharField(_("language"), max_length=10, blank=True)
+
+
+class Tally(models.Model):
+    """How often someone has tried something that is rate-limited. See `llars.rate_limits`."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    count = models.PositiveIntegerField(default=0)
+    ends_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.key

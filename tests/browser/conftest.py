@@ -1,6 +1,7 @@
 """A real Chromium against a real `manage.py serve`."""
 
 import os
+import re
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -10,6 +11,7 @@ from tests.browser import chromium
 from tests.browser.desk import Desk, sign_in
 from tests.site import Site
 
+BREACH = re.compile("Content.Security.Policy")
 NO_BROWSER = "NO CHROMIUM: THE BROWSER TESTS WERE SKIPPED. Install Chromium, or name it in LLARS_CHROMIUM."
 
 
@@ -47,12 +49,13 @@ def site(installation):
 
 @pytest.fixture
 def new_page(browser, site):
-    """Each page has a profile of its own, and must neither throw nor ask another host for anything."""
+    """Each page has a profile of its own, and must not throw, break the policy or ask another host."""
     contexts, complaints = [], []
 
     def make(**options):
         context = browser.new_context(**{"base_url": site.url, "locale": "en", **options})
         context.on("weberror", lambda error: complaints.append(error.error))
+        context.on("console", lambda line: BREACH.search(line.text) and complaints.append(line.text))
         context.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
         context.on(
             "request", lambda request: request.url.startswith(site.url) or complaints.append(request.url)

@@ -1,0 +1,42 @@
+"""gunicorn's settings: `gunicorn --config python:llars.gunicorn`. Its command line overrides them."""
+
+import logging
+import os
+import sys
+from typing import Any
+
+wsgi_app = "llars.wsgi:application"
+bind = "127.0.0.1:8000"
+# Each thread keeps one connection, so by default they take at most 64 of PostgreSQL's 100.
+workers = int(os.environ.get("WEB_CONCURRENCY") or min(max(os.cpu_count() or 1, 2), 8))
+worker_class = "gthread"
+threads = 8
+preload_app = True
+timeout = 120
+# Longer than the proxy keeps an idle connection, or a request could meet one that is just closing.
+keepalive = 75
+limit_request_line = 8190
+control_socket_disable = True
+
+
+def on_starting(server: Any) -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import OperationalError, connection
+    from django.urls import get_resolver
+
+    from llars.database import ensure_ready
+    from llars.logs import Discreet
+
+    for handler in logging.getLogger("gunicorn.error").handlers:
+        handler.setFormatter(Discreet())
+    try:
+        ensure_ready()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used: {error}")
+    # The processes that are forked from this one share its imports, and must not share its connection.
+    get_resolver().reverse_dict  # noqa: B018
+    connection.close()
+    # A save is many short steps, and after each it would wait up to 5 ms for a thread that computes.
+    sys.setswitchinterval(0.001)

@@ -1,0 +1,36 @@
+"""Clears away what has been left behind. Each worker offers to, and one does it every hour."""
+
+import logging
+import threading
+
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.utils import timezone
+
+from labeling.drafts.keeping import sweep_drafts
+from labeling.importing.staging import sweep_abandoned_imports
+from llars.accounts.models import Tally
+from llars.rate_limits import HOUR, is_allowed
+from scenarios.transactions import write_transaction
+
+SECONDS_BETWEEN_LOOKS = 300
+logger = logging.getLogger(__name__)
+
+
+def tidy_up_if_due() -> None:
+    if is_allowed("housekeeping", 1, HOUR):
+        sweep_abandoned_imports()
+        sweep_drafts()
+        with write_transaction():
+            Session.objects.filter(expire_date__lt=timezone.now()).delete()
+            Tally.objects.filter(ends_at__lt=timezone.now()).delete()
+
+
+def keep_house(ending: threading.Event) -> None:
+    while not ending.is_set():
+        try:
+            tidy_up_if_due()
+        except Exception:
+            logger.exception("Tidying up has to wait.")
+        connection.close()
+        ending.wait(SECONDS_BETWEEN_LOOKS)

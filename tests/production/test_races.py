@@ -1,0 +1,102 @@
+"""Requests at the same moment, to two server processes."""
+
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from tests.production.load import RATERS, study_for_all
+from tests.studies import conversation, document
+
+ROUNDS = 6
+
+
+def at_once(*actions):
+    barrier = threading.Barrier(len(actions))
+    with ThreadPoolExecutor(len(actions)) as pool:
+        return list(pool.map(lambda action: (barrier.wait(), action())[1], actions))
+
+
+def refusal_of(site, *call):
+    try:
+        site.call(*call)
+    except AssertionError as error:
+        return re.search(r': (\d+) .*"code": ?"(\w+)"', str(error)).groups()
+    return None
+
+
+def spans_of_each_item(site, path):
+    for item in site.call("olga", "GET", f"{path}/items")["results"]:
+        yield [unit["id"] for unit in site.call("olga", "GET", f"{path}/items/{item['id']}")["units"]]
+
+
+def three_spans_each(site):
+    items = [conversation(str(number), ["One two.", "Three four.", "Five six."]) for number in range(ROUNDS)]
+    return study_for_all(site, *items)
+
+
+def test_a_vote_against_a_split_is_dropped_or_refused_and_never_lands_on_a_half(site):
+    path, acknowledged = three_spans_each(site), 0
+    for _one, two, _three in spans_of_each_item(site, path):
+        split, *votes = at_once(
+            partial(refusal_of, site, "olga", "POST", f"{path}/units/{two}/split", {"offset": 15}),
+            *(
+                partial(refusal_of, site, name, "PUT", f"{path}/units/{two}/vote", {"value": "Q"})
+                for name in RATERS
+            ),
+        )
+        assert split is None
+        assert set(votes) <= {None, ("409", "unit_gone")}
+        acknowledged += votes.count(None)
+    assert site.call("olga", "GET", f"{path}/export?format=json") == []
+    events = [row["event"] for row in site.call("olga", "GET", f"{path}/export?format=json&table=history")]
+    refused = ROUNDS * len(RATERS) - acknowledged
+    assert (events.count("dropped"), events.count("refused")) == (acknowledged, refused)
+
+
+def test_of_two_merges_that_share_a_span_one_wins(site):
+    path = three_spans_each(site)
+    for one, two, three in spans_of_each_item(site, path):
+        outcomes = at_once(
+            partial(refusal_of, site, "ana", "POST", f"{path}/units/merge", {"units": [one, two]}),
+            partial(refusal_of, site, "ben", "POST", f"{path}/units/merge", {"units": [two, three]}),
+        )
+        assert set(outcomes) == {None, ("409", "unit_gone")}
+    assert [len(spans) for spans in spans_of_each_item(site, path)] == [2] * ROUNDS
+    assert site.call("ana", "GET", f"{path}/queue")["progress"]["total"] == 2 * ROUNDS
+
+
+def test_of_the_last_two_owners_one_stays(site):
+    for _round in range(ROUNDS):
+        study = document(conversation("c", ["Yes."]), members=[{"username": "ana", "manager_role": "owner"}])
+        path = f"/{site.call('olga', 'POST', '', study)['id']}"
+        site.call("ana", "POST", f"{path}/invitation", {"response": "accept"})
+        leave = ("POST", f"{path}/invitation", {"response": "leave"})
+        outcomes = at_once(*(partial(refusal_of, site, name, *leave) for name in ("olga", "ana")))
+        assert set(outcomes) == {None, ("409", "last_owner")}
+        members = site.call("olga" if outcomes[0] else "ana", "GET", f"{path}/members")["results"]
+        assert sorted(member["membership_status"] for member in members) == ["active", "archived"]
+
+
+def new_link(site, uses):
+    study = site.call("olga", "POST", "", document(conversation("c", ["Yes."])))["id"]
+    terms = {"manager_role": "none", "evaluation_role": "assessor", "max_uses": uses}
+    shown = site.visit("olga", f"/scenarios/{study}/links/new/", terms).headers["Location"]
+    return study, re.search(r"/join/[\w-]+/", site.visit("olga", shown).text)[0]
+
+
+def test_the_last_use_of_a_join_link_goes_to_one(site):
+    for _round in range(ROUNDS):
+        study, link = new_link(site, 1)
+        replies = at_once(*(partial(site.visit, name, link, {}) for name in RATERS))
+        assert sorted(reply.status_code for reply in replies) == [302, 409, 409]
+        assert site.call("olga", "GET", f"/{study}/members")["count"] == 2
+
+
+def test_a_rate_limit_holds_across_processes_and_goes_by_the_address_that_the_proxy_saw(site):
+    def guess(forwarded):
+        return site.visit(None, "/join/guess/", headers={"X-Forwarded-For": forwarded}).status_code
+
+    made_up = [f"198.51.100.{number}, 192.0.2.1" for number in range(30)]
+    assert sorted(at_once(*(partial(guess, one) for one in made_up))) == [404] * 20 + [429] * 10
+    assert guess("192.0.2.2") == 404
