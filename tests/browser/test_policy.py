@@ -1,0 +1,25 @@
+"""Pages that we did not write, or that bring their own styles. `new_page` fails on a breach of the policy."""
+
+from playwright.sync_api import expect
+
+from tests import studies
+from tests.browser.conftest import BREACH
+
+
+def test_the_admin_and_the_report_work_under_the_policy(site, new_page):
+    site.add_accounts(admins=["root"])
+    study = site.call("root", "POST", "", studies.document())["id"]
+    page = new_page()
+    page.context.add_cookies([{"name": "sessionid", "value": site.sessions["root"], "url": site.url}])
+    for path in ("", "labeling/item/", f"scenarios/scenario/{study}/change/", "copilot/connection/add/"):
+        assert page.goto(f"/admin/{path}").ok
+    page.goto(f"/api/v1/scenarios/{study}/report")
+    expect(page.locator("main")).not_to_have_css("max-width", "none")
+
+
+def test_markup_that_gets_into_a_page_cannot_act_and_is_noticed(site, browser):
+    with browser.new_context() as context:
+        (page := context.new_page()).goto(f"{site.url}/accounts/login/")
+        with page.expect_console_message(lambda line: BREACH.search(line.text)):
+            page.evaluate("""document.body.innerHTML = '<img src="data:," onerror="document.title = 1">'""")
+        assert page.title() != "1"
