@@ -10,6 +10,8 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import OperationalError
 
 OWN_APPS = ("llars", "scenarios", "labeling", "copilot", "evaluation")
+# These take the database in any state.
+LOOK_FOR_THEMSELVES = ("serve", "migrate", "backup", "restore")
 
 
 def main() -> None:
@@ -34,6 +36,6 @@ def main() -> None:
 
 
 def _needs_the_database(arguments: list[str]) -> bool:
-    if not arguments or arguments[0] == "serve" or {"-h", "--help"} & set(arguments):
+    if not arguments or arguments[0] in LOOK_FOR_THEMSELVES or {"-h", "--help"} & set(arguments):
         return False
     return get_commands().get(arguments[0], "").split(".")[0] in OWN_APPS

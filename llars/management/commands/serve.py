@@ -65,6 +65,8 @@ class Command(base.Command):
                 port=port,
                 threads=8,
                 ident="LLARS",
+                # Our middleware decides how far to trust them.
+                clear_untrusted_proxy_headers=False,
                 # A little over the limit, so that a file just past it gets our own message.
                 max_request_body_size=limits.FILE_BYTES + limits.REQUEST_BYTES,
             )

@@ -1,0 +1,136 @@
+"""Fills an empty installation: the tables as they were, then the rows, then the migrations since."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.contenttypes.models import ContentType
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
+
+from llars import schema
+from llars.backup.archive import Backup, Manifest, damaged, open_backup, too_new, upload_member
+from llars.backup.rows import fields_of, insert_lines
+from llars.backup.writing import ROWS_BETWEEN_REPORTS, Reporter
+from llars.database import check_is_not_newer, holds_data
+from scenarios.errors import Conflict, InvalidInput
+
+# What a value raises that does not fit its column.
+MISFIT = (
+    DataError,
+    IntegrityError,
+    ProgrammingError,
+    ValidationError,
+    ValueError,
+    TypeError,
+    OverflowError,
+    RecursionError,
+)
+
+
+def restore_backup(path: Path, report: Reporter) -> Manifest:
+    with open_backup(path) as backup:
+        tables = tables_of(backup.manifest)
+        backup.check_whole()
+        _make_tables(set(backup.manifest.migrations))
+        with transaction.atomic():
+            _check_is_empty(tables)
+            fill_tables(backup, tables, report)
+            # Last, and before the commit: no restored row is ever without its key or its file.
+            _restore_files(backup)
+    ContentType.objects.clear_cache()
+    call_command("migrate", verbosity=0, keep_copy=False)
+    return backup.manifest
+
+
+def tables_of(manifest: Manifest) -> schema.Tables:
+    if unknown := schema.unknown_among(manifest.migrations):
+        raise too_new(f"it was written by {manifest.version}, and has the migration {unknown[0]}")
+    tables = schema.tables_after(manifest.migrations)
+    expected = {name: sorted(fields_of(model)) for name, model in tables.items()}
+    if not tables or expected != {name: sorted(table.columns) for name, table in manifest.tables.items()}:
+        raise damaged("its tables are not those of its migrations")
+    return tables
+
+
+def fill_tables(backup: Backup, tables: schema.Tables, report: Reporter) -> None:
+    """Call it in a transaction, whose end checks nothing that has not been checked here."""
+    listed, numbers = backup.manifest.tables, count(1)
+    total = sum(table.rows for table in listed.values())
+
+    def lines_of(name: str) -> Iterator[bytes]:
+        for line, done in zip(backup.lines_of(name), numbers, strict=False):
+            yield line
+            if done % ROWS_BETWEEN_REPORTS == 0:
+                report(done, total)
+
+    place = "its keys"
+    try:
+        # Content types and permissions too: grants name them by the keys that they had.
+        with connection.cursor() as cursor:
+            for name in tables:
+                cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
+        for place, model in tables.items():
+            insert_lines(model, listed[place].columns, lines_of(place))
+        place = "a reference between tables"
+        connection.check_constraints()
+        schema.raise_key_counters({name: table.last_key for name, table in listed.items()})
+    except MISFIT as error:
+        cause = str(error).partition("\n")[0][:300]
+        raise InvalidInput(f"The database does not take {place}: {cause}. Nothing was restored.") from error
+
+
+def _check_is_empty(tables: schema.Tables) -> None:
+    if holds_data(tables):
+        raise Conflict(
+            "This installation has data, and a backup is only restored into an empty one. "
+            "Point LLARS_DATA_DIR at a new folder, and DATABASE_URL, if it is set, at a new database."
+        )
+
+
+def _make_tables(migrations: set[schema.Migration]) -> None:
+    check_is_not_newer()
+    applied = schema.applied_migrations()
+    present = schema.tables_after(applied)
+    _check_is_empty(present)
+    if applied - migrations:
+        # Any command has set up today's tables. Not every migration can be undone, so they go.
+        with connection.schema_editor() as editor:
+            for name in [*present, MigrationRecorder.Migration._meta.db_table]:
+                editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
+    executor = MigrationExecutor(connection)
+    graph, done = executor.loader.graph, executor.loader.applied_migrations
+    # A plan of our own: Django's undoes whatever follows a target that is applied already.
+    steps = dict.fromkeys(step for key in sorted(migrations) for step in graph.forwards_plan(key))
+    executor.migrate([], [(graph.nodes[step], False) for step in steps if step not in done])
+
+
+def _restore_files(backup: Backup) -> None:
+    try:
+        for name in backup.manifest.uploads:
+            default_storage.delete(name)
+            with backup.archive.open(upload_member(name)) as member:
+                default_storage.save(name, File(member))
+        _replace_secret_key(backup.manifest.secret_key)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot write to {settings.DATA_DIR}: {error.strerror}. Nothing was restored."
+        ) from error
+
+
+def _replace_secret_key(key: str) -> None:
+    with tempfile.NamedTemporaryFile("w", dir=settings.DATA_DIR, delete=False) as draft:
+        draft.write(key)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(settings.DATA_DIR / "secret_key")
+    # A migration may have to read the model keys.
+    settings.SECRET_KEY = key

@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.commands import migrate
+from django.db import connection, transaction
+
+from llars import schema
+from llars.database import check_is_not_newer, copy_sqlite, is_behind
+
+
+class Command(migrate.Command):
+    help = "Updates the database's tables. An SQLite database is copied first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)  # type: ignore[arg-type]
+        parser.add_argument("--no-copy", action="store_false", dest="keep_copy", help="keep no copy")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["plan"] or options["check_unapplied"] or options["prune"]:
+            return super().handle(*args, **options)
+        check_is_not_newer()
+        changes_sqlite = connection.vendor == "sqlite" and (options["app_label"] or is_behind())
+        if not (changes_sqlite and schema.applied_migrations()):
+            return super().handle(*args, **options)
+        if options["keep_copy"]:
+            self.stderr.write(
+                f"The database as it was before this migration: {copy_sqlite()}", style_func=str
+            )
+        # SQLite changes a table by making a new one, which forgets the keys of deleted rows.
+        counters = schema.key_counters()
+        try:
+            return super().handle(*args, **options)
+        finally:
+            with transaction.atomic():
+                schema.raise_key_counters(counters)

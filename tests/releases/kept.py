@@ -1,0 +1,50 @@
+"""What each release left behind: a data folder, a backup of it, and what its routes answered."""
+
+import gzip
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+TABLES = ("votes", "matrix", "blocks", "gold", "history")
+
+
+class Release:
+    def __init__(self, name):
+        self.name, self.folder = name, HERE / name
+        self.data, self.backup = self.folder / "data.zip", self.folder / "backup.zip"
+        self.notes = self.folder / "answers.json.gz"
+
+    def read_notes(self):
+        return json.loads(gzip.decompress(self.notes.read_bytes()))
+
+    def unpack_into(self, site):
+        with ZipFile(self.data) as archive:
+            archive.extractall(site.folder / "data")
+
+    def check_answers_of(self, site):
+        notes = self.read_notes()
+        site.keys |= notes["keys"]
+        for name, answers in notes["answers"].items():
+            for path, then in answers.items():
+                assert_holds(site.call(name, "GET", path), then, path)
+
+
+def releases():
+    return [Release(path.parent.name) for path in sorted(HERE.glob("*/backup.zip"))]
+
+
+def assert_holds(now, then, place):
+    """A later version may answer with more fields, and with nothing else."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        assert then.keys() <= now.keys(), place
+        for key in then:
+            assert_holds(now[key], then[key], f"{place} {key}")
+    elif isinstance(then, list) and isinstance(now, list):
+        assert len(now) == len(then), place
+        for number, pair in enumerate(zip(now, then, strict=True)):
+            assert_holds(*pair, f"{place} {number}")
+    else:
+        assert now == (pytest.approx(then) if isinstance(then, float) else then), place
