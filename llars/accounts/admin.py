@@ -3,6 +3,7 @@ from typing import Any
 from axes.models import AccessFailureLog, AccessLog
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.actions import delete_selected
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.forms import AdminUserCreationForm, UserChangeForm
 from django.db.models import QuerySet
@@ -11,10 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from knox.models import AuthToken
 
 from llars.accounts.creating import researcher_permission, set_password_path
+from llars.accounts.erasing import consequences_of_erasing, erase_people
 from llars.accounts.models import User
 from llars.addresses import link_for_others
 from scenarios import links, team
-from scenarios.transactions import write_transaction
 
 
 class WithResearcher(forms.ModelForm):
@@ -52,7 +53,8 @@ class UserAdmin(auth_admin.UserAdmin):
     ]
     list_display = ["username", "email", "is_superuser", "is_active", "last_login"]
     list_filter = ["is_superuser", "is_active", "groups"]
-    actions = ["password_links"]
+    actions = ["password_links", "delete_selected"]
+    delete_confirmation_template = delete_selected_confirmation_template = "accounts/erase.html"
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
@@ -71,24 +73,23 @@ class UserAdmin(auth_admin.UserAdmin):
                 request, words % {"name": user, "link": link_for_others(request, set_password_path(user))}
             )
 
+    @admin.action(description=_("Erase the selected people"), permissions=["delete"])
+    def delete_selected(self, request: HttpRequest, users: QuerySet[User]) -> Any:
+        return delete_selected(self, request, users)
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would ask for the right to delete each derived grant."""
-        lines = [
-            _("%(name)s, with their memberships and keys. Their votes stay.") % {"name": user}
-            for user in objs
-        ]
-        return lines, {self.opts.verbose_name_plural: len(objs)}, set(), []
+        """Deleting an account is erasing its person. Django deletes nothing while something is protected."""
+        consequences = consequences_of_erasing(list(objs))
+        if request.user in objs:
+            consequences.obstacles.append(str(_("Your own account is for another administrator to erase.")))
+        vars(request)["erasure"] = {"people": list(objs), "consequences": consequences}
+        return [], {}, set(), consequences.obstacles
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
-        self.delete_queryset(request, User.objects.filter(pk=obj.pk))
+        erase_people([obj])
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
-        with write_transaction():
-            for user in queryset:
-                team.leave_every_scenario(user)
-                user.is_active = False
-                links.withdraw_links_of(user)
-                user.delete()
+        erase_people(list(queryset))
 
 
 # Both logs are switched off. The lock-outs themselves stay, so that an administrator can lift one.

@@ -177,7 +177,7 @@ def test_deleting_an_account_keeps_its_votes_and_spares_a_last_owner(study, root
         page = root.browser().post(f"/admin/accounts/user/{person.user.pk}/delete/", {"post": "yes"})
         assert ("needs an owner" in text_of(page, "body")) == (person is olga)
     assert set(User.objects.values_list("username", flat=True)) == {"olga", "ben", "root"}
-    assert [(row["rater"], row["value"]) for row in study.rows()] == [("ana", "Q"), ("ana", "R")]
+    assert [(row["rater"], row["value"]) for row in study.rows()] == [("erased-1", "Q"), ("erased-1", "R")]
 
 
 def test_an_administrator_makes_a_researcher(root, ana):

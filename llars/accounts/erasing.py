@@ -1,0 +1,124 @@
+"""Erases people: the account and every record of their name go, and their work stays under a pseudonym."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from django.db.models import Q, QuerySet
+from django.utils.formats import number_format
+from django.utils.translation import gettext as _
+
+from evaluation.models import Ruling
+from labeling.models import Rater, SpanChange, Vote
+from llars.accounts import traces
+from llars.accounts.models import User
+from scenarios import links, team
+from scenarios.errors import Conflict
+from scenarios.models import InvitationStatus, ManagerRole, Membership, MembershipStatus, Scenario
+from scenarios.transactions import write_transaction
+
+
+@dataclass
+class Consequences:
+    goes: list[str]
+    stays: list[str]
+    # While there is one, nobody is erased.
+    obstacles: list[str]
+
+
+def consequences_of_erasing(people: Sequence[User]) -> Consequences:
+    counts = {
+        "votes": Vote.objects.holding_work().filter(rater__user__in=people).count(),
+        "changes": SpanChange.objects.filter(user__in=people).count(),
+        "rulings": Ruling.objects.filter(user__in=people).count(),
+    }
+    goes = [
+        _("The account, with its name, address, password, API keys, sessions and failed sign-ins."),
+        _("Memberships, invitations, drafts and their uploads. Join links that the person made end."),
+        _("The name in the admin’s log, and the entries on what the person did there."),
+    ]
+    stays = [
+        _(
+            "Votes with their notes, times and history (%(votes)s), splits and merges (%(changes)s) "
+            "and rulings (%(rulings)s), under a pseudonym such as “erased-1”. Agreement does not change."
+        )
+        % {name: number_format(number, force_grouping=True) for name, number in counts.items()},
+        _("A name that someone wrote into a text, a note, a title or an uploaded file."),
+        _("Backups, copies of the database and exports that exist already."),
+    ]
+    namesake = _(
+        "The imported rater “%(name)s” in “%(scenario)s”, who may be someone else. "
+        "You can rename them under Raters in the admin."
+    )
+    stays += [
+        namesake % {"name": rater.name, "scenario": rater.scenario}
+        for person in people
+        for rater in _namesakes(person)
+    ]
+    return Consequences(goes, stays, _obstacles(people))
+
+
+def erase_people(people: Sequence[User]) -> None:
+    """All of them, or none."""
+    with write_transaction():
+        if obstacles := _obstacles(people):
+            raise Conflict("\n".join(obstacles), code="last_owner")
+        for person in people:
+            _erase(person)
+
+
+def _erase(person: User) -> None:
+    known_as = traces.names_and_addresses(person)
+    team.leave_every_scenario(person)
+    person.is_active = False
+    links.withdraw_links_of(person)
+    # From here on, a request of theirs that is under way can add no row with their name.
+    User.objects.select_for_update().filter(pk=person.pk).first()
+    _give_pseudonyms(person)
+    traces.remove_traces(person, known_as)
+    User.objects.filter(pk=person.pk).delete()
+
+
+def _give_pseudonyms(person: User) -> None:
+    """One in each scenario, so that it does not tie their work in one study to that in another."""
+    raters, changes, rulings = (model.objects.filter(user=person) for model in (Rater, SpanChange, Ruling))
+    scenario_ids = {
+        *raters.values_list("scenario", flat=True),
+        *changes.values_list("scenario", flat=True),
+        *rulings.values_list("unit__item__scenario", flat=True),
+    }
+    for scenario_id in scenario_ids:
+        name = _free_pseudonym(scenario_id)
+        raters.filter(scenario=scenario_id).update(name=name)
+        changes.filter(scenario=scenario_id).update(user_name=name)
+        rulings.filter(unit__item__scenario=scenario_id).update(user_name=name)
+
+
+def _free_pseudonym(scenario_id: int | None) -> str:
+    taken = {
+        *Rater.objects.filter(scenario=scenario_id).values_list("name", flat=True),
+        *Membership.objects.filter(scenario=scenario_id).values_list("user__username", flat=True),
+        *SpanChange.objects.filter(scenario=scenario_id).values_list("user_name", flat=True),
+        *Ruling.objects.filter(unit__item__scenario=scenario_id).values_list("user_name", flat=True),
+    }
+    return next(name for number in count(1) if (name := f"erased-{number}") not in taken)
+
+
+def _namesakes(person: User) -> QuerySet[Rater]:
+    alike = Q(name__iexact=person.username) | Q(name__iexact=person.email or person.username)
+    return Rater.objects.filter(alike, user=None, kind=Rater.Kind.HUMAN, scenario__isnull=False)
+
+
+def _obstacles(people: Sequence[User]) -> list[str]:
+    owners = Membership.objects.filter(
+        manager_role=ManagerRole.OWNER,
+        invitation_status=InvitationStatus.ACCEPTED,
+        membership_status=MembershipStatus.ACTIVE,
+    )
+    orphans = Scenario.objects.filter(pk__in=owners.filter(user__in=people).values("scenario")).exclude(
+        pk__in=owners.exclude(user__in=people).values("scenario")
+    )
+    cause = _(
+        "“%(name)s” (id %(id)d) needs an owner. Make someone else an owner first, or delete the scenario."
+    )
+    return [cause % {"name": scenario, "id": scenario.pk} for scenario in orphans]

@@ -1,0 +1,86 @@
+"""The places beside the studies that hold a person's name or address, and that no foreign key clears."""
+
+import json
+from functools import partial
+
+from axes.models import AccessAttempt
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth import SESSION_KEY
+from django.contrib.contenttypes.models import ContentType
+from django.contrib.sessions.models import Session
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from knox.models import AuthToken
+
+from labeling.models import Draft, DraftFile, Rater
+from llars.accounts.models import User
+from llars.workspace.inviting import people_in
+from llars.workspace.wizard.forms import BOXES
+from scenarios.models import JoinLink, Scenario
+
+ERASED = "(erased)"
+
+
+def names_and_addresses(person: User) -> set[str]:
+    """In lower case. Also earlier names, and the addresses at which they took an invitation."""
+    earlier = {
+        *_log_of(User).filter(object_id=person.pk).values_list("object_repr", flat=True),
+        *Rater.objects.filter(user=person).values_list("name", flat=True),
+    }
+    others = User.objects.exclude(pk=person.pk).filter(username__in=earlier)
+    earlier -= set(others.values_list("username", flat=True))
+    invited_at = JoinLink.objects.filter(memberships__user=person).values_list("email", flat=True)
+    return {one.casefold() for one in (person.username, person.email, *earlier, *invited_at) if one}
+
+
+def remove_traces(person: User, known_as: set[str]) -> None:
+    _delete_where(AccessAttempt, "username", known_as)
+    _delete_where(JoinLink, "email", known_as)
+    for session in Session.objects.iterator():
+        if session.get_decoded().get(SESSION_KEY) == str(person.pk):
+            session.delete()
+    for path in DraftFile.objects.filter(draft__user=person).values_list("file", flat=True):
+        transaction.on_commit(partial(default_storage.delete, path))
+    _clear_teams_of_drafts(known_as)
+    _clear_admin_log(person, known_as)
+
+
+def _delete_where(model: type[models.Model], field: str, known_as: set[str]) -> None:
+    """Compared here, since SQLite knows the case of ASCII letters only."""
+    rows = model._default_manager
+    for pk, value in list(rows.values_list("pk", field)):
+        if (value or "").casefold() in known_as:
+            rows.filter(pk=pk).delete()
+
+
+def _clear_teams_of_drafts(known_as: set[str]) -> None:
+    for draft in Draft.objects.select_for_update().filter(typed__has_key="team"):
+        boxes = draft.typed["team"]
+        for box in BOXES.keys() & boxes.keys():
+            listed = people_in("\n".join(boxes[box]))
+            kept = [one for one in listed if one.casefold() not in known_as]
+            if kept != listed:
+                boxes[box] = [", ".join(kept)]
+                Draft.objects.filter(pk=draft.pk).update(typed=draft.typed)
+
+
+def _clear_admin_log(person: User, known_as: set[str]) -> None:
+    _log_of(User).filter(object_id=person.pk).update(object_repr=ERASED)
+    # A key is logged as "digest : name".
+    for entry in _log_of(AuthToken):
+        if entry.object_repr.rpartition(" : ")[2].casefold() in known_as:
+            entry.object_repr = ERASED
+            entry.save()
+    # A scenario's entry lists the members who were added, changed or removed.
+    for entry in _log_of(Scenario).filter(change_message__startswith="["):
+        message = json.loads(entry.change_message)
+        changes = [change for part in message for change in part.values()]
+        if theirs := [change for change in changes if change.get("object", "").casefold() in known_as]:
+            for change in theirs:
+                change["object"] = ERASED
+            entry.change_message = json.dumps(message)
+            entry.save()
+
+
+def _log_of(model: type[models.Model]) -> models.QuerySet[LogEntry]:
+    return LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(model))
