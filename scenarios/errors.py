@@ -36,6 +36,10 @@ class Refusal(Exception):
             "Nothing was stored, because of %(count)d faults.",
             len(faults),
         ) % {"count": len(faults)}
+        if len(faults) > limits.FAULTS_COUNTED:
+            summary = _("Nothing was stored, because of more than %(count)d faults.") % {
+                "count": limits.FAULTS_COUNTED
+            }
         if len(faults) > limits.FAULTS_LISTED:
             summary += " " + _("The first %(count)d are listed.") % {"count": limits.FAULTS_LISTED}
         refusal = cls(summary, code=code)

@@ -24,3 +24,9 @@ WORKBOOK_BYTES = 1024 * 1024 * 1024
 COLUMNS = 1_000
 TABLE_ROWS = 3_000_000
 JSON_VALUES = 20_000_000
+TABLE_CELLS = 50_000_000
+# A cell takes two or three, and so does a text that cells share.
+WORKBOOK_ELEMENTS = 30_000_000
+MESSAGES_PER_ITEM = 100_000
+# Past so many, the rest of the items is not looked at.
+FAULTS_COUNTED = 100_000

@@ -28,6 +28,8 @@ def read_items(
     items: dict[int, ItemShape] = {}
     faults: list[tuple[int, str]] = []
     for number, raw in enumerate(raw_items, start=1):
+        if len(faults) > limits.FAULTS_COUNTED:
+            break
         try:
             items[number] = ItemShape.model_validate(raw, context=warnings)
         except ValidationError as error:

@@ -58,7 +58,7 @@ class ContentShape(Shape):
 
     form: Item.Form = Field(exclude=True)
     text: Text = ""
-    messages: list[MessageShape] = []
+    messages: list[MessageShape] = Field([], max_length=limits.MESSAGES_PER_ITEM)
 
     def is_empty(self) -> bool:
         return not (self.messages or self.text.strip())
