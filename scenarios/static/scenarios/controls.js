@@ -1,7 +1,7 @@
 /** The small behaviours that forms and menus share. Every page works without them. */
 
 // So that the server shows and reads times as this person's clock has them.
-document.cookie = `timezone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+document.cookie = `timezone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax${location.protocol === "https:" ? "; secure" : ""}`;
 
 /** @param {HTMLElement} button */
 async function copy(button) {
