@@ -76,6 +76,7 @@ def _in_reading_order(rows: Integers, scope: Scope) -> Integers:
 
 class Option(NamedTuple):
     name: str
+    description: str
     color: str
     # As JSON, the answer that holds this cell alone.
     value: str
@@ -164,4 +165,8 @@ class _Options:
         )
         side = side_for(ids, self.categories)
         color = "" if self.dimension.is_scale else side.color
-        return Option(side.answer, color, json.dumps(answer), key, self.people.get(ids, 0), ids == self.ruled)
+        description = (
+            self.categories[ids[0]].description if len(ids) == 1 and ids[0] in self.categories else ""
+        )
+        people = self.people.get(ids, 0)
+        return Option(side.answer, description, color, json.dumps(answer), key, people, ids == self.ruled)

@@ -192,7 +192,7 @@ def _gold(facts: Facts) -> Iterator[str]:
     settlement = facts.scope.once(Settlement)
     if not settlement.rulings:
         return
-    counts = map(sum, zip(*(gold.counts() for gold in settlement.by_dimension.values()), strict=True))
+    counts = [*map(sum, zip(*(gold.counts() for gold in settlement.by_dimension.values()), strict=True))]
     sentence = _(
         "Of the values in the gold set, %(single)s come from a single vote, %(unanimous)s from unanimous "
         "votes, %(majority)s from a majority and %(ruling)s from adjudication, which changed no vote; "
@@ -201,3 +201,5 @@ def _gold(facts: Facts) -> Iterator[str]:
     yield sentence % {
         one.name.lower(): numbers.whole(count) for one, count in zip(Standing, counts, strict=True)
     }
+    if waiting := counts[Standing.WAITING]:
+        yield _("Not in it, because votes are still missing: %(count)s.") % {"count": numbers.whole(waiting)}

@@ -22,6 +22,7 @@ from scenarios.grants import Can
 from scenarios.lifecycle import change_settings
 from scenarios.pages import action, read_only_page, refusal_as_message
 from scenarios.shapes import parse
+from scenarios.tasktypes.dimensions import Dimension
 
 MOST_CONVERSATIONS_TO_CHOOSE = 1_000
 ROWS_AT_ONCE = 20
@@ -55,8 +56,18 @@ def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "standings": [str(STANDINGS[standing]) for standing in Standing],
     }
     context = {"scenario": scenario, "query": query, "setup": setup, "has_entries": bool(entries)}
-    filters = _filters(settlement, query, dimension.id)
-    return render(request, "evaluation/adjudicate.html", context | {"filters": filters})
+    context |= {
+        "filters": _filters(settlement, query, dimension.id),
+        "dimension": len(settlement.by_dimension) > 1 and dimension,
+        "elsewhere": _open_elsewhere(settlement, dimension.id),
+    }
+    return render(request, "evaluation/adjudicate.html", context)
+
+
+def _open_elsewhere(settlement: Settlement, dimension: str) -> list[tuple[Dimension, int]]:
+    """The page goes through one dimension, whose end must not pass for the end of the work."""
+    others = (gold for id_, gold in settlement.by_dimension.items() if id_ != dimension)
+    return [(gold.matrix.dimension, count) for gold in others if (count := gold.counts()[Standing.OPEN])]
 
 
 def _filters(settlement: Settlement, query: DocketQuery, dimension: str) -> list[dict[str, Any]]:

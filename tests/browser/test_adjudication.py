@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import studies
+from tests.browser.desk import PHONE
 from tests.browser.test_workspace import signed_in
 
 
@@ -73,6 +74,21 @@ def test_rulings_outlast_a_server_that_is_away(bench, site):
     assert [value for value, _note in bench.rulings()] == ["Q", "R", "A", *"Q" * 17]
 
 
+def test_a_colleagues_ruling_stands_until_it_has_been_seen(bench, site):
+    unit = bench.page.locator(".hearing").get_attribute("data-unit")
+    site.call("olga", "POST", f"/{bench.study}/members", {"username": "ana", "manager_role": "editor"})
+    site.call("ana", "POST", f"/{bench.study}/invitation", {"response": "accept"})
+    site.call("ana", "PUT", f"/{bench.study}/units/{unit}/gold", {"value": "A", "note": "theirs"})
+    bench.press(",", *"mine", "Escape", "1")
+    expect(bench.page.locator("#refusals")).to_contain_text("(mine). Someone else has ruled")
+    assert bench.rulings() == [("A", "theirs")]
+    bench.press("Backspace")
+    expect(bench.page.locator("[aria-pressed=true]")).to_contain_text("Advice")
+    expect(bench.page.locator("#standing")).to_have_text("Settled by a ruling")
+    bench.press("1")
+    assert bench.rulings() == [("Q", "theirs")]
+
+
 def test_hiding_the_names_keeps_the_place(bench):
     bench.press("Enter")
     expect(bench.page.locator(".sides")).to_contain_text("bernd")
@@ -80,6 +96,11 @@ def test_hiding_the_names_keeps_the_place(bench):
     expect(bench.page.locator(".sides")).to_contain_text("Person")
     expect(bench.page.locator("main")).not_to_contain_text("bernd")
     bench.expect_span("Span 2.")
+
+
+def test_the_german_gold_page_fits_a_phone(bench, new_page):
+    page = signed_in(new_page, "olga", f"/scenarios/{bench.study}/evaluation/gold/", locale="de", **PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
 
 def test_a_set_that_nobody_chose_can_be_ruled(make_bench):
@@ -91,7 +112,11 @@ def test_a_set_that_nobody_chose_can_be_ruled(make_bench):
         "items": [{"id": "i", "content": "Text"}],
     }
     bench = make_bench(document, ["i,,anna,Q", "i,,bernd,R"])
+    # A fold that has been clicked keeps the focus, and must not swallow the keys.
     bench.page.get_by_text("Another answer").click()
+    bench.press("2")
+    assert bench.rulings() == [("R", "")]
+    bench.press("Backspace")
     bench.page.get_by_role("checkbox", name="Question").check()
     bench.page.get_by_role("checkbox", name="Advice").check()
     bench.page.get_by_role("button", name="Rule", exact=True).click()

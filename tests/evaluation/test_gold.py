@@ -6,7 +6,9 @@ from labeling.models import Vote
 from tests import studies
 from tests.conftest import Study
 from tests.evaluation.reading import tab, table, texts, votes, words
+from tests.evaluation.test_report import fetch
 from tests.of_each_type import BUCKETS, CASES, candidates, vote
+from tests.pages import soup
 
 
 def gold(study, *columns, query=""):
@@ -106,6 +108,14 @@ def test_a_ruling_settles_keeps_its_author_and_changes_no_vote_or_figure(voted, 
     assert gold(voted)[1] == ("Q", "unanimous")
 
 
+def test_the_report_accounts_for_every_unit(voted):
+    rule(voted, "A", item=3)
+    assert (
+        "2 come from a single vote, 1 from unanimous votes, 2 from a majority and 1 from adjudication, which "
+        "changed no vote; 1 remain open. Not in it, because votes are still missing: 1."
+    ) in words(soup(fetch(voted)))
+
+
 def test_the_export_has_its_columns(study, olga):
     rule(study, "R", unit=1)
     assert study.rows("gold") == [
@@ -186,6 +196,8 @@ def test_scales_settle_per_dimension(imported, olga):
     study = imported(texts(1, "rating", {"dimensions": [*"xyz"]}), rows)
     assert gold(study, "dimension", "settled_by") == [("x", "unanimous")]
     rule(study, {"y": 4})
+    [link] = tab(study, "adjudicate/?dimension=y&x=0").select("#elsewhere a")
+    assert (words(link), link["href"]) == ("z (1)", "?dimension=z&which=open")
     cell = {"dimension": "z", "value": {"z": 5}, "decided_at": "2020-01-02T00:00:00Z"}
     path = f"/units/{study.units()[0]}/gold/cell"
     assert study.call(olga, "PUT", path, cell).json()["value"] == {"y": 4, "z": 5}
@@ -326,6 +338,7 @@ def test_names_can_be_hidden_and_other_scenarios_stay_out(imported, study):
     hidden = str(tab(other, f"{rows}&hide_names=true"))
     assert not any(name in hidden for name in ("anna", "bernd", "olga"))
     assert "why" in hidden
+    assert 'title="Asks something"' in hidden
     assert not tab(study, rows).select(".case")
 
 

@@ -139,8 +139,9 @@ bindKeys(
     return Boolean(option);
   },
 );
-// Forms and lists need their keys themselves.
-addEventListener("keydown", (event) => event.target.closest("select, summary, #filters") && event.stopPropagation(), { capture: true });
+// Forms and lists need their keys themselves, and a fold needs Enter.
+const ownsKey = ({ target, key }) => target.closest("select, #filters") || (key === "Enter" && target.closest("summary"));
+addEventListener("keydown", (event) => ownsKey(event) && event.stopPropagation(), { capture: true });
 
 // Rulings that still wait in this browser are not in the list yet.
 if (outbox.entries().some(({ row }) => row)) {
