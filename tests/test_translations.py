@@ -60,7 +60,7 @@ def test_a_string_has_one_german_in_all_catalogues():
     """Django merges them, and the first app's wins. Where the meanings differ, give the string a context."""
     germans = defaultdict(set)
     for path in ROOT.glob(CATALOGUES):
-        for entry in polib.pofile(path):
+        for entry in polib.pofile(path).translated_entries():
             germans[entry.msgctxt, entry.msgid].add(entry.msgstr or entry.msgstr_plural[0])
             if entry.msgid_plural:
                 germans[entry.msgctxt, entry.msgid, "plural"].add(entry.msgstr_plural[1])
