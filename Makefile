@@ -16,7 +16,7 @@ run: install
 
 test: install
 	$(BIN)/python -m tests.browser.chromium
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
 
 # Needs PostgreSQL and Redis installed, and starts one of each for the run.
 test-postgres: install

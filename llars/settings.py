@@ -1,3 +1,4 @@
+import gc
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -7,6 +8,9 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 from llars.data_folder import secret_key, sqlite_file
+
+# At Python's 700, starting and importing search for garbage far more often than there is any.
+gc.set_threshold(20_000)
 
 env = environ.Env()
 PACKAGE_DIR = Path(__file__).resolve().parent

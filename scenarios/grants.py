@@ -2,9 +2,10 @@
 
 from enum import StrEnum
 
-from guardian.shortcuts import assign_perm
+from django.contrib.auth.models import Permission
+from django.contrib.contenttypes.models import ContentType
 
-from scenarios.models import EvaluationRole, ManagerRole, Membership, ScenarioUserPermission
+from scenarios.models import EvaluationRole, ManagerRole, Membership, Scenario, ScenarioUserPermission
 
 
 class Can(StrEnum):
@@ -36,5 +37,10 @@ def derive_grants(membership: Membership) -> None:
     ScenarioUserPermission.objects.filter(user=membership.user, content_object=membership.scenario).delete()
     if membership.is_in_force:
         by_role = MANAGER_GRANTS[membership.manager_role] | EVALUATION_GRANTS[membership.evaluation_role]
-        for permission in {Can.VIEW} | by_role:
-            assign_perm(permission.value, membership.user, membership.scenario)
+        permissions = Permission.objects.filter(
+            content_type=ContentType.objects.get_for_model(Scenario), codename__in={Can.VIEW} | by_role
+        )
+        ScenarioUserPermission.objects.bulk_create(
+            ScenarioUserPermission(user=membership.user, content_object=membership.scenario, permission=one)
+            for one in permissions
+        )

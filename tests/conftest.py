@@ -10,9 +10,11 @@ import threading
 
 import pytest
 from aiosmtpd.controller import Controller
+from django.contrib import auth
 from django.core.cache import cache
 from django.core.management import call_command
 from django.test import Client
+from django.test.client import ClientHandler
 from django.utils import translation
 
 from copilot.connections import save_connection
@@ -21,25 +23,41 @@ from copilot.runs.lanes import lease_those_with_work
 from copilot.runs.pump import pump
 from labeling.models import Unit
 from llars.accounts.api_keys import create_api_key
-from llars.accounts.creating import create_account
+from llars.accounts.creating import PASSWORD_BACKEND, create_account
+from llars.accounts.sessions import SessionStore
 from tests import studies
 from tests.provider import Provider
 from tests.site import free_port
+
+
+class QuickClient(Client):
+    """Those of a test share one handler, since building the middleware takes longer than most requests."""
+
+    shared_handler = None
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.handler = self.shared_handler
 
 
 class Person:
     def __init__(self, name, **kinds):
         self.name = name
         self.user = create_account(name, **kinds)
-        self.client = Client(headers={"X-API-Key": create_api_key(self.user)})
+        self.client = QuickClient(headers={"X-API-Key": create_api_key(self.user)})
 
     def call(self, method, path, body=None):
         data = "" if body is None else json.dumps(body)
         return self.client.generic(method, f"/api/v1/scenarios{path}", data, content_type="application/json")
 
     def browser(self):
-        client = Client()
-        client.force_login(self.user, backend="llars.accounts.sessions.PasswordBackend")
+        """Newly signed in."""
+        session, client = SessionStore(), QuickClient()
+        session[auth.SESSION_KEY] = str(self.user.pk)
+        session[auth.BACKEND_SESSION_KEY] = PASSWORD_BACKEND
+        session[auth.HASH_SESSION_KEY] = self.user.get_session_auth_hash()
+        session.create()
+        client.cookies["sessionid"] = session.session_key
         return client
 
 
@@ -124,6 +142,8 @@ class Study:
 def fresh_caches_and_uploads(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "uploads"
     cache.clear()
+    # The middleware reads the settings when it is built, and a test may change them first.
+    QuickClient.shared_handler = ClientHandler(enforce_csrf_checks=False)
     # A request leaves its language behind in the thread.
     translation.deactivate()
 

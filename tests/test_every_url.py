@@ -10,7 +10,6 @@ from django.contrib.contenttypes.models import ContentType
 from django.contrib.messages import get_messages
 from django.core.files.base import ContentFile
 from django.db import transaction
-from django.test import Client
 from django.urls import get_resolver, resolve
 from knox.models import AuthToken
 
@@ -20,7 +19,7 @@ from scenarios import links, team
 from scenarios.access import authorise
 from scenarios.models import Membership, Scenario, ScenarioUserPermission
 from tests import studies
-from tests.conftest import Person, Study
+from tests.conftest import Person, QuickClient, Study
 from tests.url_table import ANYONE, ASSESSORS, MANAGERS, OUTSIDERS, READERS, URLS
 
 FOR_MANAGERS = ["bait-note", "bait-rater", "secret-source", "secret-truth", "secret-outcome", "import-id-1"]
@@ -160,11 +159,11 @@ class Walk:
 
     def _send(self, method, path, body):
         if path.startswith("/api/"):
-            client = self.person.client if self.person else Client()
+            client = self.person.client if self.person else QuickClient()
             if "file" in body:
                 return client.post(path, body)
             return client.generic(method, path, json.dumps(body) if body else "", "application/json")
-        self.browser = self.person.browser() if self.person else Client()
+        self.browser = self.person.browser() if self.person else QuickClient()
         return self.browser.get(path) if method == "GET" else self.browser.post(path, body)
 
     def _verdict(self, response):
@@ -193,6 +192,9 @@ def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, add_mo
     walk = Walk(olga, role, add_model("bait-model", key="bait-provider-key"))
     wrong, replies = [], {}
     for url, asks in URLS.items():
+        # The next test holds that the views are the same.
+        if role != "assessor" and "api/v1/" + url.removeprefix("api/") in URLS:
+            continue
         for ask in asks:
             verdict, replies[url, ask.method, ask.query, str(ask.body), ask.draft, ask.is_locked] = walk.ask(
                 url, ask
@@ -211,6 +213,12 @@ def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, add_mo
     # Equal, so that the bait is known to be there for those who may see it.
     found = {one: [where for where, reply in replies.items() if one in reply] for one in bait}
     assert {one for one, places in found.items() if places} == allowed, found
+
+
+def test_each_route_has_the_same_view_with_and_without_the_version():
+    paths = ["/" + re.sub(r"{\w+}", "1", url) for url in URLS if url.startswith("api/v1/")]
+    assert len(paths) > 30
+    assert [resolve(path).func for path in paths] == [resolve(path.replace("/v1", "")).func for path in paths]
 
 
 def test_the_table_asks_each_api_route_with_each_of_its_methods():

@@ -69,12 +69,21 @@ def new_page(browser, site):
     assert complaints == []
 
 
+@pytest.fixture(scope="package")
+def cookies():
+    """By name. Checking a password takes a second, on purpose."""
+    return {}
+
+
 @pytest.fixture
-def sit_down(site, new_page):
+def sit_down(site, new_page, cookies):
     def sit(study, name, **options):
         desk = Desk(site, study, new_page(**options))
+        desk.page.context.add_cookies(cookies.get(name, []))
         desk.page.goto(f"/scenarios/{study}/label/continue/")
-        sign_in(desk.page, name)
+        if "/accounts/login/" in desk.page.url:
+            sign_in(desk.page, name)
+            cookies[name] = [one for one in desk.page.context.cookies() if one["name"] == "sessionid"]
         desk.wait_for_a_unit()
         return desk
 
