@@ -31,7 +31,7 @@ def until(condition):
     deadline = time.monotonic() + WAIT_SECONDS
     while not condition():
         assert time.monotonic() < deadline, "It did not come about in time."
-        time.sleep(0.05)
+        time.sleep(0.02)
 
 
 class Service:

@@ -132,7 +132,7 @@ class Site:
         self._start([*GUNICORN, "--bind", f"127.0.0.1:{self.port}", *flags], workers)
 
     def _start(self, command, workers):
-        if workers is not None or self.postgres:
+        if self.redis is None and (workers is not None or self.postgres):
             self.redis = self._running.enter_context(Redis())
             self.env["REDIS_URL"] = self.redis.url
             self._running.callback(self.env.pop, "REDIS_URL")
@@ -141,7 +141,7 @@ class Site:
         if self.process.poll() is not None:
             self.kill()
             raise AssertionError(f"The server did not start:\n{self.log.read_text()}")
-        for _worker in range(bool(self.postgres) if workers is None else workers):
+        while len(self.workers) < (bool(self.postgres) if workers is None else workers):
             self.add_worker()
 
     def add_worker(self):

@@ -4,15 +4,14 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import time
 
 import pytest
 
 from tests import studies
 from tests.provider import error
-from tests.site import MANAGE, Site, free_port
+from tests.services import until
+from tests.site import MANAGE, Site
 
 CONCURRENCY = 3
 
@@ -28,32 +27,10 @@ def site(tmp_path, provider):
     assert not site.log.exists() or "Traceback" not in site.log.read_text()
 
 
-@pytest.fixture
-def launch(site):
-    processes = []
-
-    def launch(*command):
-        with site.log.open("a") as log:
-            processes.append(subprocess.Popen(command, env=site.env, stdout=log, stderr=log, cwd=site.folder))
-        return processes[-1]
-
-    yield launch
-    for process in reversed(processes):
-        process.kill()
-        process.wait()
-
-
 def new_study(site, name, spans):
     item = studies.conversation("c", *[[f"{name} {n}."] for n in range(spans)])
     (site.folder / "study.json").write_text(json.dumps(studies.document(item, llm_assessors=["gpt"])))
     return int(site.manage("create_scenario", site.folder / "study.json", "--owner", "olga").stdout)
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def finish(site, study, spans):
@@ -91,10 +68,10 @@ def test_stop_and_resume_repeat_nothing_and_ctrl_c_ends_the_server(site, provide
     assert len(provider.asked) == 150
 
 
-def test_the_concurrency_holds_across_runs_and_processes(site, provider, launch):
+def test_the_concurrency_holds_across_runs_and_processes(site, provider):
     one, other = new_study(site, "One", 80), new_study(site, "Other", 40)
     site.start()
-    command = launch(*MANAGE, "run_llm", str(one))
+    command = site.launch(*MANAGE, "run_llm", str(one))
     until(lambda: provider.asked)
     site.call("olga", "POST", f"/{other}/llm")
     assert command.wait(60) == 0
@@ -118,20 +95,17 @@ def test_run_llm_needs_no_server_and_says_how_it_ended(site, provider):
     assert site.manage("run_llm", study).stdout == "5 of 5 done, 0 failed, 395 tokens.\n"
 
 
-def test_on_redis_the_workers_run_it_and_one_takes_over_from_a_killed_one(site, provider, launch):
+def test_on_redis_the_workers_run_it_and_one_takes_over_from_a_killed_one(site, provider):
     if not shutil.which("redis-server"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no redis-server.")
-    port, study = str(free_port()), new_study(site, "Span", 90)
-    launch("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "")
-    site.env["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
-    site.start()
+    study = new_study(site, "Span", 90)
+    site.start(workers=0)
     site.call("olga", "POST", f"/{study}/llm")
     time.sleep(1.5)
     assert provider.asked == []
-    worker = [sys.executable, "-m", "celery", "-A", "llars", "worker", "--hostname"]
-    first = launch(*worker, "first")
+    first = site.add_worker()
     until(lambda: len(provider.asked) >= 20)
-    launch(*worker, "second"), launch(*worker, "third")
+    site.add_worker(), site.add_worker()
     first.kill()
     finish(site, study, 90)
     assert (provider.most_at_once, len(provider.asked) <= 90 + CONCURRENCY) == (CONCURRENCY, True)

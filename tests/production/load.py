@@ -69,7 +69,8 @@ class Load:
             found = self.site.call(
                 "olga", "GET", f"{self.path}/export?format=json&raters=human&table={table}"
             )
-            return sorted((row["rater"], row["span_id"], row["value"], row["note"]) for row in found)
+            ours = [row for row in found if row["item_id"] == "c"]
+            return sorted((row["rater"], row["span_id"], row["value"], row["note"]) for row in ours)
 
         assert rows("history") == sorted(self.acknowledged)
         assert rows("votes") == sorted({one[:2]: one for one in self.acknowledged}.values())

@@ -127,3 +127,35 @@ def test_a_postgresql_that_cannot_grow(site, postgres):
         assert "File too large" in postgres.log.read_text()
         postgres.kill()
         postgres.start()
+
+
+@on_postgres
+def test_managers_who_change_everything_beside_raters_and_a_run_meet_no_deadlock(site, provider):
+    with under_load(site, llm_assessors=["gpt"]) as load, ThreadPoolExecutor() as pool:
+
+        def olga(method, path, body=None):
+            return site.call("olga", method, load.path + path, body)
+
+        def reword(number):
+            olga("PATCH", "", {"instructions": f"Version {number}."})
+            olga("POST", "/llm")
+
+        def recut(number):
+            olga("POST", "/items", {"items": [conversation(f"new-{number}", ["One two.", "Three."])]})
+            item = f"/items/{olga('GET', '/items')['results'][-1]['id']}"
+            halves = olga("POST", f"/units/{olga('GET', item)['units'][0]['id']}/split", {"offset": 4})
+            olga("POST", "/units/merge", {"units": [unit["id"] for unit in halves["units"]]})
+            olga("DELETE", item)
+
+        def restart(_number):
+            olga("POST", "/llm")
+            load.goes_on()
+            olga("DELETE", "/llm")
+
+        olga("POST", "/llm")
+        until(lambda: provider.asked)
+        list(pool.map(lambda change: [change(number) for number in range(6)], [reword, recut, restart]))
+        olga("POST", "/llm")
+    until(lambda: olga("GET", "/llm")["state"] == "finished")
+    assert (olga("GET", "/llm")["done"], olga("GET", "/llm")["total"]) == (SPANS, SPANS)
+    assert "Traceback" not in site.log.read_text()

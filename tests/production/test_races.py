@@ -2,10 +2,17 @@
 
 import re
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from functools import partial
 
+import pytest
+from django.db import connection
+
+from llars.accounts.creating import create_account
+from scenarios.transactions import write_transaction
 from tests.production.load import RATERS, study_for_all
+from tests.site import POSTGRES
 from tests.studies import conversation, document
 
 ROUNDS = 6
@@ -100,3 +107,16 @@ def test_a_rate_limit_holds_across_processes_and_goes_by_the_address_that_the_pr
     made_up = [f"198.51.100.{number}, 192.0.2.1" for number in range(30)]
     assert sorted(at_once(*(partial(guess, one) for one in made_up))) == [404] * 20 + [429] * 10
     assert guess("192.0.2.2") == 404
+
+
+@pytest.mark.skipif(not POSTGRES, reason="SQLite has one writer at a time.")
+def test_of_two_accounts_whose_names_differ_in_case_one_is_made(transactional_db):
+    def make_the_other():
+        with closing(connection):
+            create_account("ANA")
+
+    with ThreadPoolExecutor() as pool, write_transaction():
+        create_account("ana")
+        other = pool.submit(make_the_other)
+        wait([other], timeout=1)
+    assert "exists already" in str(other.exception())
