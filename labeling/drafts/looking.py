@@ -15,9 +15,10 @@ from django.utils.translation import gettext as _
 
 from labeling.drafts.keeping import COLUMN_PREFIX, typed_in
 from labeling.importing.cutting import Cutting, first_cuts, speakers_in
-from labeling.importing.item_checks import check_unit_count, read_items
+from labeling.importing.item_checks import read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.items import store_items
+from labeling.importing.unit_limit import check_unit_count
 from labeling.models import Draft
 from labeling.reading.formats import is_workbook
 from labeling.reading.item_columns import Field

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Literal, NamedTuple
 
 import regex
@@ -12,6 +12,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from labeling.importing.item_shapes import ItemShape, SpanShape
+from labeling.importing.unit_limit import check_unit_count
 from scenarios.errors import InvalidInput
 
 Cut = Literal["sentence", "paragraph", "message"]
@@ -68,8 +69,9 @@ def cut_conversations(items: Sequence[ItemShape], cutting: Cutting | None) -> No
     for unknown in sorted(chosen - {*map(_plain, speakers)}):
         cause = _("Nobody in these conversations is called “%(name)s”. The speakers are: %(speakers)s.")
         raise InvalidInput(cause % (names | {"name": unknown}), field="speaker")
-    for item in uncut:
-        _cut(item, chosen, cutting.by)
+    # As it goes, since a file of short lines could make a hundred million.
+    for units in accumulate(spans for item in uncut for spans in _cut(item, chosen, cutting.by)):
+        check_unit_count(units)
 
 
 def first_cuts(items: Sequence[ItemShape]) -> list[tuple[str, list[str]]]:
@@ -84,7 +86,8 @@ def first_cuts(items: Sequence[ItemShape]) -> list[tuple[str, list[str]]]:
     ]
 
 
-def _cut(item: ItemShape, speakers: set[str], by: Cut) -> None:
+def _cut(item: ItemShape, speakers: set[str], by: Cut) -> Iterator[int]:
+    """Gives each message's number of spans once it is cut."""
     messages = item.content.messages
     words = Counter(re.findall(r"\w+", " ".join(message.content[:2000] for message in messages[:50]).lower()))
     language = "de" if sum(words[word] for word in GERMAN) > sum(words[word] for word in ENGLISH) else "en"
@@ -96,6 +99,7 @@ def _cut(item: ItemShape, speakers: set[str], by: Cut) -> None:
             for n, (start, end) in enumerate(extents, 1)
         ]
         message.spans, message.labelable = spans or None, bool(spans)
+        yield len(spans)
 
 
 def _extents(text: str, by: Cut, language: str) -> Iterator[tuple[int, int]]:

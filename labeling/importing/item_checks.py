@@ -11,8 +11,9 @@ from pydantic import ValidationError
 
 from labeling.importing.cutting import Cutting, cut_conversations
 from labeling.importing.item_shapes import ItemShape, MessageShape, SpanShape
+from labeling.importing.unit_limit import check_unit_count
 from scenarios import limits
-from scenarios.errors import Fault, InvalidInput, TooLarge
+from scenarios.errors import Fault, InvalidInput
 from scenarios.shapes import Location, Warnings, dotted, faults_of
 from scenarios.tasktypes import TaskType
 
@@ -25,18 +26,7 @@ def read_items(
         raise InvalidInput(_('Expected a list of items, or {"items": […]}.'), field="items")
     check_unit_count(len(raw_items))
     has_spans = task_type is None or task_type.has_spans
-    items: dict[int, ItemShape] = {}
-    faults: list[tuple[int, str]] = []
-    for number, raw in enumerate(raw_items, start=1):
-        if len(faults) > limits.FAULTS_COUNTED:
-            break
-        try:
-            items[number] = ItemShape.model_validate(raw, context=warnings)
-        except ValidationError as error:
-            causes = [fault.message for fault in faults_of(error, where=partial(_place_of, raw, number))]
-            if has_spans:
-                causes += _faults_of_messages(_raw_item_named(raw, number), _readable_messages(raw))
-            faults += [(number, cause) for cause in causes]
+    items, faults = _parsed(raw_items, warnings, has_spans=has_spans)
     if task_type and has_spans and not faults:
         cut_conversations(list(items.values()), cutting)
     ids: set[str] = set()
@@ -61,6 +51,25 @@ def read_items(
     return list(items.values())
 
 
+def _parsed(
+    raw_items: list[Any], warnings: Warnings, *, has_spans: bool
+) -> tuple[dict[int, ItemShape], list[tuple[int, str]]]:
+    """Items and faults, each under the item's number."""
+    items: dict[int, ItemShape] = {}
+    faults: list[tuple[int, str]] = []
+    for number, raw in enumerate(raw_items, start=1):
+        if len(faults) > limits.FAULTS_COUNTED:
+            break
+        try:
+            items[number] = ItemShape.model_validate(raw, context=warnings)
+        except ValidationError as error:
+            causes = [fault.message for fault in faults_of(error, where=partial(_place_of, raw, number))]
+            if has_spans:
+                causes += _faults_of_messages(_raw_item_named(raw, number), _readable_messages(raw))
+            faults += [(number, cause) for cause in causes]
+    return items, faults
+
+
 def check_items_suit(task: TaskType, items: Iterable[ItemShape]) -> None:
     faults = [
         Fault("items", f"{_item_named(item.id)}: {cause}")
@@ -69,15 +78,6 @@ def check_items_suit(task: TaskType, items: Iterable[ItemShape]) -> None:
     ]
     if faults:
         raise InvalidInput.of(faults)
-
-
-def check_unit_count(units: int) -> None:
-    if units > limits.UNITS_PER_SCENARIO:
-        raise TooLarge(
-            _("A scenario holds at most %(limit)s units. Divide the study into several scenarios.")
-            % {"limit": f"{limits.UNITS_PER_SCENARIO:,}"},
-            field="items",
-        )
 
 
 def _warn_of_answers_as_titles(items: Iterable[ItemShape], warnings: Warnings) -> None:

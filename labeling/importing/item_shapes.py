@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from operator import attrgetter
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
@@ -45,7 +46,10 @@ class MessageShape(Shape):
 
     @model_validator(mode="after")
     def _normalise(self) -> "MessageShape":
-        self.spans = sorted(self.spans, key=lambda span: span.start) if self.spans else None
+        if self.spans:
+            self.spans.sort(key=attrgetter("start"))
+        elif self.spans is not None:
+            self.spans = None
         if self.labelable is None:
             self.labelable = bool(self.spans)
         return self
@@ -164,4 +168,6 @@ class ItemShape(Shape):
 
     def fingerprint(self) -> str:
         """The same for two items that mean the same, however they were written."""
-        return hashlib.sha256(_canonical(self.model_dump(exclude_none=True)).encode()).hexdigest()
+        # The content is most of an item, and has no objects whose keys could come in another order.
+        rest = _canonical(self.model_dump(exclude={"content"}, exclude_none=True))
+        return hashlib.sha256((self.content.model_dump_json(exclude_none=True) + rest).encode()).hexdigest()

@@ -11,9 +11,10 @@ from labeling import hooks
 from labeling.distribution.assignments import redistribute
 from labeling.documents import item_document
 from labeling.importing.cutting import Cutting
-from labeling.importing.item_checks import check_items_suit, check_unit_count, read_items
+from labeling.importing.item_checks import check_items_suit, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.staging import Reporter, fields_of, staged
+from labeling.importing.unit_limit import check_unit_count
 from labeling.models import ImportBatch, Item, RetiredUnit, Unit
 from labeling.phases.dividing import divide_items
 from labeling.reach import lock_item

@@ -16,6 +16,8 @@ from scenarios.transactions import write_transaction
 
 ROWS_PER_TRANSACTION = 4_000
 PAUSE_SHARE = 0.3
+# These are over within half a second.
+STEPS_WITHOUT_PAUSE = 5
 ITEMS_PER_SWEEP = 100
 ABANDONED_AFTER = timedelta(hours=1)
 
@@ -30,8 +32,8 @@ def staged(items: Sequence[ItemShape] = (), report: Reporter | None = None) -> I
     with write_transaction():
         batch = ImportBatch.objects.create()
     try:
-        for chunk in _chunks(items):
-            with one_step(batch):
+        for step, chunk in enumerate(_chunks(items)):
+            with one_step(batch, pauses=step >= STEPS_WITHOUT_PAUSE):
                 _write(batch, chunk)
                 if report:
                     report(max(chunk) + 1, len(items))
@@ -41,12 +43,12 @@ def staged(items: Sequence[ItemShape] = (), report: Reporter | None = None) -> I
 
 
 @contextmanager
-def one_step(batch: ImportBatch) -> Iterator[None]:
+def one_step(batch: ImportBatch, *, pauses: bool = True) -> Iterator[None]:
     start = time.monotonic()
     with write_transaction():
         yield
         batch.save(force_update=True)
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+    if pauses and connection.vendor == "sqlite" and not connection.in_atomic_block:
         # A writer in another process polls for the lock, and has to find it free.
         time.sleep(PAUSE_SHARE * (time.monotonic() - start))
 

@@ -7,9 +7,11 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from labeling.importing import staging
+from labeling.importing.cutting import Cutting, cut_conversations
 from labeling.importing.item_shapes import ItemShape
 from labeling.models import ImportBatch, Item, Message, Unit
 from scenarios import limits
+from scenarios.errors import TooLarge
 from tests.studies import conversation, first_conversation, second_conversation
 
 
@@ -215,3 +217,11 @@ def test_a_span_that_cannot_be_read_does_not_hide_the_faults_of_the_others(study
     item["content"]["messages"][1]["spans"][0]["start"] = "x"
     first, second = upload(study, item).json()["items"]
     assert ("must be a whole number" in first, "passes the end" in second) == (True, True)
+
+
+def test_cutting_stops_at_the_limit_on_units(monkeypatch):
+    monkeypatch.setattr(limits, "UNITS_PER_SCENARIO", 3)
+    item = ItemShape.model_validate({"id": "a", "content": [{"role": "x", "content": "One.\nTwo."}] * 3})
+    with pytest.raises(TooLarge):
+        cut_conversations([item], Cutting(["x"], "paragraph"))
+    assert item.span_count() == 4
