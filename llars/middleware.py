@@ -1,12 +1,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
+from urllib.parse import unquote
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone, translation
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 
 from scenarios.errors import Forbidden, NotFound, Refusal
@@ -46,6 +48,21 @@ def content_security_policy(get_response: Handler) -> Handler:
         framed_by = "'self'" if response.get("X-Frame-Options") == "SAMEORIGIN" else "'none'"
         response.setdefault("Content-Security-Policy", f"{POLICY}; frame-ancestors {framed_by}")
         return response
+
+    return handle
+
+
+def refuse_nul(get_response: Handler) -> Handler:
+    """PostgreSQL cannot even look for a text that has one. Bodies are checked where they are read."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        texts = [request.path, unquote(request.META.get("QUERY_STRING", "")), *request.COOKIES.values()]
+        if not any("\0" in text for text in texts):
+            return get_response(request)
+        detail = _("The request holds a NUL character.")
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": detail, "code": "invalid"}, status=400)
+        return HttpResponseBadRequest(detail, content_type="text/plain; charset=utf-8")
 
     return handle
 
