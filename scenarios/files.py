@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def decode(data: bytes, warnings: set[str]) -> str:
 
 
 def parse_json(text: str | bytes) -> Any:
-    _check_value_count(text)
+    check_value_count(text)
     try:
         data = json.loads(text, object_pairs_hook=_object_without_repeats)
     except UnicodeDecodeError as error:
@@ -71,7 +72,8 @@ def parse_json(text: str | bytes) -> Any:
         raise _too_deep() from error
     except ValueError as error:
         raise InvalidInput(_("This is not valid JSON (%(cause)s).") % {"cause": error}) from error
-    _check_storable(data, [])
+    if not _is_plainly_storable(data):
+        _check_storable(data, [])
     return data
 
 
@@ -80,7 +82,7 @@ def read_upload(file: UploadedFile) -> bytes:
     return file.read()
 
 
-def _check_value_count(text: str | bytes) -> None:
+def check_value_count(text: str | bytes) -> None:
     """Parsed, a value of two bytes can take sixty."""
     if len(text) < limits.JSON_VALUES:
         return
@@ -95,6 +97,8 @@ def _values_in(data: bytes) -> int:
 
 
 def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(whole := dict(pairs)) == len(pairs):
+        return whole
     seen: dict[str, Any] = {}
     for key, value in pairs:
         if key in seen and seen[key] != value:
@@ -112,6 +116,20 @@ def _too_deep() -> InvalidInput:
     )
 
 
+def _is_plainly_storable(data: Any) -> bool:
+    """A level at a time, which is much faster than the walk that can say where a fault is."""
+    level = [data]
+    for _depth in range(limits.JSON_DEPTH):
+        objects = [one for one in level if type(one) is dict]
+        texts = chain({*chain.from_iterable(objects)}, (one for one in level if type(one) is str))
+        if any(map(UNSTORABLE.search, texts)) or not all(math.isfinite(x) for x in level if type(x) is float):
+            return False
+        lists = (one for one in level if type(one) is list)
+        if not (level := [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(lists)]):
+            return True
+    return False
+
+
 def _check_storable(value: Any, path: list[str | int]) -> None:
     if isinstance(value, str):
         if UNSTORABLE.search(value):
@@ -122,11 +140,13 @@ def _check_storable(value: Any, path: list[str | int]) -> None:
     elif isinstance(value, dict | list):
         if len(path) >= limits.JSON_DEPTH:
             raise _too_deep()
+        if isinstance(value, dict):
+            _check_storable("".join(value), path)
         for key, child in value.items() if isinstance(value, dict) else enumerate(value):
-            _check_storable(key, path)
-            path.append(key)
-            _check_storable(child, path)
-            path.pop()
+            if not isinstance(child, int):
+                path.append(key)
+                _check_storable(child, path)
+                path.pop()
 
 
 def _fault_at(path: list[str | int], cause: str) -> InvalidInput:

@@ -1,22 +1,33 @@
 """CSV and TSV."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from labeling.reading.table import Hints, Record, Table, first_records, header_among, table_of
+from labeling.reading.table import (
+    ROWS_ABOVE_THE_HEADER,
+    Hints,
+    Record,
+    Table,
+    check_cells,
+    check_rows,
+    first_records,
+    header_among,
+    table_of,
+)
 from scenarios import limits
 from scenarios.errors import InvalidInput
 from scenarios.shapes import Warnings
 
 SEPARATORS = ",;\t|"
+LINE = re.compile(r"(?!\Z)[^\r\n]*+(?:\r\n?|\n|\Z)")
 SAMPLE_CHARACTERS = 3 * limits.TEXT_CHARACTERS
 
-csv.field_size_limit(limits.FILE_BYTES)
+# The reader keeps four bytes for each character of a cell. Above any sample, which must never be refused.
+csv.field_size_limit(4 * limits.TEXT_CHARACTERS)
 
 
 def read_delimited(text: str, hints: Hints, warnings: Warnings) -> Table:
@@ -25,6 +36,7 @@ def read_delimited(text: str, hints: Hints, warnings: Warnings) -> Table:
         one: first_records(enumerate(csv.reader(_lines(start), delimiter=one), 1)) for one in SEPARATORS
     }
     separator = max(SEPARATORS, key=lambda one: _fit(samples[one], hints))
+    check_cells(text.count(separator))
     most_rows = max(text.count("\n"), text.count("\r")) + 1
     header = header_among(samples[separator], hints)[1] if samples[separator] else []
     is_spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
@@ -78,10 +90,8 @@ def _fit(first: list[Record], hints: Hints) -> tuple[float, ...]:
 
 
 def _lines(text: str) -> Iterator[str]:
-    # io.StringIO would keep four bytes for each character.
-    return io.TextIOWrapper(
-        io.BytesIO(text.encode(errors="surrogatepass")), "utf-8", "surrogatepass", newline=""
-    )
+    # io.StringIO would keep a copy, with four bytes for each character.
+    return (line[0] for line in LINE.finditer(text))
 
 
 def _records(text: str, separator: str, is_spaced: bool) -> Iterator[Record]:
@@ -90,9 +100,16 @@ def _records(text: str, separator: str, is_spaced: bool) -> Iterator[Record]:
         for number, cells in enumerate(
             csv.reader(_lines(text), delimiter=separator, skipinitialspace=is_spaced, strict=True), start=1
         ):
+            check_rows(number - ROWS_ABOVE_THE_HEADER)
             yield number, cells
     except csv.Error as error:
-        raise InvalidInput(
-            _("Row %(row)d has a quotation mark that is not closed or not doubled.") % {"row": number + 1},
-            field="file",
-        ) from error
+        cause = (
+            _(
+                "Row %(row)d has a cell longer than %(limit)s characters, "
+                "or a quotation mark that is not closed."
+            )
+            if "field limit" in str(error)
+            else _("Row %(row)d has a quotation mark that is not closed or not doubled.")
+        )
+        where = {"row": number + 1, "limit": f"{limits.TEXT_CHARACTERS:,}"}
+        raise InvalidInput(cause % where, field="file") from error

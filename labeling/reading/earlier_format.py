@@ -4,6 +4,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from labeling.reading.item_sizes import check_repeated
 from scenarios.shapes import Warnings
 
 FOR_ALL_ITEMS = ("reference", "ground_truth")
@@ -26,6 +27,7 @@ def adapted(document: Any, has_candidates: bool, warnings: Warnings) -> Any:
         if is_earlier and has_candidates and _are_candidates(items):
             warnings.add(_("The items have no candidates, so they were read as the candidates of one item."))
             items = [{"id": "1", "candidates": [_without(item, "label") for item in items]}]
+        check_repeated(shared, len(items))
         document["items"] = [_item(shared | item) if isinstance(item, dict) else item for item in items]
     return document
 

@@ -12,7 +12,7 @@ from labeling.reading.table import Hints, Nested, Record, Table, column_names
 from labeling.reading.workbooks import read_workbook
 from scenarios import limits
 from scenarios.errors import InvalidInput, TooLarge
-from scenarios.files import decode, parse_json
+from scenarios.files import check_value_count, decode, parse_json
 from scenarios.shapes import Warnings
 
 OTHER_FORMATS = (b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b", b"\x89PNG", b"{\\rtf")
@@ -61,6 +61,7 @@ def _json_lines(text: str) -> list[Any]:
     ):
         cause = _("The file has more than %(limit)s lines. Divide it into several files.")
         raise TooLarge(cause % {"limit": f"{limits.UNITS_PER_SCENARIO:,}"}, field="file")
+    check_value_count(text)
     objects = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         try:

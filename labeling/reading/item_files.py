@@ -12,6 +12,7 @@ from labeling.reading.earlier_format import adapted, with_type_on_top
 from labeling.reading.formats import read_content, table_of_objects
 from labeling.reading.item_columns import KNOWN, Columns, Field, Proposal
 from labeling.reading.item_rows import ItemRows
+from labeling.reading.item_sizes import check_span_count
 from labeling.reading.table import Hints, Table, plain
 from scenarios import limits
 from scenarios.document import task_type_in
@@ -82,7 +83,10 @@ def open_items(
 def as_document(data: Any, task_type: type[TaskType] | None, warnings: Warnings) -> Any:
     data = with_type_on_top(data)
     task_type = task_type or task_type_in(data)
-    return adapted(data, bool(task_type and task_type.has_candidates), warnings)
+    document = adapted(data, bool(task_type and task_type.has_candidates), warnings)
+    if task_type and task_type.has_spans and isinstance(document, dict):
+        check_span_count(document.get("items"))
+    return document
 
 
 def items_in(data: Any, task_type: type[TaskType], warnings: Warnings) -> Any:

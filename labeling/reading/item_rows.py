@@ -15,7 +15,7 @@ from labeling.reading.dates import in_iso
 from labeling.reading.item_columns import REPEATABLE, Columns, Field, no_column
 from labeling.reading.table import Nested, Record, Table, check_rows, value_of
 from scenarios import limits
-from scenarios.errors import Fault, InvalidInput
+from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.shapes import Warnings
 
 MISSING = {
@@ -76,7 +76,7 @@ class ItemRows:
         self._spell_dates([row for rows in by_id.values() for row in rows])
         items = [self._item(item_id, rows) for item_id, rows in by_id.items()]
         if self.faults:
-            raise InvalidInput.of([Fault("file", cause) for _row, cause in sorted(self.faults)])
+            raise self._refusal()
         if not items:
             raise InvalidInput(_("The table has a header, and no rows."), field="file")
         return items
@@ -118,7 +118,11 @@ class ItemRows:
 
     def _count_first(self) -> None:
         """So that too many are refused before they are kept."""
-        if self.table.most_rows <= limits.UNITS_PER_SCENARIO:
+        most_rows = self.table.most_rows
+        if (
+            most_rows <= limits.UNITS_PER_SCENARIO
+            and most_rows * len(self.table.columns) <= limits.TABLE_CELLS
+        ):
             return
         are_grouped = self.has_messages or self.has_candidate_rows
         ids: set[int] = set()
@@ -270,6 +274,11 @@ class ItemRows:
     def _fault(self, row: Record, place: int, cause: str) -> None:
         where = {"row": row[0], "column": self.table.columns[place], "cause": cause}
         self.faults.append((row[0], _("Row %(row)d, column %(column)s: %(cause)s") % where))
+        if len(self.faults) > limits.FAULTS_COUNTED:
+            raise self._refusal()
+
+    def _refusal(self) -> Refusal:
+        return InvalidInput.of([Fault("file", cause) for _row, cause in sorted(self.faults)])
 
 
 def _source(name: str | None) -> Any:

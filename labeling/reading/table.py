@@ -46,7 +46,7 @@ class Table:
 
     def rows(self) -> Iterator[Record]:
         """Those that are not empty, each as wide as the header."""
-        width, faults = len(self.columns), []
+        width, filled, faults = len(self.columns), 0, []
         for count, (number, cells) in enumerate(self.records()):
             check_rows(count)
             if len(cells) > width and "".join(cells[width:]).strip():
@@ -57,7 +57,10 @@ class Table:
             elif UNSTORABLE.search(whole := "".join(cells)):
                 faults.append(Fault("file", _("Row %(row)d holds a NUL character.") % {"row": number}))
             elif whole.strip():
+                check_cells(width * (filled := filled + 1))
                 yield number, cells if len(cells) == width else (cells + [""] * width)[:width]
+            if len(faults) > limits.FAULTS_COUNTED:
+                break
         if faults:
             raise InvalidInput.of(faults)
 
@@ -93,6 +96,19 @@ def check_rows(count: int) -> None:
     if count > limits.TABLE_ROWS:
         cause = _("The table has more than %(limit)s rows. Divide it into several files.")
         raise TooLarge(cause % {"limit": f"{limits.TABLE_ROWS:,}"}, field="file")
+
+
+def check_cells(count: int) -> None:
+    if count > limits.TABLE_CELLS:
+        cause = _("The table has more than %(limit)s cells. Divide it into several files.")
+        raise TooLarge(cause % {"limit": f"{limits.TABLE_CELLS:,}"}, field="file")
+
+
+def check_columns(count: int) -> None:
+    if count > limits.COLUMNS:
+        raise TooLarge(
+            _("The table has more than %(limit)d columns.") % {"limit": limits.COLUMNS}, field="file"
+        )
 
 
 def first_records(records: Iterator[Record]) -> list[Record]:
@@ -136,10 +152,7 @@ def table_of(
 
 
 def column_names(header: Sequence[str], hints: Hints) -> list[str]:
-    if len(header) > limits.COLUMNS:
-        raise TooLarge(
-            _("The table has more than %(limit)d columns.") % {"limit": limits.COLUMNS}, field="file"
-        )
+    check_columns(len(header))
     names: list[str] = []
     seen: Counter[str] = Counter()
     for position, given in enumerate(header, start=1):

@@ -3,7 +3,6 @@
 import io
 import re
 import warnings as python_warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
@@ -13,9 +12,19 @@ import openpyxl
 from django.utils.translation import gettext as _
 from openpyxl.utils.escape import unescape
 
-from labeling.reading.table import Hints, Record, Table, first_records, header_among, table_of
+from labeling.reading.table import (
+    Hints,
+    Record,
+    Table,
+    check_cells,
+    check_columns,
+    first_records,
+    header_among,
+    table_of,
+)
+from labeling.reading.workbook_sizes import check_workbook, too_much_text
 from scenarios import limits
-from scenarios.errors import Fault, InvalidInput, Refusal, TooLarge
+from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.shapes import Warnings
 
 ROWS_IN_A_SHEET = 1_048_576
@@ -41,11 +50,13 @@ def _readable() -> Iterator[None]:
 
 def sheets_in(data: bytes) -> list[str]:
     with _readable():
+        check_workbook(data)
         return list(_sheets(data, computed=False))
 
 
 def read_workbook(data: bytes, hints: Hints, warnings: Warnings) -> Table:
     with _readable():
+        check_workbook(data)
         sheets = _sheets(data, computed=False)
         starts = {name: first_records(_records(sheet)) for name, sheet in sheets.items()}
         for hidden in [
@@ -63,11 +74,6 @@ def read_workbook(data: bytes, hints: Hints, warnings: Warnings) -> Table:
 
 
 def _sheets(data: bytes, *, computed: bool) -> dict[str, Any]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise TooLarge(
-                _("Unpacked, the workbook is larger than 1 GB. Divide it into several files."), field="file"
-            )
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed, keep_links=False)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs state them wrongly, and rows would go unread.
@@ -96,7 +102,7 @@ def _chosen(starts: dict[str, list[Record]], hints: Hints, warnings: Warnings) -
 def _whole(data: bytes, name: str, sheet: Any) -> list[Record]:
     """Read once for what was typed and, only if that holds formulas, again for their results."""
     unsure: list[Any] = []
-    records = list(_records(sheet, unsure))
+    records = _kept(_records(sheet, unsure))
     formulas = {(cell.row, cell.column) for cell in unsure if cell.data_type == "f"}
     if formulas:
         computed = _sheets(data, computed=True)[name]
@@ -107,7 +113,7 @@ def _whole(data: bytes, name: str, sheet: Any) -> list[Record]:
             if cell.value is not None or cell.data_type == "str"
         ]
         formulas -= {(cell.row, cell.column) for cell in results}
-        records = list(_records(computed, unsure := []))
+        records = _kept(_records(computed, unsure := []))
     places = sorted(formulas | {(cell.row, cell.column) for cell in unsure})
     cause = _(
         "Row %(row)d, column %(column)d holds a formula without a result. Enter it as text, or as its value."
@@ -119,8 +125,23 @@ def _whole(data: bytes, name: str, sheet: Any) -> list[Record]:
     return records
 
 
+def _kept(records: Iterator[Record]) -> list[Record]:
+    """Any number of cells can name one long text, which the file holds once."""
+    kept, characters = [], 0
+    for number, cells in records:
+        check_columns(len(cells))
+        characters += sum(map(len, cells))
+        if characters > limits.WORKBOOK_BYTES:
+            raise too_much_text()
+        kept.append((number, cells))
+    return kept
+
+
 def _records(sheet: Any, unsure: list[Any] | None = None) -> Iterator[Record]:
+    walked = 0
     for number, row in enumerate(sheet.iter_rows(), start=1):
+        # With the empty ones to the left of a cell, which take no room in the file.
+        check_cells(walked := walked + len(row))
         if number > ROWS_IN_A_SHEET:
             raise ValueError("more rows than a sheet can have")
         cells = [_as_text(cell) for cell in row]

@@ -11,6 +11,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
+from labeling.reading import workbook_sizes
 from scenarios import limits
 from tests.conftest import Study
 from tests.of_each_type import BUCKETS
@@ -132,6 +133,49 @@ def test_past_the_limits_comes_a_refusal(load, monkeypatch):
         archive.writestr("padding", " " * 100_000)
     with pytest.raises(CommandError, match="Unpacked"):
         load(packed.getvalue())
+
+
+WIDE_ROWS = [["id", "text", *"abcdefgh"], *([number, "a"] for number in range(11))]
+BAD_SPANS = [{"id": 1, "content": [{"role": "a", "content": "a", "spans": [0] * 101}]}]
+
+
+@pytest.mark.parametrize(
+    ("limit", "content", "cause"),
+    [
+        ("TABLE_CELLS", "id,text\n1,a" + "," * 99, "more than 100 cells"),
+        ("TABLE_CELLS", delimited(WIDE_ROWS), "more than 100 cells"),
+        ("TABLE_CELLS", workbook(items=[["id", "text"], [*[None] * 99, "a"]]), "more than 100 cells"),
+        ("TABLE_ROWS", "id,text" + "\n" * 200, "more than 100 rows"),
+        ("WORKBOOK_ELEMENTS", SAVED["workbook"], "too many cells"),
+        ("JSON_VALUES", '{"id": 1, "content": "a"}\n' * 51, "more than 100 values"),
+        ("UNITS_PER_SCENARIO", BAD_SPANS, "at most 100 units"),
+        ("FAULTS_COUNTED", [{"content": 0}] * 200, "more than 100 faults"),
+        ("FAULTS_COUNTED", "id,text" + "\n1," * 200, "more than 100 faults"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_small_file_that_would_cost_much_is_refused(load, monkeypatch, limit, content, cause):
+    monkeypatch.setattr(limits, limit, 100)
+    with pytest.raises(CommandError, match=cause):
+        load(content, type_="conversation_labeling" if content is BAD_SPANS else "labeling")
+
+
+def test_a_workbook_may_have_many_rows_and_no_endless_one(load, monkeypatch):
+    monkeypatch.setattr(workbook_sizes, "ELEMENTS_KEPT", 500)
+    assert len(load(workbook(items=[["id", "text"], *([number, "a"] for number in range(200))]))) == 200
+    with pytest.raises(CommandError, match="too many cells"):
+        load(workbook(items=[["id", "text"], [1] * 300]))
+
+
+def test_a_text_counts_for_each_item_that_would_get_it(load, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
+    with pytest.raises(CommandError, match="a copy of reference for each item"):
+        load({"reference": "a" * 2000, "items": [{"id": number, "content": "a"} for number in range(6)]})
+
+
+def test_an_endless_cell_is_not_read_to_its_end(load):
+    with pytest.raises(CommandError, match="Row 2 has a cell longer than 1,000,000 characters"):
+        load("id,text\n1," + "a" * 4_000_001)
 
 
 @pytest.mark.parametrize(
