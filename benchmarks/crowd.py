@@ -84,7 +84,8 @@ class Rater:
 
 def keep_the_tab_open(site: Site, ending: threading.Event) -> list[float]:
     """It asks again when the page says so. Gives the seconds of each drawing."""
-    times, headers, pause = [], {}, 0
+    headers: dict[str, str] = {}
+    times, pause = [], 0
     while not ending.wait(pause):
         start = time.monotonic()
         page = site.visit("owner", "/scenarios/1/evaluation/", headers=headers)

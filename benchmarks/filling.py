@@ -1,10 +1,12 @@
 """Puts simulated votes straight into the tables, since importing a million takes minutes."""
 
 import random
+from datetime import timedelta
 from itertools import islice
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from labeling.models import Rater, Unit, Vote
 from scenarios.models import Scenario
@@ -23,13 +25,18 @@ def fill(raters: int) -> None:
 
     intended = {unit: answer() for unit in Unit.objects.values_list("pk", flat=True)}
     keys = [Rater.objects.create(scenario=scenario, name=f"simulated-{n}").pk for n in range(raters)]
+    start = timezone.now() - timedelta(days=30)
     votes = (
         Vote(
             unit_id=unit,
             rater_id=rater,
-            value=answer() if generator.random() < STRAYS else value,
+            value=(given := answer() if generator.random() < STRAYS else value),
+            first_value=given,
             is_done=True,
             time_ms=generator.randint(500, 9_000),
+            blind=True,
+            created_at=(moment := start + timedelta(seconds=generator.uniform(0, 30 * 86_400))),
+            updated_at=moment,
         )
         for unit, value in intended.items()
         for rater in keys

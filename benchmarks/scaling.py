@@ -22,7 +22,7 @@ def measure(times: int) -> Iterator[tuple[str, float]]:
         tool.fill_with_votes()
         yield "CSV of all votes", 1000 * measures.csv_export(tool, times * RATERS * SPANS)[0]
         yield "Statistics", 1000 * median(tool.agreement() for _time in range(tool.repeats))
-        yield "Save and get the next", median(measures.one_client(*tool.raters(1), decisions=SAVES))
+        yield "Save and get the next", median(measures.one_client(tool.raters(1)[0], SAVES))
         rater = tool.signed_in()
         yield (
             "The labeling page with its conversation",

@@ -32,7 +32,7 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
     with write_transaction():
         reach.lock_item(item.pk)
         # Read under the lock, to match the units and the phase.
-        now = queue.if_visible(_present_state.first(item))
+        now = queue.if_visible(_present_state.first(item.pk))
         closed = queue.why_closed(now)
         # An evaluation viewer reads everything.
         last = _reveal(rater, item, rules, after) if access.votes and rater else LARGEST
@@ -63,8 +63,8 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
 
 
 @prepared
-def _present_state(item: Item) -> QuerySet[Item]:
-    return Item.objects.filter(pk=item).select_related("phase").only("unit_count", "version", "phase")
+def _present_state(item_id: int) -> QuerySet[Item]:
+    return Item.objects.filter(pk=item_id).select_related("phase").only("unit_count", "version", "phase")
 
 
 @prepared

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models.query import ModelIterable, get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import ModelIterable, get_related_populators
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
@@ -22,8 +22,8 @@ class _Slot(models.Expression):
         super().__init__(models.BigIntegerField())
         self.place = place
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 class _Statement:
@@ -38,7 +38,8 @@ class _Statement:
                 (n, compiler.select[n][0].target.attname) for n in compiler.klass_info["select_fields"]
             ]
             self.names = [name for _place, name in self.own]
-            self.joined = get_related_populators(compiler.klass_info, compiler.select, database.alias)
+            # The stubs describe a later Django.
+            self.joined = get_related_populators(compiler.klass_info, compiler.select, database.alias)  # type: ignore[call-arg]
 
     def run(self, arguments: Sequence[Any]) -> list[Any]:
         with self.database.cursor() as cursor:

@@ -43,7 +43,7 @@ def measure(kind: type[Contender]) -> Iterator[tuple[Line, float]]:
         yield from [(KEY, median(presses)), (SLOW_KEY, quantiles(presses, n=10)[-1])]
         yield SCRIPT, script_bytes / 1000
         # A peer would take hours to come that far.
-        saves = measures.one_client(*tool.raters(1), decisions=LATE + SAMPLE // 2 if kind is Ours else SAMPLE)
+        saves = measures.one_client(tool.raters(1)[0], LATE + SAMPLE // 2 if kind is Ours else SAMPLE)
         yield SAVE, median(saves[:SAMPLE])
         if len(saves) > LATE:
             yield LATE_SAVE, median(saves[-SAMPLE:])

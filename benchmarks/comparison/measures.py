@@ -55,7 +55,7 @@ def key_presses_and_script(tool: Contender) -> tuple[list[float], int]:
         tool.sit_down(page)
         page.wait_for_function("unitOnScreen()")
 
-        fresh = page.context.browser.new_context(storage_state=page.context.storage_state(), bypass_csp=True)  # type: ignore[union-attr]
+        fresh = page.context.browser.new_context(storage_state=page.context.storage_state(), bypass_csp=True)
         cold = fresh.new_page()
         cold.route("**/heidi-tips*", lambda route: route.abort())
         cold.on(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, cycle
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Page
 
@@ -28,7 +29,7 @@ class Potato(Peer):
         tasks = ({**task, "text": f"{task['context']}\n\n{task['text']}"} for task in self.tasks())
         (folder / "items.jsonl").write_text("".join(json.dumps(task) + "\n" for task in tasks))
         scheme = {"annotation_type": "radio", "name": "label", "description": "Label", "labels": self.labels}
-        config = {
+        self.config: dict[str, Any] = {
             "annotation_task_name": "Benchmark",
             "host": "127.0.0.1",
             "task_dir": ".",
@@ -41,7 +42,6 @@ class Potato(Peer):
             "review_mode": {"enabled": True, "auto_advance": True, "delay_ms": 0},
             "annotation_schemes": [scheme | {"sequential_key_binding": True}],
         }
-        (folder / "config.yaml").write_text(json.dumps(config))
 
     def import_study(self) -> float:
         """It reads its items when it starts. The first start also compiles and caches."""
@@ -50,6 +50,8 @@ class Potato(Peer):
         return seconds(self._start)
 
     def fill_with_votes(self) -> None:
+        # Its agreement takes only items that have as many raters as they need.
+        self.config["num_annotators_per_item"] = RATERS
         self._start()
         for decide in self.raters(RATERS):
             decide()
@@ -74,9 +76,14 @@ class Potato(Peer):
         return (self.folder / json.loads(reply)["files_written"][0]).read_bytes()
 
     def agreement(self) -> float:
-        return seconds(lambda: Client(self.port, X_API_Key=KEY).get("/admin/iaa"))
+        replies = []
+        taken = seconds(lambda: replies.append(Client(self.port, X_API_Key=KEY).get("/admin/iaa")))
+        if (items := json.loads(replies[0])["n_overlap_items"]) != len(self.simulated_votes()):
+            raise RuntimeError(f"Potato's agreement covers {items} items.")
+        return taken
 
     def _start(self) -> None:
+        (self.folder / "config.yaml").write_text(json.dumps(self.config))
         self.launch("potato", "start", "config.yaml", "-p", self.port, first_page="/")
 
     def labeling(self) -> Iterator[None]:

@@ -2,35 +2,35 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from types import NoneType
 from typing import Any, NamedTuple
 
-from evaluation.exports.sheets import Row, Sheet, to_json
+from evaluation.exports.sheets import ROWS_PER_PIECE, Piece, Row, Sheet, to_json
 from evaluation.exports.workbook import as_workbook
 from labeling.spreadsheets import guard_cell
 
-ROWS_PER_PIECE = 250
 _NEEDS_QUOTES = re.compile('[",\r\n]')
+# In texts that each follow a NUL.
+_MAY_NEED_CARE = re.compile(r'[",\r\n]|\0[^\w\0]')
 
 
 def as_csv(sheet: Sheet) -> Iterator[bytes]:
     # Without the BOM, Excel does not take the file for UTF-8.
     yield _csv_lines([map(_csv_cell, sheet.columns)]).encode("utf-8-sig")
-    for piece in _pieces(sheet):
-        columns = zip(*map(dict.values, piece), strict=True)
-        yield _csv_lines(zip(*map(_csv_column, columns), strict=True)).encode()
+    for piece in sheet.pieces():
+        yield _csv_lines(zip(*_csv_stretches(piece, sheet.columns), strict=True)).encode()
 
 
 def as_json(sheet: Sheet) -> Iterator[bytes]:
     yield b"["
-    for number, piece in enumerate(_pieces(sheet)):
+    for number, piece in enumerate(_runs(sheet)):
         yield (("," if number else "") + "\n" + ",\n".join(map(to_json, piece))).encode()
     yield b"\n]\n"
 
 
 def as_json_lines(sheet: Sheet) -> Iterator[bytes]:
-    for piece in _pieces(sheet):
+    for piece in _runs(sheet):
         yield "".join(f"{to_json(row)}\n" for row in piece).encode()
 
 
@@ -55,7 +55,7 @@ FORMATS = {
 }
 
 
-def _pieces(sheet: Sheet) -> Iterator[list[Row]]:
+def _runs(sheet: Sheet) -> Iterator[list[Row]]:
     rows = sheet.rows()
     while piece := list(islice(rows, ROWS_PER_PIECE)):
         yield piece
@@ -65,13 +65,24 @@ def _csv_lines(rows: Iterable[Iterable[str]]) -> str:
     return "\r\n".join(map(",".join, rows)) + "\r\n"
 
 
+def _csv_stretches(piece: Piece, columns: Sequence[str]) -> Iterator[Iterable[str]]:
+    """For neighbouring columns of one part, their text in each row."""
+    for _part, neighbours in groupby(columns, key=lambda name: id(piece.part_with[name])):
+        part = piece.part_with[(names := list(neighbours))[0]]
+        cells = zip(*(_csv_column(part.columns[name]) for name in names), strict=True)
+        yield part.for_each_row(list(map(",".join, cells)))
+
+
 def _csv_column(values: Sequence[Any]) -> Iterable[str]:
     """Most columns repeat a few values. Wording each once takes a fraction of the csv module's time."""
     kinds = set(map(type, values)) - {NoneType}
     # A list is no key, and 1, 1.0 and True are the same one.
     if len(kinds) > 1 or kinds & {list, dict}:
         return map(_csv_cell, values)
-    cells = {value: _csv_cell(value) for value in set(values)}
+    distinct = set(values)
+    if kinds == {str} and None not in distinct and not _MAY_NEED_CARE.search("\0" + "\0".join(distinct)):
+        return values
+    cells = {value: _csv_cell(value) for value in distinct}
     return map(cells.__getitem__, values)
 
 

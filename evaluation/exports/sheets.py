@@ -1,20 +1,58 @@
 """What a table hands to a format."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 # Its keys are the columns, in their order. It holds what JSON can, and so times as text.
 Row = dict[str, Any]
+ROWS_PER_PIECE = 250
 to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Part(NamedTuple):
+    """Some columns of a run of rows. What many rows share stands here once, and is written out once."""
+
+    columns: dict[str, Sequence[Any]]
+    # For each row, the place of its values in the columns. None: each row has its own.
+    picks: Sequence[int] | None = None
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Row], picks: Sequence[int] | None = None) -> "Part":
+        return cls(dict(zip(rows[0], zip(*map(dict.values, rows), strict=True), strict=True)), picks)
+
+    def for_each_row(self, values: Sequence[Any]) -> Iterable[Any]:
+        return values if self.picks is None else map(values.__getitem__, self.picks)
+
+
+class Piece:
+    """A run of rows, in parts that together have every column."""
+
+    def __init__(self, *parts: Part) -> None:
+        self.part_with = {name: part for part in parts for name in part.columns}
+
+    def rows(self, columns: Sequence[str]) -> Iterator[Row]:
+        values = [(part := self.part_with[name]).for_each_row(part.columns[name]) for name in columns]
+        return (dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True))
 
 
 class Sheet(NamedTuple):
     name: str
     columns: Sequence[str]
     # Each call reads them anew.
-    rows: Callable[[], Iterator[Row]]
+    pieces: Callable[[], Iterator[Piece]]
+
+    def rows(self) -> Iterator[Row]:
+        return chain.from_iterable(piece.rows(self.columns) for piece in self.pieces())
+
+
+def pieces_of(rows: Iterator[Row], columns: Sequence[str]) -> Iterator[Piece]:
+    """A row may leave columns out."""
+    empty = dict.fromkeys(columns)
+    while run := [empty | row for row in islice(rows, ROWS_PER_PIECE)]:
+        yield Piece(Part.of_rows(run))
 
 
 def iso(in_utc: datetime) -> str:

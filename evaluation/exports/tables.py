@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from django.utils.translation import gettext_lazy as _
 
 from evaluation.exports import blocks, gold, history, matrix, votes
-from evaluation.exports.sheets import Row, Sheet
+from evaluation.exports.sheets import Piece, Row, Sheet, pieces_of
 from evaluation.exports.source import Source
 from scenarios.models import Scenario
 
@@ -17,37 +17,38 @@ if TYPE_CHECKING:
 class Table(NamedTuple):
     label: "StrOrPromise"
     columns: Sequence[str]
-    # A row may leave out the further columns.
-    rows: Callable[[Source], Iterator[Row]]
+    # Is given all the columns.
+    pieces: Callable[[Source, Sequence[str]], Iterator[Piece]]
     further_columns: Callable[[Sequence[Source]], list[str]] = lambda sources: []
     why_not_for: Callable[[Scenario], str | None] = lambda scenario: None
 
     def sheet(self, name: str, sources: Sequence[Source]) -> Sheet:
-        further = self.further_columns(sources)
-        columns = [*self.columns, *further]
-        empty = dict.fromkeys(columns)
+        columns = [*self.columns, *self.further_columns(sources)]
+        return Sheet(name, columns, lambda: (piece for one in sources for piece in self.pieces(one, columns)))
 
-        def rows() -> Iterator[Row]:
-            for source in sources:
-                yield from (empty | row for row in self.rows(source)) if further else self.rows(source)
 
-        return Sheet(name, columns, rows)
+def _by_row(rows_of: Callable[[Source], Iterator[Row]]) -> Callable[[Source, Sequence[str]], Iterator[Piece]]:
+    return lambda source, columns: pieces_of(rows_of(source), columns)
 
 
 TABLES = {
-    "votes": Table(_("Votes: a row for each value given"), votes.COLUMNS, votes.vote_rows),
+    "votes": Table(
+        _("Votes: a row for each value given"),
+        votes.COLUMNS,
+        lambda source, _columns: votes.vote_pieces(source),
+    ),
     "matrix": Table(
         _("Matrix: a column for each rater"),
         matrix.COLUMNS,
-        matrix.matrix_rows,
+        _by_row(matrix.matrix_rows),
         further_columns=matrix.rater_columns,
     ),
     "blocks": Table(
         _("Blocks: neighbouring spans with one label"),
         blocks.COLUMNS,
-        blocks.block_rows,
+        _by_row(blocks.block_rows),
         why_not_for=blocks.why_no_blocks,
     ),
-    "gold": Table(_("Gold: a row for each settled value"), gold.COLUMNS, gold.gold_rows),
-    "history": Table(_("History: a row for each change"), history.COLUMNS, history.history_rows),
+    "gold": Table(_("Gold: a row for each settled value"), gold.COLUMNS, _by_row(gold.gold_rows)),
+    "history": Table(_("History: a row for each change"), history.COLUMNS, _by_row(history.history_rows)),
 }

@@ -81,7 +81,9 @@ def _erase(person: User) -> None:
 
 def _give_pseudonyms(person: User) -> None:
     """One in each scenario, so that it does not tie their work in one study to that in another."""
-    raters, changes, rulings = (model.objects.filter(user=person) for model in (Rater, SpanChange, Ruling))
+    raters = Rater.objects.filter(user=person)
+    changes = SpanChange.objects.filter(user=person)
+    rulings = Ruling.objects.filter(user=person)
     scenario_ids = {
         *raters.values_list("scenario", flat=True),
         *changes.values_list("scenario", flat=True),

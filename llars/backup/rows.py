@@ -41,7 +41,8 @@ def insert_lines(model: type[models.Model], columns: list[str], lines: Iterable[
     rows = _rows_from(lines, [fields[column] for column in columns])
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+            cursor.executemany(statement, rows)  # type: ignore[arg-type]
         else:
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:

@@ -49,7 +49,7 @@ def _write(archive: ZipFile, report: Reporter) -> Manifest:
     counts = {name: rows[name].count() for name in tables}
     done, total = 0, sum(counts.values())
     for name in tables:
-        with archive.open(table_member(name), "w", force_zip64=True) as member, BufferedWriter(member) as out:  # type: ignore[type-var]
+        with archive.open(table_member(name), "w", force_zip64=True) as member, BufferedWriter(member) as out:
             for line in lines_from(rows[name]):
                 out.write(line)
                 if (done := done + 1) % ROWS_BETWEEN_REPORTS == 0:

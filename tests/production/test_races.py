@@ -10,12 +10,15 @@ import pytest
 from django.db import connection
 
 from llars.accounts.creating import create_account
+from scenarios.access import authorise
+from scenarios.team import answer_invitation
 from scenarios.transactions import write_transaction
 from tests.production.load import RATERS, study_for_all
 from tests.site import POSTGRES
 from tests.studies import conversation, document
 
 ROUNDS = 6
+side_by_side = pytest.mark.skipif(not POSTGRES, reason="SQLite has one writer at a time.")
 
 
 def at_once(*actions):
@@ -109,14 +112,30 @@ def test_a_rate_limit_holds_across_processes_and_goes_by_the_address_that_the_pr
     assert guess("192.0.2.2") == 404
 
 
-@pytest.mark.skipif(not POSTGRES, reason="SQLite has one writer at a time.")
-def test_of_two_accounts_whose_names_differ_in_case_one_is_made(transactional_db):
-    def make_the_other():
+def error_of_the_second(first, second):
+    """It runs when the first has done its work and has not committed, a moment that chance seldom hits."""
+
+    def run():
         with closing(connection):
-            create_account("ANA")
+            second()
 
     with ThreadPoolExecutor() as pool, write_transaction():
-        create_account("ana")
-        other = pool.submit(make_the_other)
-        wait([other], timeout=1)
-    assert "exists already" in str(other.exception())
+        first()
+        wait([running := pool.submit(run)], timeout=1)
+    return str(running.exception())
+
+
+@side_by_side
+def test_of_two_accounts_whose_names_differ_in_case_one_is_made(transactional_db):
+    assert "exists already" in error_of_the_second(
+        *(partial(create_account, name) for name in ("ana", "ANA"))
+    )
+
+
+@side_by_side
+def test_an_owner_cannot_leave_while_the_other_is_leaving(transactional_db, study, olga, sam):
+    study.join(sam, manager_role="owner")
+    accesses = [authorise(person.user, study.id, None) for person in (olga, sam)]
+    assert "needs an owner" in error_of_the_second(
+        *(partial(answer_invitation, one, "leave") for one in accesses)
+    )

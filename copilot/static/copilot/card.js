@@ -45,7 +45,8 @@ export function createPanel(root, host) {
 
   return {
     show(current) {
-      if (current !== unit) find(".reasons").scrollTop = 0;
+      // With the frame, so that the page is laid out once.
+      if (current !== unit && !root.hidden) requestAnimationFrame(() => (find(".reasons").scrollTop = 0));
       unit = current;
       draw();
     },

@@ -5,8 +5,6 @@ import { isOpen } from "./item.js";
 
 /** @typedef {import("./item.js").Item} Item @typedef {import("./item.js").Unit} Unit */
 
-const MOST_STAGGERED = 3;
-
 export class Chat {
   /** @type {Map<number, {node: HTMLElement, drawn: string}>} By message index. */
   #rows = new Map();
@@ -69,10 +67,7 @@ export class Chat {
     if (!row) {
       const labeledRole = this.#item.messages[this.#item.units[0].message_index].role;
       row = { node: bubble(message.role, message.role === labeledRole ? "own-side" : ""), drawn: "" };
-      if (message.index >= this.#knownMessages) {
-        row.node.classList.add("revealed");
-        row.node.style.setProperty("--order", String(Math.min(message.index - this.#knownMessages, MOST_STAGGERED)));
-      }
+      row.node.classList.toggle("revealed", message.index >= this.#knownMessages);
       this.#rows.set(message.index, row);
     }
     const wanted = JSON.stringify([current?.id, current && isFocused, message.units.map((unit) => [unit.value, !unit.note])]);

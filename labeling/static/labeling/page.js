@@ -17,6 +17,8 @@ import { Strip } from "./strip.js";
 import { nowhere, Trial } from "./trial.js";
 import { WholeItem } from "./whole-item.js";
 
+const PASSING_MS = 60;
+
 const setup = pageData("setup");
 const autoAdvance = byId("auto-advance");
 
@@ -41,12 +43,21 @@ const strip = new Strip(byId("strip"), answer.describe);
 const toolsRoot = document.querySelector(".span-tools");
 const tools = toolsRoot && new SpanTools(toolsRoot, session, answer.describe);
 let shownCue = "";
+let lateDrawing = 0;
 
 const inDigits = new Intl.NumberFormat(document.documentElement.lang).format;
 
+/** Drawing the moment in between would hold up the next message, which is usually here sooner than the eye. */
+function drawUnlessPassing() {
+  document.body.dataset.phase = session.phase;
+  if (session.phase === "fetching") lateDrawing ||= setTimeout(draw, PASSING_MS);
+  else draw();
+}
+
 function draw() {
+  clearTimeout(lateDrawing);
+  lateDrawing = 0;
   const { item, unit, phase, remark } = session;
-  document.body.dataset.phase = phase;
   const cue = JSON.stringify([phase, remark, item && followingItem(session)]);
   if (cue !== shownCue) byId("cue").replaceChildren(...cueFor(session, setup.overview));
   shownCue = cue;
@@ -77,7 +88,7 @@ function arrive({ detail }) {
   byId("announcer").textContent = session.phase === "on-unit" ? item.textOf(unit) : "";
   // A search that was begun while the span was on its way is meant for it.
   if (!detail.wasFetched || !item.hasSpans) answer.reset();
-  chat.scrollToFocus();
+  requestAnimationFrame(() => chat.scrollToFocus());
 }
 
 function proceed() {
@@ -96,7 +107,7 @@ function goToClicked(event) {
   if (event.currentTarget === strip.root || getSelection().isCollapsed) session.goTo(unit);
 }
 
-session.addEventListener("change", draw);
+session.addEventListener("change", drawUnlessPassing);
 session.addEventListener("move", arrive);
 session.addEventListener("proceed", proceed);
 session.addEventListener("notice", ({ detail }) => tell(detail));

@@ -32,7 +32,8 @@ export class Strip {
     before?.setAttribute("tabindex", "-1");
     node?.setAttribute("aria-current", "true");
     node?.setAttribute("tabindex", "0");
-    node?.scrollIntoView({ block: "nearest", inline: "nearest", container: "nearest" });
+    // With the frame, so that the page is laid out once.
+    requestAnimationFrame(() => node?.scrollIntoView({ block: "nearest", inline: "nearest", container: "nearest" }));
   }
 
   #newCell(unit, previous) {

@@ -16,12 +16,13 @@ class Command(migrate.Command):
         parser.add_argument("--no-copy", action="store_false", dest="keep_copy", help="keep no copy")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["plan"] or options["check_unapplied"] or options["prune"]:
-            return super().handle(*args, **options)
-        check_is_not_newer()
-        changes_sqlite = connection.vendor == "sqlite" and (options["app_label"] or is_behind())
-        if not (changes_sqlite and schema.applied_migrations()):
-            return super().handle(*args, **options)
+        only_looks = options["plan"] or options["check_unapplied"] or options["prune"]
+        if not only_looks:
+            check_is_not_newer()
+        has_sqlite_data = connection.vendor == "sqlite" and schema.applied_migrations()
+        if only_looks or not has_sqlite_data or not (options["app_label"] or is_behind()):
+            super().handle(*args, **options)
+            return
         if options["keep_copy"]:
             self.stderr.write(
                 f"The database as it was before this migration: {copy_sqlite()}", style_func=str
@@ -29,7 +30,7 @@ class Command(migrate.Command):
         # SQLite changes a table by making a new one, which forgets the keys of deleted rows.
         counters = schema.key_counters()
         try:
-            return super().handle(*args, **options)
+            super().handle(*args, **options)
         finally:
             with transaction.atomic():
                 schema.raise_key_counters(counters)
