@@ -1,0 +1,82 @@
+"""Follows the site's links to every kind of page, and says what is wrong with the page in view."""
+
+from urllib.parse import parse_qs, urlsplit
+
+from axe_playwright_python.base import AXE_SCRIPT
+from django.urls import Resolver404, resolve
+
+WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
+# In further scenarios, only these pages differ by the task type.
+BY_TYPE = ("label/<int:item_id>/", "settings/", "evaluation/", "answers/", "sources/", "adjudicate/")
+NOT_PAGES = {"download", "format"}
+
+LINKS = """() => [...document.querySelectorAll("a[href]:not([download])")].map((link) => link.href)"""
+IS_AT_REST = """() => !document.querySelector(".htmx-request, [hx-trigger~=load]:empty")
+    && !["loading", "fetching"].includes(document.body.dataset.phase)
+    && document.getAnimations().every((one) => one.playState !== "running")"""
+SERIOUS = """async (options) => (await axe.run({...options, resultTypes: ["violations"], iframes: false})).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => `${id}: ${nodes[0].target}`)"""
+OVERFLOW = "() => document.documentElement.scrollWidth - document.documentElement.clientWidth"
+WITH_TARGET_SIZE = {"rules": {"target-size": {"enabled": True}}}
+BY_LOOK = {"runOnly": ["color-contrast", "link-in-text-block", "target-size", "scrollable-region-focusable"]}
+
+
+class Tour:
+    def __init__(self, page, site):
+        self.page, self.site = page, site
+        self.seen, self.routes, self.faults = set(), set(), []
+        page.on("console", lambda line: line.type == "error" and self._note(line.text))
+        page.emulate_media(reduced_motion="reduce")
+
+    def follow_links(self, start, within="/", thoroughly=True):
+        """Checks `start` and what it leads to. Unless `thoroughly`, only the pages that differ by type."""
+        waiting = [self.site.url + start]
+        while waiting:
+            url = waiting.pop(0)
+            kind = self._kind_of(url, within)
+            if kind and kind not in self.seen and (thoroughly or kind[0].endswith(BY_TYPE) or url.endswith(start)):
+                self.seen.add(kind)
+                self.visit(url)
+                waiting += self.page.evaluate(LINKS)
+
+    def _kind_of(self, url, within):
+        parts = urlsplit(url)
+        if not url.startswith(self.site.url + within) or NOT_PAGES & parse_qs(parts.query).keys():
+            return None
+        try:
+            match = resolve(parts.path)
+        except Resolver404:
+            return self._note(f"a link to nowhere: {url}")
+        if match.route.startswith("api/"):
+            return None
+        self.routes.add(match.route)
+        return match.route, match.kwargs.get("scenario_id")
+
+    def visit(self, url, status=200):
+        if (got := self.page.goto(url).status) != status:
+            self._note(f"status {got}")
+        self.check()
+
+    def check(self):
+        """Light and wide, then dark and narrow."""
+        page = self.page
+        page.wait_for_function(IS_AT_REST)
+        self.routes.add(resolve(urlsplit(page.url).path).route)
+        page.evaluate(AXE_SCRIPT)
+        self.look("light", WIDE, WITH_TARGET_SIZE)
+        self.look("dark", NARROW, BY_LOOK)
+        page.emulate_media(color_scheme="light")
+        page.set_viewport_size(WIDE)
+
+    def look(self, scheme, size, rules):
+        self.page.emulate_media(color_scheme=scheme)
+        self.page.set_viewport_size(size)
+        self.page.wait_for_function(IS_AT_REST)
+        for finding in self.page.evaluate(SERIOUS, rules):
+            self._note(f"{scheme}: {finding}")
+        if (pixels := self.page.evaluate(OVERFLOW)) > 0:
+            self._note(f"{pixels} pixels too wide for {size['width']}")
+
+    def _note(self, fault):
+        self.faults.append(f"{self.page.url.removeprefix(self.site.url)} {fault}")
