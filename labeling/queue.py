@@ -6,7 +6,19 @@ from functools import cached_property
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, Count, Exists, F, OuterRef, QuerySet, Subquery, Sum, Value, When
+from django.db.models import (
+    Case,
+    Count,
+    Exists,
+    ExpressionWrapper,
+    F,
+    OuterRef,
+    QuerySet,
+    Subquery,
+    Sum,
+    Value,
+    When,
+)
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -119,7 +131,9 @@ class Queue:
 
     def _rank(self) -> Any:
         if self._phases:
-            return F("phase__position") * RANKS_PER_PHASE + self._rank_in_phase()
+            rank = F("phase__position") * RANKS_PER_PHASE + self._rank_in_phase()
+            # Django does not ask PostgreSQL to compare a plain integer with a number past 32 bits.
+            return ExpressionWrapper(rank, output_field=models.BigIntegerField())
         return self._rank_in_phase()
 
     def _rank_in_phase(self) -> Any:

@@ -305,6 +305,13 @@ def test_in_a_closed_phase_votes_are_read_and_a_change_is_refused_and_kept(study
     assert study.put(ana, units[0], value="R").status_code == 200
 
 
+def test_an_item_of_a_later_phase_knows_its_neighbours(make, ana):
+    study = make(PILOT, {"name": "main"}, items=5)
+    before, after = study.items[2], study.items[4]
+    place = {"number": 4, "previous": before, "next": after, "next_open": after}
+    assert study.open(ana, 3)["place"].items() >= place.items()
+
+
 def test_continue_and_next_open_pass_over_a_closed_phase(make, ana):
     study = make(PILOT | {"state": "closed"}, {"name": "main"}, items=3)
     assert study.page(ana, "label/continue/").request["PATH_INFO"].endswith(f"/{study.items[2]}/")
