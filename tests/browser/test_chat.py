@@ -128,7 +128,7 @@ def test_the_demo_is_one_click_from_the_first_span_and_one_from_results(site, ne
     page = new_page(locale="de")
     page.goto(site.demo_link())
     page.get_by_role("link", name="Ergebnisse").first.click()
-    expect(page.get_by_text("simulated-1")).to_be_visible()
+    expect(page.locator("#pairs").get_by_role("rowheader", name="simulated-1").first).to_be_visible()
     expect(page.locator(".headline")).to_have_text(re.compile(r"^0,\d{3}$"))
     page.go_back()
     page.get_by_role("link", name="Labeln beginnen").first.click()

@@ -40,7 +40,8 @@ def test_a_study_goes_from_invitations_to_results(site, new_page, tmp_path):
     click(olga, "Evaluation", "link")
 
     for name, keys in (("ana", "112"), ("ben", "122")):
-        page = signed_in(new_page, name)
+        # Another test may have made them a manager, whose home opens on their own scenarios.
+        page = signed_in(new_page, name, "/?tab=invitations")
         page.locator("article", has_text="Tour").get_by_role("button", name="Accept").click()
         click(page, "Start labeling", "link")
         desk = Desk(site, None, page)

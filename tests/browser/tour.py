@@ -14,7 +14,8 @@ LINKS = """() => [...document.querySelectorAll("a[href]:not([download])")].map((
 IS_AT_REST = """() => !document.querySelector(".htmx-request, [hx-trigger~=load]:empty")
     && !["loading", "fetching"].includes(document.body.dataset.phase)
     && document.getAnimations().every((one) => one.playState !== "running")"""
-SERIOUS = """async (options) => (await axe.run({...options, resultTypes: ["violations"], iframes: false})).violations
+SERIOUS = """async (options) =>
+    (await axe.run({...options, resultTypes: ["violations"], iframes: false})).violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .map(({id, nodes}) => `${id}: ${nodes[0].target}`)"""
 OVERFLOW = "() => document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -29,13 +30,21 @@ class Tour:
         page.on("console", lambda line: line.type == "error" and self._note(line.text))
         page.emulate_media(reduced_motion="reduce")
 
+    def sign_in(self, name):
+        cookie = {"name": "sessionid", "value": self.site.sessions[name], "url": self.site.url}
+        self.page.context.add_cookies([cookie])
+
     def follow_links(self, start, within="/", thoroughly=True):
         """Checks `start` and what it leads to. Unless `thoroughly`, only the pages that differ by type."""
         waiting = [self.site.url + start]
         while waiting:
             url = waiting.pop(0)
             kind = self._kind_of(url, within)
-            if kind and kind not in self.seen and (thoroughly or kind[0].endswith(BY_TYPE) or url.endswith(start)):
+            if (
+                kind
+                and kind not in self.seen
+                and (thoroughly or kind[0].endswith(BY_TYPE) or url.endswith(start))
+            ):
                 self.seen.add(kind)
                 self.visit(url)
                 waiting += self.page.evaluate(LINKS)

@@ -27,7 +27,13 @@ def crowded(study, olga, ana, manage, write):
     return study
 
 
-@pytest.mark.parametrize("table", TABLES)
+def test_the_gold_table_names_no_one_in_any_case(crowded, olga):
+    crowded.call(olga, "PUT", f"/units/{crowded.units(1)[0]}/gold", {"value": "Q"})
+    assert [row["settled_by"] for row in crowded.rows("gold")] == ["ruling"]
+    assert not re.search("person-|ana|ben|olga|gpt", json.dumps(crowded.rows("gold")))
+
+
+@pytest.mark.parametrize("table", [name for name in TABLES if name != "gold"])
 def test_no_table_names_a_person_and_models_keep_their_names(crowded, manage, table):
     real = re.compile("person-|ana|ben|olga")
     rows = crowded.rows(table, "pseudonyms=true")
