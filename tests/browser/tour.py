@@ -6,8 +6,6 @@ from axe_playwright_python.base import AXE_SCRIPT
 from django.urls import Resolver404, resolve
 
 WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
-# In further scenarios, only these pages differ by the task type.
-BY_TYPE = ("label/<int:item_id>/", "settings/", "evaluation/", "answers/", "sources/", "adjudicate/")
 NOT_PAGES = {"download", "format"}
 
 LINKS = """() => [...document.querySelectorAll("a[href]:not([download])")].map((link) => link.href)"""
@@ -15,7 +13,7 @@ IS_AT_REST = """() => !document.querySelector(".htmx-request, [hx-trigger~=load]
     && !["loading", "fetching"].includes(document.body.dataset.phase)
     && document.getAnimations().every((one) => one.playState !== "running")"""
 SERIOUS = """async (options) =>
-    (await axe.run({...options, resultTypes: ["violations"], iframes: false})).violations
+    (await axe.run({...options, resultTypes: ["violations"], iframes: false, preload: false})).violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .map(({id, nodes}) => `${id}: ${nodes[0].target}`)"""
 OVERFLOW = "() => document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -34,17 +32,13 @@ class Tour:
         cookie = {"name": "sessionid", "value": self.site.sessions[name], "url": self.site.url}
         self.page.context.add_cookies([cookie])
 
-    def follow_links(self, start, within="/", thoroughly=True):
-        """Checks `start` and what it leads to. Unless `thoroughly`, only the pages that differ by type."""
+    def follow_links(self, start, within=None):
+        """Checks `start`, and one page of each kind that it leads to."""
         waiting = [self.site.url + start]
         while waiting:
             url = waiting.pop(0)
-            kind = self._kind_of(url, within)
-            if (
-                kind
-                and kind not in self.seen
-                and (thoroughly or kind[0].endswith(BY_TYPE) or url.endswith(start))
-            ):
+            kind = self._kind_of(url, within or start)
+            if kind and kind not in self.seen:
                 self.seen.add(kind)
                 self.visit(url)
                 waiting += self.page.evaluate(LINKS)
@@ -59,12 +53,12 @@ class Tour:
             return self._note(f"a link to nowhere: {url}")
         if match.route.startswith("api/"):
             return None
-        self.routes.add(match.route)
         return match.route, match.kwargs.get("scenario_id")
 
-    def visit(self, url, status=200):
-        if (got := self.page.goto(url).status) != status:
-            self._note(f"status {got}")
+    def visit(self, url):
+        if (status := self.page.goto(url).status) != 200:
+            self._note(f"status {status}")
+        self.routes.add(resolve(urlsplit(url).path).route)
         self.check()
 
     def check(self):

@@ -1,0 +1,120 @@
+"""Every page is accessible, no wider than a phone, and without errors. German has the longer words."""
+
+import json
+import re
+
+import pytest
+
+from tests import studies
+from tests.browser.tour import Tour
+from tests.site import Site
+from tests.url_table import URLS
+
+# Parts of other pages, and answers that are no pages.
+NOT_PAGES = re.compile(r"^\^?api/|^healthz|\.js$|/(run|trial|rows|progress)/$")
+# The admin's other pages are reached only where there is a row.
+OF_THE_ADMIN = re.compile(r"^admin/((?!password)\w+/\w+/)?$")
+BY_TYPE = ("label/continue/", "settings/", "evaluation/answers/", "evaluation/adjudicate/")
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory):
+    """Of its own, so that the scenarios of other tests do not lengthen the tour."""
+    site = Site(tmp_path_factory.mktemp("tour"))
+    site.add_accounts("ana", researchers=["olga"], admins=["root"])
+    site.start("--demo")
+    yield site
+    site.kill()
+    assert "Traceback" not in site.log.read_text()
+
+
+@pytest.fixture
+def tour(site, new_page):
+    return Tour(new_page(locale="de"), site)
+
+
+def walk_the_demo(tour):
+    tour.visit(tour.site.demo_link())
+    demo = dict(tour.site.sql("SELECT type, id FROM scenarios_scenario"))
+    tour.follow_links(f"/scenarios/{demo.pop('conversation_labeling')}/")
+    for scenario_id in demo.values():
+        for path in BY_TYPE:
+            tour.visit(f"/scenarios/{scenario_id}/{path}")
+    tour.visit(f"/scenarios/{demo['comparison']}/evaluation/sources/")
+    tour.visit(f"/scenarios/{demo['labeling']}/evaluation/truth/")
+    tour.follow_links("/accounts/me/", within="/accounts/")
+
+
+def walk_the_wizard(tour):
+    page = tour.page
+    tour.sign_in("olga")
+    tour.visit("/")
+    tour.visit("/scenarios/new/")
+    page.locator("[name=sample][value=conversation_labeling]").click()
+    for step in ("data", "type", "task", "team"):
+        page.wait_for_url(f"**/{step}/")
+        tour.check()
+        page.get_by_role("button", name="Weiter", exact=True).click()
+    page.wait_for_url("**/summary/")
+    tour.check()
+    tour.visit(page.url.replace("summary", "preview"))
+
+
+def walk_a_study_from_empty_to_full(tour):
+    page, site = tour.page, tour.site
+    site.manage("add_model", "gpt", "--base-url", f"{site.url}/never-asked", "--model", "gpt")
+    more = {"items": [], "members": [{"username": "ana"}], "llm_assessors": ["gpt"]}
+    phases = [{"name": "Kalibrierung", "size": 1}, {"name": "Hauptrunde", "state": "locked"}]
+    number = site.call("olga", "POST", "", studies.document() | more | {"phases": phases})["id"]
+    study = f"/scenarios/{number}/"
+    tour.sign_in("olga")
+    tour.follow_links(study)
+
+    (file := site.folder / "items.json").write_text(json.dumps(studies.document()["items"]))
+    page.goto(f"{study}data/")
+    page.locator("input[type=file]").first.set_input_files(file)
+    page.wait_for_url("**/import/**")
+    tour.check()
+    site.manage("import_items", number, file)
+    item = site.call("olga", "GET", f"/{number}/items")["results"][0]["id"]
+    for path in ("", f"data/delete/?item={item}", "models/start/", "evaluation/stand-in/", "links/new/"):
+        tour.visit(study + path)
+    page.get_by_role("button", name="Link erstellen").click()
+    link = page.locator("main input[readonly]").input_value()
+    tour.check()
+
+    tour.sign_in("ana")
+    tour.visit("/")
+    site.call("ana", "POST", f"/{number}/invitation", {"response": "accept"})
+    for path in ("label/", "leave/"):
+        tour.visit(study + path)
+    page.context.clear_cookies()
+    tour.visit(link)
+    tour.follow_links("/accounts/login/", within="/accounts/")
+    tour.visit(re.search(r"http\S+", site.manage("create_account", "new").stdout)[0])
+
+
+def walk_the_admin(tour):
+    tour.sign_in("root")
+    tour.follow_links("/admin/")
+
+
+def test_every_page_is_in_order(tour):
+    for walk in (walk_the_demo, walk_the_wizard, walk_a_study_from_empty_to_full, walk_the_admin):
+        walk(tour)
+    assert tour.faults == []
+    assert pages_missed(tour) == set()
+
+
+def pages_missed(tour):
+    pages = {
+        shape(path)
+        for path, asks in URLS.items()
+        if any(ask.method == "GET" for ask in asks)
+        and (OF_THE_ADMIN.match(path) if path.startswith("admin/") else not NOT_PAGES.search(path))
+    }
+    return pages - set(map(shape, tour.routes))
+
+
+def shape(route):
+    return re.sub(r"<.*?>|{.*?}", "*", route)
