@@ -1,6 +1,5 @@
 import sys
 
-import redis
 from django.conf import settings
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -8,8 +7,6 @@ from django.utils.translation import gettext as _
 from django.views import defaults
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from llars.logs import DATABASE_TROUBLE
 
@@ -29,6 +26,11 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 
 def _broker_answers() -> bool:
+    # 7 MB that a server without Redis does not need.
+    import redis
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
     try:
         with redis.Redis.from_url(
             settings.REDIS_URL,

@@ -2,6 +2,7 @@ from typing import Any
 
 from axes.models import AccessFailureLog, AccessLog
 from django import forms
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.actions import delete_selected
 from django.contrib.auth import admin as auth_admin
@@ -94,6 +95,10 @@ class UserAdmin(auth_admin.UserAdmin):
 
 # Both logs are switched off. The lock-outs themselves stay, so that an administrator can lift one.
 admin.site.unregister([AuthToken, AccessLog, AccessFailureLog])
+# By what they hold, not by the libraries' names.
+apps.get_app_config("axes").verbose_name = _("Lock-outs")
+apps.get_app_config("knox").verbose_name = AuthToken._meta.verbose_name_plural = _("API keys")
+AuthToken._meta.verbose_name = _("API key")
 
 
 @admin.register(AuthToken)
