@@ -66,9 +66,10 @@ def continue_labeling(request: HttpRequest, scenario_id: int) -> HttpResponse:
 @read_only_page
 def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.READ_QUEUE)
-    (queue := Queue(access)).item(item_id)
+    item = (queue := Queue(access)).item(item_id)
     setup = {
         "queue": "queue",
+        "phase_has_copilot": item.phase is None or item.phase.copilot,
         "overview": reverse("labeling:overview", args=[scenario_id]),
         "guidelines": stamp_of(access.scenario),
         "more_may_follow": queue.more_may_follow,

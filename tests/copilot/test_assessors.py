@@ -5,6 +5,7 @@ import pytest
 from copilot.models import Job, Suggestion, Version
 from tests import studies
 from tests.conftest import Study
+from tests.pages import text_of
 from tests.provider import answering
 
 
@@ -196,3 +197,9 @@ def test_an_assessor_that_never_voted_leaves_no_column(study):
     assert [name for name in ("gpt", "llama") if name in study.rows("matrix")[0]] == ["gpt"]
     study.change(llm_assessors=["llama"])
     assert (study.run(), len(study.rows())) == (("finished", 9, 0, 9), 18)
+
+
+def test_a_study_with_only_a_model_still_asks_for_people(olga, add_model):
+    add_model()
+    study = Study(olga, studies.document(llm_assessors=["gpt"]), [])
+    assert "No person rates yet. Invite raters" in text_of(study.page(olga))

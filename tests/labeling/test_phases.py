@@ -8,7 +8,11 @@ from django.test.utils import CaptureQueriesContext
 
 from copilot.models import Draw, Exposure
 from labeling.models import Assignment, Item
+from labeling.queue import Queue
+from labeling.serving import serve_messages
 from scenarios import limits
+from scenarios.access import authorise
+from scenarios.errors import NotFound
 from tests import studies
 from tests.conftest import Person, Study
 from tests.pages import text_of, texts_of
@@ -305,6 +309,15 @@ def test_in_a_closed_phase_votes_are_read_and_a_change_is_refused_and_kept(study
     assert study.put(ana, units[0], value="R").status_code == 200
 
 
+def test_an_item_is_not_served_if_its_phase_was_locked_while_it_waited_for_its_turn(make, ana):
+    study = make(PILOT, {"name": "main"})
+    queue = Queue(authorise(ana.user, study.id, None))
+    item = queue.item(study.items[2])
+    change(study, "main", state="locked")
+    with pytest.raises(NotFound):
+        serve_messages(queue, item, after=None)
+
+
 def test_an_item_of_a_later_phase_knows_its_neighbours(make, ana):
     study = make(PILOT, {"name": "main"}, items=5)
     before, after = study.items[2], study.items[4]
@@ -372,6 +385,13 @@ def test_a_late_rater_gets_no_seat_in_a_closed_phase_until_it_reopens(olga, ana)
 
 
 # Models, and cost
+
+
+def test_the_copilots_card_takes_no_room_in_a_phase_without_it(make, add_model, ana):
+    add_model()
+    study = make(PILOT | {"copilot": False}, {"name": "main"}, config={"copilot": {"model": "gpt"}})
+    pages = [study.page(ana, f"label/{study.items[item]}/") for item in (0, 2)]
+    assert [len(texts_of(page, "#suggestion:not([hidden])")) for page in pages] == [0, 1]
 
 
 def test_without_the_copilot_a_phase_shows_and_logs_nothing_and_models_vote_on_all(make, add_model, ana):
