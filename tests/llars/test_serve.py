@@ -3,6 +3,8 @@
 import socket
 import sqlite3
 import stat
+import subprocess
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -145,3 +147,10 @@ def test_k_holds_while_raters_open_items_and_others_join(site):
         list(pool.map(work, raters))
     rows = site.call("olga", "GET", f"{path}/export?format=json")
     assert Counter(row["item_id"] for row in rows) == {str(number): 2 for number in range(40)}
+
+
+def test_postgresql_without_its_driver_says_what_to_install(site):
+    without = "import sys; sys.modules['psycopg'] = None; from llars.cli import main; main()"
+    environment = site.env | {"DATABASE_URL": "postgres://llars@127.0.0.1/llars"}
+    result = subprocess.run([sys.executable, "-c", without, "migrate"], env=environment, capture_output=True)
+    assert result.stderr == b'PostgreSQL needs its driver: pip install "psycopg[binary]"\n'
