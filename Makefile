@@ -29,7 +29,10 @@ lint: install
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
+# With PEERS=1, it also installs and measures Potato and Label Studio.
 bench: install
+	$(BIN)/python -m benchmarks.comparison $(if $(PEERS),--peers)
+	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.labeling
 	$(BIN)/python -m benchmarks.large_study
 	$(BIN)/python -m benchmarks.llm_run

@@ -19,7 +19,7 @@ from tests.browser.desk import sign_in
 from tests.site import Site
 
 RATERS = 5
-SAVES = 600
+SAVES = 200
 PAUSE_SECONDS = 0.1
 PAGES = ("", "answers/", "disputes/")
 

@@ -43,11 +43,12 @@ def _table(agreement: dict[str, Any], unit: str, kinds: str) -> Iterator[str]:
     units, items = _counted(agreement["units"], unit), _counted(agreement["items"], "item")
     raters = _counted(agreement["raters"], "rater")
     yield f"\n{agreement['dimension']} ({agreement['level']}): {units} in {items}, {raters} ({kinds})"
-    yield f"  {'metric':<15}{'value':>7}  95% interval"
-    for name, figure in agreement["metrics"].items():
-        yield _line(name, figure)
-    for label, figure in (agreement["per_label"] or {}).items():
-        yield _line(f"alpha {label}", figure)
+    per_label = {f"alpha {label}": figure for label, figure in (agreement["per_label"] or {}).items()}
+    figures = agreement["metrics"] | per_label
+    width = max([15, *map(len, figures)])
+    yield f"  {'metric':<{width}}{'value':>7}  95% interval"
+    for name, figure in figures.items():
+        yield _line(name.ljust(width), figure)
     if agreement["note"]:
         yield f"  {agreement['note']}"
 
@@ -56,7 +57,7 @@ def _line(name: str, figure: dict[str, Any]) -> str:
     value = "-" if figure["value"] is None else f"{figure['value']:.4f}"
     interval = "{:.4f} to {:.4f}".format(*figure["ci"]) if figure["ci"] else figure["reason"]
     units = f" (on {_counted(figure['units'], 'complete unit')})" if figure.get("units") else ""
-    return f"  {name:<15}{value:>7}  {interval}{units}"
+    return f"  {name}{value:>7}  {interval}{units}"
 
 
 def _counted(count: int, noun: str) -> str:
