@@ -13,10 +13,10 @@ from copilot.arms import arm_of
 from copilot.models import Arm, Draw, Exposure, Suggestion, Version
 from labeling.deciding import units_for_rater
 from labeling.hooks import Assistance, Casting, Serving
+from labeling.locks import lock_items
 from labeling.models import Item, Rater, Unit, Vote
 from labeling.phases.gates import check_phase_is_open
 from labeling.raters import rater_of
-from labeling.reach import lock_items
 from scenarios.access import Access, refresh_scenario
 from scenarios.errors import Conflict, InvalidInput
 from scenarios.grants import Can

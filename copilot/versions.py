@@ -8,9 +8,9 @@ from django.db.models import Exists, OuterRef
 from copilot.models import Connection, Suggestion, Version
 from copilot.prompts.spec import spec_of
 from copilot.runs import ledger
+from labeling.locks import lock_items
 from labeling.models import Rater, Vote
 from labeling.raters import free_name
-from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH, Changes, Decision, write_votes
 from scenarios.models import Scenario, Status
 

@@ -1,6 +1,6 @@
 """A member decides on a unit: the checks between their request and `write_votes`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, cast
@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from labeling import hooks, reach
 from labeling.candidates import Shuffle
 from labeling.distribution.assignments import claim
+from labeling.locks import lock_items, share_item_of
 from labeling.models import Item, Phase, Rater, Unit, Vote
 from labeling.phases.gates import check_phase_is_open, is_locked
 from labeling.raters import rater_of
@@ -65,7 +66,7 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     if rater is None:
         raise Forbidden(_("You are not an assessor in this scenario."))
     with write_transaction():
-        units = locked_units(access.scenario, [unit_id])
+        units = _shared_unit(access.scenario, unit_id, rater)
         # Under the lock: no vote lands on a label that is just being removed, and of two decisions
         # without a time the later one is the newer.
         refresh_scenario(access.scenario)
@@ -139,14 +140,24 @@ def _checked(decision: Decision, scenario: Scenario, user: User, unit: Unit | No
 
 def locked_units(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
     """The units by key, with their items locked. Those that have been retired are missing."""
+    _check_range(unit_ids)
+    lock_items(Item.objects.filter(units__in=unit_ids, scenario=scenario))
+    return _by_key(scenario, unit_ids, _units_of(scenario).filter(pk__in=unit_ids))
+
+
+def _shared_unit(scenario: Scenario, unit_id: int, rater: Rater) -> dict[int, Unit]:
+    """As `locked_units`, but other raters of the item need not wait."""
+    _check_range([unit_id])
+    share_item_of(unit_id, rater)
+    return _by_key(scenario, [unit_id], _unit(scenario, unit_id))
+
+
+def _check_range(unit_ids: Sequence[int]) -> None:
     if max(unit_ids) > BigIntegerField.MAX_BIGINT:
         raise _no_such_unit()
-    if len(unit_ids) == 1:
-        reach.lock_item_of(unit_ids[0], scenario)
-        units = _unit(scenario, unit_ids[0])
-    else:
-        reach.lock_items(Item.objects.filter(units__in=unit_ids, scenario=scenario))
-        units = list(_units_of(scenario).filter(pk__in=unit_ids))
+
+
+def _by_key(scenario: Scenario, unit_ids: Sequence[int], units: Iterable[Unit]) -> dict[int, Unit]:
     found = {unit.pk: unit for unit in units}
     missing = set(unit_ids) - found.keys()
     if missing and scenario.retired_units.filter(pk__in=missing).count() < len(missing):

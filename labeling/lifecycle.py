@@ -12,8 +12,8 @@ from labeling.documents import scenario_document
 from labeling.guidelines import follow_wording
 from labeling.importing.scenario import create_scenario
 from labeling.importing.staging import discard
+from labeling.locks import lock_items
 from labeling.models import ImportBatch, Vote
-from labeling.reach import lock_items
 from labeling.reconfiguring import follow_config
 from scenarios import limits
 from scenarios.access import Access, check_is_researcher

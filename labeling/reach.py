@@ -1,45 +1,12 @@
 """Turn by turn: a rater reaches the next labelable message by deciding every span before it."""
 
-from django.db import connection
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from labeling.models import Assignment, Item, Message, Unit, Vote
 from scenarios.errors import Conflict
-from scenarios.models import Scenario
 from scenarios.statements import prepared, update
 from scenarios.tasktypes.base import ViewRules
-
-
-def lock_items(items: QuerySet[Item]) -> None:
-    """Whatever changes an item's units, or the votes on them, takes turns on the item's row."""
-    # SQLite has one writer anyway.
-    if connection.features.has_select_for_update:
-        list(_locking(items))
-
-
-def lock_item(item_id: int) -> None:
-    if connection.features.has_select_for_update:
-        _lock_item(item_id)
-
-
-def lock_item_of(unit_id: int, scenario: Scenario) -> None:
-    if connection.features.has_select_for_update:
-        _lock_item_of(unit_id, scenario)
-
-
-def _locking(items: QuerySet[Item]) -> QuerySet[Item]:
-    return items.select_for_update(no_key=True, of=["self"]).order_by("pk").only("pk")
-
-
-@prepared
-def _lock_item(item_id: int) -> QuerySet[Item]:
-    return _locking(Item.objects.filter(pk=item_id))
-
-
-@prepared
-def _lock_item_of(unit_id: int, scenario: Scenario) -> QuerySet[Item]:
-    return _locking(Item.objects.filter(units=unit_id, scenario=scenario))
 
 
 def advance(assignment: Assignment, rules: ViewRules) -> None:

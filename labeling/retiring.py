@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from labeling import hooks
 from labeling.distribution.assignments import redistribute
+from labeling.locks import lock_items
 from labeling.models import Item, RetiredUnit, Revision, SpanChange, Unit, Vote
 from labeling.phases.dividing import divide_items, shrink_closed_phases
-from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH, keep_dropped
 from scenarios.access import Access, lock_scenario
 from scenarios.errors import Forbidden

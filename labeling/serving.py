@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from labeling import hooks, reach
 from labeling.candidates import Shuffle, source_name
 from labeling.distribution.assignments import claim
+from labeling.locks import share_item
 from labeling.models import Candidate, Item, Message, Rater, Unit, Vote
 from labeling.queue import Queue, title_of
 from labeling.visibility import view_at
@@ -30,7 +31,7 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
     access, rater = queue.access, queue.rater
     rules = access.scenario.task.view_rules()
     with write_transaction():
-        reach.lock_item(item.pk)
+        share_item(item.pk, rater)
         # Read under the lock, to match the units and the phase.
         now = queue.if_visible(_present_state.first(item.pk))
         closed = queue.why_closed(now)

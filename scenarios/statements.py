@@ -43,6 +43,7 @@ class _Statement:
 
     def run(self, arguments: Sequence[Any]) -> list[Any]:
         with self.database.cursor() as cursor:
+            _let_the_server_keep_the_plan(cursor)
             cursor.execute(
                 self.sql, [arguments[one.place] if type(one) is _Slot else one for one in self.parameters]
             )
@@ -56,6 +57,13 @@ class _Statement:
         for relation in self.joined:
             relation.populate(row, instance)
         return instance
+
+
+def _let_the_server_keep_the_plan(cursor: Any) -> None:
+    """PostgreSQL takes longer to plan such a query than to run it. Django's cursor sends each as new text."""
+    if cursor.db.vendor == "postgresql":
+        cursor.cursor.close()
+        cursor.cursor = cursor.db.Database.Cursor(cursor.db.connection)
 
 
 class prepared(Generic[Arguments, Row]):

@@ -1,6 +1,6 @@
 """On PostgreSQL writers run side by side, and take their locks in one order so that none waits in a circle:
 
-an account's name, scenarios by key, a scenario's items by key, and then anything else.
+a name (`take_turns_on`), scenarios by key, a scenario's items by key, and then anything else.
 Whoever locks more than one item holds their scenario.
 """
 
@@ -26,7 +26,7 @@ def write_transaction() -> Iterator[None]:
 
 
 def take_turns_on(name: str) -> None:
-    """Until the transaction ends. For a check that something does not exist, which has no row to lock."""
+    """Until the transaction ends. For what has no row to lock, or none that others could spare."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(UPPER(%s), 0))", [name])

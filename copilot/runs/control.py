@@ -8,8 +8,8 @@ from copilot.provider.faults import Cause
 from copilot.runs import ledger
 from copilot.runs.estimate import spread_over
 from copilot.versions import current_versions, follow_scenario
+from labeling.locks import lock_items
 from labeling.models import Unit
-from labeling.reach import lock_items
 from scenarios.access import lock_scenario
 from scenarios.errors import Conflict
 from scenarios.models import Scenario, Status

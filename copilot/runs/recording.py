@@ -17,8 +17,8 @@ from copilot.provider.faults import LASTING, PASSING, Cause, Fault
 from copilot.runs import ledger
 from copilot.runs.calls import Call
 from copilot.versions import vote_as
-from labeling.models import Item, Rater
-from labeling.reach import lock_items
+from labeling.locks import share_items_of
+from labeling.models import Rater
 from scenarios.models import Scenario
 
 TRIES = {Cause.REJECTED: 1, Cause.BROKEN: 1, **dict.fromkeys(PASSING, 5)}
@@ -45,7 +45,7 @@ def record(calls: Sequence[Call]) -> None:
     if connection.features.has_select_for_update:
         scenarios = Scenario.objects.filter(pk__in={call.version.scenario_id for call in calls})
         list(scenarios.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-        lock_items(Item.objects.filter(units__in=[call.job.unit_id for call in calls]))
+        share_items_of([call.job.unit_id for call in calls])
     by_version = defaultdict(list)
     for call in calls:
         by_version[call.version.pk].append(call)

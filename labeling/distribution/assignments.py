@@ -9,8 +9,8 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from labeling.distribution.seating import Seats, seat_raters
+from labeling.locks import lock_items
 from labeling.models import Assignment, Phase, Rater, Vote
-from labeling.reach import lock_items
 from labeling.votes import LOOKUP_BATCH
 from scenarios.access import Access, lock_scenario
 from scenarios.errors import NotFound
@@ -21,7 +21,7 @@ from scenarios.transactions import write_transaction
 
 
 def claim(rater: Rater, item_id: int) -> Assignment:
-    """From now on the item stays with this rater. Call it with the item locked, which keeps k."""
+    """From now on the item stays with this rater. Call it with the item locked or shared: that keeps k."""
     assignment = _assignment.first(rater, item_id)
     if assignment is None:
         # Read anew: the distribution may have changed since the request began.

@@ -15,9 +15,9 @@ from labeling.importing.item_checks import check_items_suit, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.staging import Reporter, fields_of, staged
 from labeling.importing.unit_limit import check_unit_count
+from labeling.locks import lock_items
 from labeling.models import ImportBatch, Item, RetiredUnit, Unit
 from labeling.phases.dividing import divide_items
-from labeling.reach import lock_item
 from labeling.retiring import retire_units, rulings_on, votes_on
 from scenarios.access import lock_scenario
 from scenarios.errors import Conflict, Fault
@@ -77,7 +77,7 @@ def store_items(
         if locked.config != scenario.config:
             check_items_suit(locked.task, items)
         for item_id in sorted(plan.changed):
-            lock_item(item_id)
+            lock_items(Item.objects.filter(pk=item_id))
         # Votes and other imports went on while these items were staged.
         now = _plan(scenario, [*plan.new, *plan.changed.values()])
         if (now.counts()["created"], now.changed.keys()) != (len(plan.new), plan.changed.keys()):

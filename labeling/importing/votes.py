@@ -11,9 +11,9 @@ from labeling import hooks
 from labeling.distribution.assignments import claim_voted_items, redistribute
 from labeling.importing.staging import Reporter, one_step, staged
 from labeling.importing.vote_rows import RaterRows, VoteRowReader, row_fault
+from labeling.locks import lock_items
 from labeling.models import Rater, Vote
 from labeling.raters import free_name, new_rater_for
-from labeling.reach import lock_items
 from labeling.reading.vote_table import read_vote_rows
 from labeling.votes import Changes, Decision, stored_votes, write_votes
 from scenarios.access import lock_scenario

@@ -8,9 +8,9 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 
 from labeling.distribution.assignments import redistribute
+from labeling.locks import lock_items
 from labeling.models import Phase
 from labeling.phases.dividing import divide_items, holding_work, settings_of_phase
-from labeling.reach import lock_items
 from scenarios.access import Access, lock_scenario
 from scenarios.errors import Conflict, Fault, InvalidInput, NotFound
 from scenarios.grants import Can

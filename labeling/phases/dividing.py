@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from labeling.locks import lock_items
 from labeling.models import Assignment, Item, Phase, Rater, Vote
-from labeling.reach import lock_items
 from scenarios.models import Scenario
 from scenarios.phase_shapes import PhaseShape
 

@@ -9,6 +9,9 @@ from functools import partial
 import pytest
 from django.db import connection
 
+from labeling.deciding import Ballot, cast_vote
+from labeling.models import Revision, Vote
+from labeling.segmentation.changes import split
 from llars.accounts.creating import create_account
 from scenarios.access import authorise
 from scenarios.team import answer_invitation
@@ -48,14 +51,14 @@ def three_spans_each(site):
 def test_a_vote_against_a_split_is_dropped_or_refused_and_never_lands_on_a_half(site):
     path, acknowledged = three_spans_each(site), 0
     for _one, two, _three in spans_of_each_item(site, path):
-        split, *votes = at_once(
+        of_the_split, *votes = at_once(
             partial(refusal_of, site, "olga", "POST", f"{path}/units/{two}/split", {"offset": 15}),
             *(
                 partial(refusal_of, site, name, "PUT", f"{path}/units/{two}/vote", {"value": "Q"})
                 for name in RATERS
             ),
         )
-        assert split is None
+        assert of_the_split is None
         assert set(votes) <= {None, ("409", "unit_gone")}
         acknowledged += votes.count(None)
     assert site.call("olga", "GET", f"{path}/export?format=json") == []
@@ -112,16 +115,16 @@ def test_a_rate_limit_holds_across_processes_and_goes_by_the_address_that_the_pr
     assert guess("192.0.2.2") == 404
 
 
+def beside(action):
+    with closing(connection):
+        action()
+
+
 def error_of_the_second(first, second):
     """It runs when the first has done its work and has not committed, a moment that chance seldom hits."""
-
-    def run():
-        with closing(connection):
-            second()
-
     with ThreadPoolExecutor() as pool, write_transaction():
         first()
-        wait([running := pool.submit(run)], timeout=1)
+        wait([running := pool.submit(beside, second)], timeout=1)
     return str(running.exception())
 
 
@@ -139,3 +142,35 @@ def test_an_owner_cannot_leave_while_the_other_is_leaving(transactional_db, stud
     assert "needs an owner" in error_of_the_second(
         *(partial(answer_invitation, one, "leave") for one in accesses)
     )
+
+
+@pytest.fixture
+def vote_of(transactional_db, study):
+    def vote(person, value):
+        access = authorise(person.user, study.id, None)
+        return partial(cast_vote, access, study.units()[0], Ballot(value=value))
+
+    return vote
+
+
+@side_by_side
+def test_a_rater_does_not_wait_for_another_in_the_same_conversation(vote_of, ana, ben):
+    with ThreadPoolExecutor() as pool, write_transaction():
+        vote_of(ana, "Q")()
+        pool.submit(beside, vote_of(ben, "R")).result(timeout=60)
+    assert sorted(Vote.objects.values_list("rater__user__username", "value")) == [("ana", "Q"), ("ben", "R")]
+
+
+@side_by_side
+def test_two_tabs_of_one_rater_take_turns(vote_of, ana):
+    assert error_of_the_second(vote_of(ana, "Q"), vote_of(ana, "R")) == "None"
+    assert [vote.value for vote in Vote.objects.all()] == ["R"]
+    assert Revision.objects.count() == 2
+
+
+@side_by_side
+def test_a_split_waits_for_a_vote_and_keeps_it_in_the_history(vote_of, study, olga, ana):
+    cut = partial(split, authorise(olga.user, study.id, None), study.units()[0], 3)
+    assert error_of_the_second(vote_of(ana, "Q"), cut) == "None"
+    assert study.rows() == []
+    assert [row["value"] for row in study.rows("history") if row["event"] == "dropped"] == ["Q"]
