@@ -51,10 +51,6 @@ class Version(models.Model):
     def __str__(self) -> str:
         return f"{self.name} (v{self.number})"
 
-    @property
-    def is_trial(self) -> bool:
-        return self.number is None
-
 
 class Job(models.Model):
     """The ledger: a unit that a version still owes an output. It goes when the output is stored."""
