@@ -4,7 +4,6 @@ from itertools import combinations
 import pytest
 from django.core.files.base import ContentFile
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from copilot.models import Draw, Exposure
 from labeling.models import Assignment, Item
@@ -412,8 +411,14 @@ def test_without_the_copilot_a_phase_shows_and_logs_nothing_and_models_vote_on_a
 def test_a_save_asks_for_no_phase_and_no_guidelines(study, ana):
     study.open(ana)
     path = f"/units/{study.units()[0]}/vote?after=0"
-    with CaptureQueriesContext(connection) as queries:
+    statements = []
+
+    # Django's query log has no text for a statement that PostgreSQL keeps prepared.
+    def record(execute, sql, *rest):
+        statements.append(sql)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(record):
         assert study.call(ana, "PUT", path, {"value": "Q"}).status_code == 200
-    assert [
-        one for one in queries if 'FROM "labeling_phase"' in one["sql"] or "guidelineversion" in one["sql"]
-    ] == []
+    assert any(sql.startswith('INSERT INTO "labeling_vote"') for sql in statements)
+    assert [sql for sql in statements if 'FROM "labeling_phase"' in sql or "guidelineversion" in sql] == []
