@@ -74,6 +74,8 @@ class Postgres(Service):
         super().__init__()
         self.url = f"postgres://llars@127.0.0.1:{self.port}"
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
+        # Between tests that roll back, it would note each table as empty, and plan the next test for that.
+        self.settings.append(f"autovacuum={durable}")
         # PostgreSQL refuses to run as root.
         self.user = {"user": "nobody"} if os.geteuid() == 0 else {}
         if self.user:
