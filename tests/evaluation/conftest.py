@@ -1,6 +1,7 @@
 import pytest
 
 from tests.conftest import Study
+from tests.evaluation.reading import texts, votes
 
 
 @pytest.fixture
@@ -13,3 +14,12 @@ def imported(olga, manage, write):
         return study
 
     return make
+
+
+@pytest.fixture
+def voted(imported):
+    flag = "FLAG"
+    return imported(
+        texts(8),
+        votes(a=[*"QQQQQQ", flag, "."], b=[*".QQRR", flag, flag, "."], c="..RAR...", gpt="RRRQQRRR"),
+    )

@@ -1,5 +1,7 @@
 """Writes votes as short strings, and reads the Evaluation tab."""
 
+import json
+
 from tests import studies
 from tests.pages import soup
 
@@ -48,3 +50,9 @@ def table(page, key):
     """By the name of the row."""
     rows = page.select(f"#{key} tbody tr")
     return {words(row.th): [words(cell) for cell in row.select("td:not(.plot)")] for row in rows}
+
+
+def docket(study, query=""):
+    setup = json.loads(tab(study, f"adjudicate/?{query}").select_one("#setup").string)
+    units = [study.units(item)[0] for item in range(len(study.items))]
+    return [units.index(row // 100) for row, *_state in setup["entries"]]
