@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from django.utils.translation import gettext as _
-from pydantic import AfterValidator, Field, StrictBool
+from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from scenarios import limits
 from scenarios.errors import Fault
@@ -14,6 +14,9 @@ from scenarios.shapes import Name, Shape, WholeNumber
 PhaseName = Annotated[Name, AfterValidator(str.strip)]
 Size = Annotated[WholeNumber, Field(ge=1, le=limits.UNITS_PER_SCENARIO)]
 PhaseState = Literal["locked", "open", "closed"]
+Purpose = Literal["work", "development", "test", "corpus"]
+# JavaScript reads larger numbers inexactly.
+Seed = Annotated[WholeNumber, Field(ge=0, lt=2**53)]
 
 
 class PhaseShape(Shape):
@@ -25,6 +28,16 @@ class PhaseShape(Shape):
     size: Size | None = None
     state: PhaseState = "open"
     copilot: StrictBool = True
+    purpose: Purpose = "work"
+    seed: Seed | None = None
+
+    @model_validator(mode="after")
+    def _follow_the_purpose(self) -> "PhaseShape":
+        if self.purpose != "work":
+            self.copilot = False
+        if self.purpose == "corpus":
+            self.state = "locked"
+        return self
 
 
 def faults_of_phases(phases: Sequence[PhaseShape]) -> list[Fault]:

@@ -1,6 +1,7 @@
 from datetime import datetime
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -87,6 +88,32 @@ class Connection(models.Model):
         default=2000,
         validators=_between(16, 200_000),
         help_text=_("The reasoning tokens of a reasoning model count towards this limit."),
+    )
+    price_in = models.DecimalField(
+        _("price per million input tokens"),
+        max_digits=12,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+    )
+    price_out = models.DecimalField(
+        _("price per million output tokens"),
+        max_digits=12,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+    )
+    # Null for a connection of the operator's, which everyone may use. It must never become null, because
+    # everyone could then use the owner's key.
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="connections",
+        verbose_name=_("owner"),
     )
 
     class Meta:

@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from copilot.provider.faults import PASSING, Cause, in_words
-from labeling.models import Unit
+from labeling.models import Phase, Unit
 
 
 def causes() -> list[tuple[str, Any]]:
@@ -25,6 +25,10 @@ class Run(models.Model):
 
     version = models.ForeignKey(
         "copilot.Version", models.CASCADE, related_name="runs", verbose_name=_("prompt version")
+    )
+    # Null for a run on the whole scenario.
+    phase = models.ForeignKey(
+        Phase, models.CASCADE, null=True, blank=True, related_name="runs", verbose_name=_("phase")
     )
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.ON)
     # Empty if a person stopped the run.

@@ -33,7 +33,7 @@ class Version(models.Model):
         Prompt, models.SET_NULL, null=True, related_name="versions", verbose_name=_("prompt")
     )
     name = models.CharField(_("name"), max_length=limits.NAME_CHARACTERS)
-    # Counts from 1 for each name. Null for a trial.
+    # Counts from 1 for each prompt and name. Null for a trial.
     number = models.PositiveIntegerField(null=True)
     # A `copilot.prompts.spec.Spec`: the model, and the prompt as it was sent.
     spec = models.JSONField()
@@ -60,9 +60,9 @@ class Version(models.Model):
         verbose_name_plural = _("prompt versions")
         ordering = ["name", "number"]
         constraints = [
-            models.UniqueConstraint(fields=["scenario", "name", "number"], name="version_number_once"),
+            models.UniqueConstraint(fields=["prompt", "name", "number"], name="version_number_once"),
             models.UniqueConstraint(
-                fields=["scenario", "name"], condition=Q(is_current=True), name="one_current_version"
+                fields=["prompt", "name"], condition=Q(is_current=True), name="one_current_version"
             ),
         ]
 

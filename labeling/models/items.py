@@ -32,6 +32,10 @@ class Item(models.Model):
     phase = models.ForeignKey(Phase, models.SET_NULL, null=True, blank=True, related_name="items")
     # Whether a manager has moved the item to its phase. The phases' sizes then no longer move it.
     is_moved = models.BooleanField(default=False, db_default=False)
+    # Raters get a drawn phase's items in this order. Null for an item that was not drawn.
+    draw_order = models.BigIntegerField(null=True, blank=True)
+    # True for an item that was imported after the draw, until its share of the test phase has been drawn.
+    awaits_draw = models.BooleanField(default=False, db_default=False)
     external_id = models.CharField(_("id in the import"), max_length=limits.NAME_CHARACTERS)
     label = models.JSONField(_("title"), null=True, blank=True)
     form = models.CharField(max_length=6, choices=Form)

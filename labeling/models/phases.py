@@ -19,6 +19,17 @@ class Phase(models.Model):
         OPEN = "open", pgettext_lazy("phase", "Open")
         CLOSED = "closed", pgettext_lazy("phase", "Closed")
 
+    class Purpose(models.TextChoices):
+        WORK = "work", pgettext_lazy("purpose", "Rating")
+        DEVELOPMENT = "development", pgettext_lazy("purpose", "Development sample")
+        TEST = "test", pgettext_lazy("purpose", "Test sample")
+        CORPUS = "corpus", pgettext_lazy("purpose", "Corpus")
+
+    # These get their items at random. People rate them without seeing a model's answer.
+    DRAWN = (Purpose.DEVELOPMENT, Purpose.TEST)
+    # The estimates are about these, so none of their units may become an example.
+    HELD_OUT = (Purpose.TEST, Purpose.CORPUS)
+
     scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="phases", verbose_name=_("scenario"))
     position = models.PositiveIntegerField()
     name = models.CharField(_("name"), max_length=limits.NAME_CHARACTERS)
@@ -26,6 +37,11 @@ class Phase(models.Model):
     size = models.PositiveIntegerField(_("size"), null=True, blank=True)
     state = models.CharField(_("state"), max_length=6, choices=State, default=State.OPEN)
     copilot = models.BooleanField(_("co-pilot"), default=True)
+    purpose = models.CharField(
+        _("purpose"), max_length=11, choices=Purpose, default=Purpose.WORK, db_default=Purpose.WORK.value
+    )
+    # Null unless the phase is drawn.
+    seed = models.PositiveBigIntegerField(_("seed"), null=True, blank=True)
 
     class Meta:
         verbose_name = _("phase")
@@ -37,6 +53,18 @@ class Phase(models.Model):
                 fields=["scenario", "position"], name="phase_position_once_in_a_scenario"
             ),
             models.CheckConstraint(condition=Q(size__gte=1), name="a_phase_takes_an_item"),
+            models.UniqueConstraint(
+                fields=["scenario", "purpose"],
+                condition=Q(purpose__in=["test", "corpus"]),
+                name="one_test_phase_and_one_corpus",
+            ),
+            models.CheckConstraint(
+                condition=~Q(purpose="corpus") | Q(state="locked"), name="corpus_is_locked"
+            ),
+            models.CheckConstraint(
+                condition=~Q(purpose__in=["development", "test", "corpus"]) | Q(copilot=False),
+                name="no_copilot_in_samples_or_corpus",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -45,6 +73,10 @@ class Phase(models.Model):
     @property
     def is_locked(self) -> bool:
         return self.state == self.State.LOCKED
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.purpose in self.DRAWN
 
     @property
     def is_closed(self) -> bool:
