@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
+from copilot.models import Suggestion
 from evaluation.analysis.columns import coded, columns_of, columns_of_votes, integers
 from evaluation.stats.arrays import Integers, looked_up, numbered
 from labeling.models import Item, Unit, Vote
@@ -47,10 +48,22 @@ class Votes:
 
 def load_votes(scenario: Scenario, stored: QuerySet[Vote], within: QuerySet[Item] | None = None) -> Votes:
     """Loads the votes in `stored`, which must all have a value. `within` can narrow down their items."""
+    return _as_votes(scenario, *columns_of_votes(stored, "unit", "value"), within)
+
+
+def load_suggestions(scenario: Scenario, stored: QuerySet[Suggestion], within: QuerySet[Item]) -> Votes:
+    """Loads the models' answers like votes. The primary keys of their versions stand for the raters."""
+    columns = columns_of(stored, "unit", "value", "version")
+    versions = integers(columns.pop())
+    return _as_votes(scenario, versions, np.ones_like(versions), columns, within)
+
+
+def _as_votes(
+    scenario: Scenario, raters: Integers, is_done: Integers, columns: list[str], within: QuerySet[Item] | None
+) -> Votes:
+    """`columns` has the units and the values. It is emptied, to free their memory."""
     of_items = {"item__scenario": scenario} if within is None else {"item__in": within}
-    raters, is_done, (keys, values) = columns_of_votes(stored, "unit", "value")
-    units, (texts, text) = integers(keys), coded(values)
-    del keys, values
+    (texts, text), units = coded(columns.pop()), integers(columns.pop())
     items = _items_of(units, of_items)
     candidate_lists, list_index = _candidates_of(scenario, items, of_items)
     kept = (items != GONE) & (list_index != GONE)

@@ -10,15 +10,21 @@ from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.jackknife import groups_of_items, interval, remaining
 from evaluation.stats.means import mean
 
+NO_ANSWER = -1
+
 
 def accuracy(truth: Integers, given: Integers, items: Integers) -> Figure:
     return mean((truth == given).astype(float), items, bounds=(0, 1))
 
 
 def macro_f1(truth: Integers, given: Integers, items: Integers) -> Figure:
-    """Computes macro F1 over the categories that occur in `truth` or `given`."""
-    rows = np.tile(np.arange(len(truth)), 2)
-    return _macro_f1(rows, np.concatenate([truth, given]), np.tile(truth == given, 2), items)
+    """Computes macro F1 over the categories that occur in `truth` or `given`.
+
+    `NO_ANSWER` in `given` misses the true category, and is no category itself.
+    """
+    rows, labels = np.tile(np.arange(len(truth)), 2), np.concatenate([truth, given])
+    is_used = labels != NO_ANSWER
+    return _macro_f1(rows[is_used], labels[is_used], np.tile(truth == given, 2)[is_used], items)
 
 
 def macro_f1_of_sets(truth: Booleans, given: Booleans, items: Integers) -> Figure:

@@ -20,6 +20,9 @@ class Reason(StrEnum):
     # The alternative annotator test.
     NO_MODEL_VOTES = "no_model_votes"
     TOO_FEW_UNITS = "too_few_units"
+    # Comparing prompts: no unit is settled, or a run has reached too few of those that are.
+    NO_GOLD = "no_gold"
+    NOT_REACHED = "not_reached"
     # Bradley-Terry strength.
     NO_DUELS = "no_duels"
     UNBEATEN = "unbeaten"

@@ -33,6 +33,8 @@ REASONS = {
         "The test needs a person who shares at least 30 units with the model and another person. Votes made "
         "with a suggestion visible do not count."
     ),
+    Reason.NO_GOLD: _("People have not settled a unit yet that a model could be scored on."),
+    Reason.NOT_REACHED: _("The model has answered too few of the units on which the others are compared."),
     Reason.NO_DUELS: _("This source has not been compared with another source yet."),
     Reason.UNBEATEN: _("This source won every comparison, so its strength has no finite estimate."),
     Reason.NEVER_WON: _("This source lost every comparison, so its strength has no finite estimate."),
