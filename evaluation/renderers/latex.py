@@ -95,5 +95,5 @@ def _table(exhibit: Exhibit, rows: Sequence[Row], caption: str, label: str) -> s
     ]
     for row in rows:
         lines += [r"    \midrule"] * row.is_sum
-        lines.append(_line(_escaped(cell.text) for cell in (row.name, *row.cells)))
+        lines.append(_line(_escaped(cell.in_full) for cell in (row.name, *row.cells)))
     return "\n".join([*lines, r"    \bottomrule", r"  \end{tabular}}", r"\end{table}", ""])

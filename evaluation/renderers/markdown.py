@@ -26,7 +26,7 @@ def _line(texts: Iterable[str]) -> str:
 
 def as_markdown(exhibit: Exhibit) -> str:
     rule = ["---", *["---" if exhibit.is_prose else "---:"] * (len(exhibit.columns) - 1)]
-    rows = (_line(escaped(cell.text) for cell in (row.name, *row.cells)) for row in exhibit.rows)
+    rows = (_line(escaped(cell.in_full) for cell in (row.name, *row.cells)) for row in exhibit.rows)
     parts = [
         f"### {escaped(exhibit.heading)}",
         escaped(exhibit.verdict),

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from evaluation.renderers.series import STYLES, offset_of, row_height
 from evaluation.tables.parts import Axis, Exhibit, Mark
 
 FONT_SIZE = 12
@@ -57,7 +58,7 @@ class _Canvas:
 
 def as_svg(exhibit: Exhibit) -> str:
     canvas = _Canvas(exhibit.heading)
-    left = 2 * GAP + _width(row.name.text for row in exhibit.rows)
+    left = 2 * GAP + _width(row.name.in_full for row in exhibit.rows)
     size = _plot(canvas, exhibit, exhibit.axis, left) if exhibit.axis else _grid(canvas, exhibit, left)
     width, height = size
     if exhibit.basis:
@@ -68,7 +69,8 @@ def as_svg(exhibit: Exhibit) -> str:
 
 def _plot(canvas: _Canvas, exhibit: Exhibit, axis: Axis, left: float) -> tuple[float, float]:
     top = GAP / 2 + LINE
-    bottom = top + LINE * len(exhibit.rows)
+    height = row_height(exhibit.series) if exhibit.series else LINE
+    bottom = top + height * len(exhibit.rows)
     for value, name in axis.ticks:
         x = left + PLOT * axis.share(value)
         canvas.add("line", x1=x, x2=x, y1=top, y2=bottom, stroke=FAINT)
@@ -76,17 +78,19 @@ def _plot(canvas: _Canvas, exhibit: Exhibit, axis: Axis, left: float) -> tuple[f
     if axis.reference is not None:
         x = left + PLOT * axis.share(axis.reference)
         canvas.add("line", x1=x, x2=x, y1=top, y2=bottom, stroke=INK, stroke_dasharray="3 3")
-    middles = [top + LINE * (number + 0.5) for number in range(len(exhibit.rows))]
+    middles = [top + height * (number + 0.5) for number in range(len(exhibit.rows))]
     for row, y in zip(exhibit.rows, middles, strict=True):
-        canvas.text(row.name.text, left - GAP, y, "end")
+        canvas.text(row.name.in_full, left - GAP, y, "end")
         for mark in row.marks:
-            _mark(canvas, mark, axis, left, y)
+            _mark(canvas, mark, axis, left, y + (offset_of(mark, exhibit.series) if mark.series else 0))
     right = left + PLOT
     # The chart shows only the figure and its interval. The other columns are in the table.
-    for column, heading in enumerate(exhibit.columns[1:3]):
-        texts = [row.cells[column].text for row in exhibit.rows]
-        right += GAP + _width([heading, *texts])
+    for column, heading in enumerate(exhibit.columns[1 : 1 + (len(exhibit.series) or 2)]):
+        texts = [row.cells[column].in_full for row in exhibit.rows]
+        right += GAP + _width([heading, *texts]) + 2 * GAP * bool(exhibit.series)
         canvas.text(heading, right, top - LINE / 2, "end", font_weight="bold")
+        if exhibit.series:
+            _symbol(canvas, exhibit.series[column][1], right - _width([heading]) - GAP, top - LINE / 2)
         for text, y in zip(texts, middles, strict=True):
             canvas.text(text, right, y, "end")
     return right + GAP, bottom + LINE
@@ -94,11 +98,20 @@ def _plot(canvas: _Canvas, exhibit: Exhibit, axis: Axis, left: float) -> tuple[f
 
 def _mark(canvas: _Canvas, mark: Mark, axis: Axis, left: float, y: float) -> None:
     start, end = left + PLOT * axis.share(mark.start), left + PLOT * axis.share(mark.end)
-    if mark.dot is None:
+    if mark.series and mark.dot is not None:
+        style = STYLES[mark.series]
+        canvas.add("line", x1=start, x2=end, y1=y, y2=y, stroke=style.color, stroke_width=style.line_width)
+        _symbol(canvas, mark.series, left + PLOT * axis.share(mark.dot), y)
+    elif mark.dot is None:
         canvas.add("rect", x=start, y=y - 7, width=end - start, height=14, fill=mark.color or ACCENT)
     else:
         canvas.add("line", x1=start, x2=end, y1=y, y2=y, stroke=ACCENT, stroke_width=2)
         canvas.add("circle", cx=left + PLOT * axis.share(mark.dot), cy=y, r=3.5, fill=ACCENT)
+
+
+def _symbol(canvas: _Canvas, series: str, x: float, y: float) -> None:
+    style, place = STYLES[series], f"translate({x:.1f} {y:.1f})"
+    canvas.add("path", d=style.symbol, transform=place, stroke=style.color, stroke_width=1.5, fill=style.fill)
 
 
 def _grid(canvas: _Canvas, exhibit: Exhibit, left: float) -> tuple[float, float]:

@@ -19,6 +19,12 @@ class Cell(NamedTuple):
     # `shade-5`.
     tone: str = ""
     hint: str = ""
+    # Such as an interval. A page shows it below the text.
+    detail: str = ""
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.text} ({self.detail})" if self.detail else self.text
 
 
 class Mark(NamedTuple):
@@ -29,6 +35,8 @@ class Mark(NamedTuple):
     dot: float | None = None
     color: str = ""
     hint: str = ""
+    # A key of `Exhibit.series`.
+    series: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,9 @@ class Exhibit:
     cites: Sequence[str] = ()
     # If the table has only some of its raters: the page that it shows.
     page: "Page[int] | None" = None
+    # If a row has several figures: pairs of a name and a key of `evaluation.renderers.series.STYLES`.
+    # They are in the order of the columns that follow the first.
+    series: Sequence[tuple[str, str]] = ()
 
     @property
     def heading(self) -> str:

@@ -1,9 +1,12 @@
 """Renders the parts of a table as HTML. It is Python, since a grid has too many cells for a template."""
 
+from collections.abc import Sequence
+
 from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from evaluation.renderers.series import STYLES, offset_of, row_height
 from evaluation.tables.parts import ROOMY_COLUMNS, Axis, Cell, Exhibit, Mark, Row
 
 register = template.Library()
@@ -15,7 +18,7 @@ LEVEL_CHARACTERS = 75
 @register.filter
 def table_class(exhibit: Exhibit) -> str:
     if not exhibit.is_grid:
-        return "prose-table" if exhibit.is_prose else "figures"
+        return "prose-table" if exhibit.is_prose else "figures" + " series" * bool(exhibit.series)
     names = exhibit.columns[1:]
     letters = sum(max(map(len, name.split()), default=0) for name in names)
     is_upright = len(names) > LEVEL_COLUMNS or letters > LEVEL_CHARACTERS
@@ -38,6 +41,10 @@ def row_cells(context: template.Context, row: Row, exhibit: Exhibit, number: int
 
 def _content(cell: Cell, context: template.Context, id_: str = "") -> SafeString:
     """Renders a cell's content. The id lets a link keep the focus when the page updates itself."""
+    if cell.detail:
+        return format_html(
+            "{} <small>{}</small>", _content(cell._replace(detail=""), context, id_), cell.detail
+        )
     if cell.link and (tab := context.get("tab")):
         href = tab.address_of(cell.link)
         named = format_html(' id="{}"', id_) if id_ else ""
@@ -55,14 +62,45 @@ def ticks(axis: Axis) -> SafeString:
 
 
 @register.simple_tag
-def marks(row: Row, axis: Axis) -> SafeString:
+def marks(row: Row, axis: Axis, series: Sequence[tuple[str, str]] = ()) -> SafeString:
     lines = [("tick", value) for value, _name in axis.ticks]
     lines += [] if axis.reference is None else [("reference", axis.reference)]
     behind = format_html_join(
         "", '<line class="{0}" x1="{1}" x2="{1}" y2="100%"/>', ((kind, _at(axis, x)) for kind, x in lines)
     )
-    drawn = format_html_join("", "{}", ((_mark(mark, axis),) for mark in row.marks))
-    return format_html('<svg width="100%" height="28" aria-hidden="true">{}{}</svg>', behind, drawn)
+    height = row_height(series) if series else 28
+    each = (
+        _of_series(mark, axis, height / 2 + offset_of(mark, series)) if mark.series else _mark(mark, axis)
+        for mark in row.marks
+    )
+    drawn = format_html_join("", "{}", zip(each))
+    return format_html('<svg width="100%" height="{}" aria-hidden="true">{}{}</svg>', height, behind, drawn)
+
+
+@register.simple_tag
+def column_symbol(exhibit: Exhibit, column: int) -> str:
+    """Renders the symbol of a column's series, so that the headings are the chart's legend."""
+    if not 1 <= column <= len(exhibit.series):
+        return ""
+    key = exhibit.series[column - 1][1]
+    svg = (
+        '<svg class="{}" width="14" height="14" viewBox="-7 -7 14 14" aria-hidden="true"><path d="{}"/></svg>'
+    )
+    return format_html(svg, f"symbol of-{key}", STYLES[key].symbol)
+
+
+def _of_series(mark: Mark, axis: Axis, y: float) -> SafeString:
+    style = STYLES[mark.series]
+    return format_html(
+        '<g class="of-{0}"><title>{1}</title><line x1="{2}" x2="{3}" y1="{5}" y2="{5}" stroke-width="{6}"/>'
+        '<svg x="{4}" y="{5}"><path d="{7}"/></svg></g>',
+        mark.series,
+        mark.hint,
+        *(_at(axis, value or 0) for value in (mark.start, mark.end, mark.dot)),
+        y,
+        style.line_width,
+        style.symbol,
+    )
 
 
 def _mark(mark: Mark, axis: Axis) -> SafeString:
