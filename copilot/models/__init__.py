@@ -1,7 +1,7 @@
 from copilot.models.connections import Connection, Lane, Lease
 from copilot.models.exposures import Arm, Draw, Exposure
 from copilot.models.prompts import Prompt
-from copilot.models.runs import Job, Run
+from copilot.models.runs import Job, Run, RunGroup
 from copilot.models.versions import Suggestion, Version
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Lease",
     "Prompt",
     "Run",
+    "RunGroup",
     "Suggestion",
     "Version",
 ]

@@ -129,6 +129,16 @@ class Connection(models.Model):
         return urlsplit(self.base_url).netloc
 
     @property
+    def has_prices(self) -> bool:
+        return self.price_in is not None or self.price_out is not None
+
+    def cost(self, prompt_tokens: float, reply_tokens: float) -> float | None:
+        """Returns what so many tokens cost, or None without prices. A single missing price counts as 0."""
+        if not self.has_prices:
+            return None
+        return (prompt_tokens * float(self.price_in or 0) + reply_tokens * float(self.price_out or 0)) / 1e6
+
+    @property
     def is_simulated(self) -> bool:
         return not self.base_url
 
@@ -173,6 +183,8 @@ class Lease(models.Model):
     slots = models.PositiveIntegerField(default=0)
     # An ending lease starts no more calls, and frees each slot when its call completes.
     is_ending = models.BooleanField(default=False)
+    # What the holder's prepared and unfinished calls may cost, by the key of the run group with a budget.
+    reserved = models.JSONField(default=dict, blank=True)
     held_until = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models import Func, Value
 from django.db.models.functions import Coalesce
 
-from copilot.models.runs import Run
+from copilot.models.runs import Job, Run
 from scenarios.db.transactions import write_transaction
 
 WITHOUT_A_RUN = {"state": Run.State.IDLE.value, "stop_cause": "", "stop_detail": ""}
@@ -64,6 +64,7 @@ class VersionQuerySet(models.QuerySet[Any]):
 def change_latest_run(version_id: int, values: Mapping[str, Any]) -> None:
     runs = Run.objects.filter(version=version_id)
     if values.get("state") == Run.State.IDLE:
+        Job.objects.filter(version=version_id).delete()
         runs.delete()
     elif run := runs.last():
         runs.filter(pk=run.pk).update(**values)

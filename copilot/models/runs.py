@@ -2,15 +2,35 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from copilot.provider.faults import PASSING, Cause, in_words
 from labeling.models import Phase, Unit
+from scenarios.models import Scenario
 
 
 def causes() -> list[tuple[str, Any]]:
     """Returns the choices of a cause. As a function, they need no migration when a cause is added."""
     return [(cause.value, cause.label) for cause in Cause]
+
+
+class RunGroup(models.Model):
+    """The runs that were started together. They share one budget."""
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="run_groups")
+    # In the currency of the connections' prices. Null for no limit.
+    budget = models.FloatField(_("budget"), null=True, blank=True)
+    spent = models.FloatField(_("cost so far"), default=0)
+    # False if the start named no phase, prompt or model.
+    is_selective = models.BooleanField(default=False)
+    started_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(budget__gte=0), name="budget_is_not_negative")]
+
+    def __str__(self) -> str:
+        return f"Run group {self.pk}"
 
 
 class Run(models.Model):
@@ -30,6 +50,16 @@ class Run(models.Model):
     phase = models.ForeignKey(
         Phase, models.CASCADE, null=True, blank=True, related_name="runs", verbose_name=_("phase")
     )
+    # Whether the run leaves out the phases with the co-pilot off, because its model is not an LLM assessor.
+    is_for_copilot = models.BooleanField(default=False, db_default=False)
+    # Null for a trial, and for a run that an earlier release started.
+    group = models.ForeignKey(RunGroup, models.SET_NULL, null=True, blank=True, related_name="runs")
+    # These count the replies that came while the connection had prices, including unusable replies.
+    cost = models.FloatField(_("cost so far"), default=0, db_default=0)
+    priced_calls = models.PositiveBigIntegerField(default=0, db_default=0)
+    highest_call_cost = models.FloatField(default=0, db_default=0)
+    # Whether the tokens of some call were estimated, because the provider reported none.
+    cost_is_estimated = models.BooleanField(default=False, db_default=False)
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.ON)
     # Empty if a person stopped the run.
     stop_cause = models.CharField(_("reason for stopping"), max_length=20, choices=causes, blank=True)
@@ -41,7 +71,8 @@ class Run(models.Model):
         verbose_name_plural = _("runs")
         ordering = ["pk"]
         constraints = [
-            models.CheckConstraint(condition=Q(state__in=["on", "stopped"]), name="run_was_started")
+            models.CheckConstraint(condition=Q(state__in=["on", "stopped"]), name="run_was_started"),
+            models.UniqueConstraint(fields=["version", "phase"], name="one_run_on_a_phase"),
         ]
 
     def __str__(self) -> str:
@@ -69,7 +100,8 @@ class Job(models.Model):
 
     kind = models.CharField(max_length=10, choices=Kind, db_default=Kind.ANSWER.value)
     version = models.ForeignKey("copilot.Version", models.CASCADE, related_name="jobs", db_index=False)
-    run = models.ForeignKey(Run, models.CASCADE, related_name="jobs", db_index=False)
+    # Null if no run covers the unit any more. The job then only records a failure, or what was paid.
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="jobs", db_index=False)
     unit = models.ForeignKey(Unit, models.CASCADE, null=True, related_name="+")
     # The job is free when this lease no longer exists, so ending a lease changes no job.
     lease = models.ForeignKey(
@@ -87,6 +119,8 @@ class Job(models.Model):
     cause = models.CharField(max_length=20, choices=causes, blank=True, db_default="")
     detail = models.TextField(blank=True, db_default="")
     raw_reply = models.TextField(blank=True, db_default="")
+    # What the unusable replies so far have cost.
+    cost = models.FloatField(default=0, db_default=0)
 
     class Meta:
         indexes = [models.Index(fields=["run", "has_failed", "can_wait", "id"])]
@@ -102,7 +136,7 @@ class Job(models.Model):
 
     def save(self, *args: Any, **options: Any) -> None:
         # Released callers create a job without a run.
-        if self.run_id is None:
+        if self.run_id is None and self._state.adding:
             self.run = self.version.run_for_new_jobs()
         super().save(*args, **options)
 

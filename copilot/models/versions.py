@@ -92,9 +92,15 @@ class Version(models.Model):
         """The version's latest run."""
         return max(self.runs.all(), key=lambda run: run.pk, default=None)
 
+    @property
+    def whole_run(self) -> Run | None:
+        """The version's run on the whole scenario."""
+        whole = (run for run in self.runs.all() if run.phase_id is None)
+        return max(whole, key=lambda run: run.pk, default=None)
+
     def run_for_new_jobs(self) -> Run:
-        """Returns the latest run. If there is none, it creates a stopped one."""
-        return self.runs.last() or self.runs.create(state=Run.State.STOPPED)
+        """Returns the run on the whole scenario. If there is none, it creates a stopped one."""
+        return self.runs.filter(phase=None).last() or self.runs.create(state=Run.State.STOPPED)
 
     @property
     def settings_in_words(self) -> str:
@@ -135,6 +141,8 @@ class Suggestion(models.Model):
     prompt_tokens = models.PositiveIntegerField(null=True, blank=True)
     reply_tokens = models.PositiveIntegerField(null=True, blank=True)
     time_ms = models.PositiveIntegerField(null=True, blank=True)
+    # What the answer has cost, with the unusable replies before it. Null if the connection had no prices.
+    cost = models.FloatField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -81,6 +81,15 @@ class Cause(models.TextChoices):
         _("The connection has a new address. Check where the texts will be sent, then resume the run."),
     )
     GONE = "gone", _("The connection has been deleted.")
+    # Reasons why a run with a budget stops.
+    BUDGET = "budget", _("The run stopped at its budget. Raise the budget to resume it.")
+    NO_PRICES = (
+        "no_prices",
+        _(
+            "The connection has no prices any more, so the budget cannot be kept. "
+            "Enter its prices, or resume the run without a budget."
+        ),
+    )
 
 
 PASSING = {Cause.TIMEOUT, Cause.UNREACHABLE, Cause.SERVER_ERROR, Cause.INTERRUPTED, Cause.NO_COMPLETION}

@@ -54,7 +54,11 @@ def stop(versions: QuerySet[Version], cause: str = "", detail: str = "") -> None
 
 
 def clear(versions: QuerySet[Version]) -> None:
-    """Deletes the versions' runs and jobs. The results of calls in flight are discarded."""
+    """Deletes the versions' runs and jobs. The results of calls in flight are discarded.
+
+    A version that has had replies keeps its failed jobs, because comparing prompts counts them.
+    """
+    Job.objects.filter(version__in=versions).exclude(has_failed=True, version__calls__gt=0).delete()
     Run.objects.filter(version__in=versions).delete()
 
 
