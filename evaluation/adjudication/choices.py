@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from labeling.models import Unit
+from labeling.models import Unit, Vote
 from scenarios.errors import InvalidInput
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.codebook import Codebook, fits_speaker
@@ -40,7 +40,7 @@ def barred_labels(
 def refuse_barred_labels(task: TaskType, unit: Unit, answer: Any) -> None:
     if task.codebook is None:
         return
-    stored = unit.votes.filter(value__isnull=False), unit.rulings.all()
+    stored = Vote.objects.shown_to_people().filter(unit=unit, value__isnull=False), unit.rulings.all()
     voted, ruled = (_labels_in(task.counting(), rows.values_list("value", flat=True)) for rows in stored)
     barred = barred_labels(task.codebook, unit, voted, ruled)
     if refused := sorted(barred.keys() & _labels_in(task, [answer])):

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from evaluation.adjudication.digests import Digests
 from evaluation.adjudication.waiting import Attendance, Awaited
@@ -21,7 +21,7 @@ from evaluation.stats.arrays import Booleans, Floats, Integers, looked_up, numbe
 from evaluation.stats.averages import averages, averages_of_the_others, nearest_points
 from evaluation.stats.consensus import UNSETTLED, consensus, consensus_of_the_others
 from evaluation.stats.ratings import Ratings
-from labeling.models import Candidate, Item, Unit
+from labeling.models import Candidate, Item, Phase, Unit, Vote
 from labeling.voting.candidates import candidates_by_item
 from scenarios.models import ScaleGold
 from scenarios.tasktypes.dimensions import Candidates, Dimension
@@ -92,6 +92,9 @@ class Settlement:
     The scope's rater filter and co-pilot filter only choose which votes `scores` compares with it. With
     `only_items`, it covers just these items, and with `only_units` the items of these units.
 
+    Nobody is asked to label the corpus, so the gold set has only those of its units that got a person's vote
+    or a ruling all the same, such as before the draw.
+
     Units are always settled on labels. The scope's depth only changes what the answers are then counted as.
     """
 
@@ -109,6 +112,10 @@ class Settlement:
             only_items = scope.items.filter(pk__in=Unit.objects.filter(pk__in=only_units).values("item"))
         self._only_items, self._item_set = only_items, scope.items if only_items is None else only_items
         units = Unit.objects.filter(item__in=self._item_set)
+        if corpus := scope.scenario.phases.filter(purpose=Phase.Purpose.CORPUS).first():
+            voted = Vote.objects.filter(rater__in=self.people, value__isnull=False).values("unit")
+            ruled = Ruling.objects.filter(unit__item__phase=corpus).values("unit")
+            units = units.filter(~Q(item__phase=corpus) | Q(pk__in=voted) | Q(pk__in=ruled))
         self.units, self.items = map(integers, columns_of(units, "pk", "item"))
         known = set(self.units.tolist())
         self.rulings = [
@@ -262,6 +269,8 @@ class Settlement:
             if len(self.task.dimensions()) > 1:
                 candidates = candidates.filter(group=dimension.id)
             items, places = map(integers, columns_of(candidates, "item", "index"))
+            is_covered = np.isin(items, self.items)
+            items, places = items[is_covered], places[is_covered]
             rows = looked_up(items, self.items, rows, default=0) + places
         order = np.argsort(rows)
         return rows[order], items[order]

@@ -58,7 +58,7 @@ class Attendance:
             for within, absent in self._parts:
                 expected = [*set(awaited) - absent]
                 is_decided[within] = self._finished_by(expected)[within] >= len(expected)
-        return self.has_a_vote & is_decided
+        return self.has_a_vote & (is_decided | self._is_in_corpus)
 
     def awaited(self, is_ruled: Booleans) -> list[Awaited]:
         """Lists the assessors that the units wait for, those with most units first, and the skipped ones."""
@@ -77,6 +77,7 @@ class Attendance:
     def _unfinished(self, among: Booleans) -> Counter[int]:
         """Counts for each assessor the chosen units that they are expected to finish, and have not."""
         left: Counter[int] = Counter()
+        among = among & ~self._is_in_corpus
         if self.scenario.shares_out_items:
             sizes = Counter(self.items[among].tolist())
             is_counted = self._is_done & np.isin(self.votes.units, self.units[among])
@@ -90,6 +91,15 @@ class Attendance:
             by_rater = Counter(self.votes.raters[self._is_done & np.isin(self.votes.units, units)].tolist())
             left.update({pk: len(units) - by_rater[pk] for pk in {one.pk for one in self.assessors} - absent})
         return left
+
+    @cached_property
+    def _is_in_corpus(self) -> Booleans:
+        """Marks the units of the corpus, where no person is expected to vote."""
+        corpus = self.scenario.phases.filter(purpose=Phase.Purpose.CORPUS).first()
+        if corpus is None:
+            return np.zeros(len(self.units), dtype=bool)
+        [others] = columns_of(self.scenario.items.exclude(phase=corpus), "pk")
+        return ~np.isin(self.items, integers(others))
 
     @cached_property
     def _seats(self) -> list[Integers]:

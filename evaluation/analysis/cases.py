@@ -94,12 +94,12 @@ def cases_of(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[Ca
     """Returns a case for each row, except for units that were deleted after the rows were selected."""
     units = (
         Unit.objects.filter(item__scenario=scope.scenario)
-        .select_related("item", "message")
+        .select_related("item__phase", "message")
         .prefetch_related("item__candidates")
     )
     found = units.in_bulk([row // ROWS_PER_UNIT for row in rows])
     places = {rater: place for place, rater in enumerate(scope.names)}
-    stored = Vote.objects.holding_work().filter(unit__in=found)
+    stored = Vote.objects.holding_work().shown_to_people().filter(unit__in=found)
     selected = (
         one for one in stored.values_list("unit", "rater", as_text("value"), "note") if one[1] in places
     )

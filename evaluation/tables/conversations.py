@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.bands import MOST_IN_A_GRID, banded, is_too_varied_for_a_grid
 from evaluation.analysis.cases import title_of
+from evaluation.analysis.hidden import WHY_HIDDEN
 from evaluation.analysis.scope import Scope
 from evaluation.analysis.sequences import Blocks
 from evaluation.stats.blocks import transitions
@@ -91,6 +92,8 @@ def flags_by_conversation(scope: Scope, agreement: Agreement) -> Exhibit | None:
 
 def sequence(scope: Scope, agreement: Agreement, blocks: Blocks, item: Item) -> Exhibit:
     labels, here = agreement.matrix.categories, np.flatnonzero(blocks.items == item.pk)
+    hidden = scope.models if item.is_sampled else []
+    here = here[~np.isin(blocks.raters[here], hidden)]
     shown = shown_raters(scope, Counter(blocks.raters[here].repeat(blocks.lengths[here]).tolist()))
     rows = []
     for rater in shown.raters:
@@ -104,6 +107,9 @@ def sequence(scope: Scope, agreement: Agreement, blocks: Blocks, item: Item) -> 
         counts = cells(numbers.whole(blocks.lengths[own].sum()), numbers.whole(len(marks)))
         rows.append(Row(Cell(scope.name_with_kind(rater)), counts, marks))
     spans = max(1, item.unit_count)
+    notes = (
+        shown.notes if rows else [_("The selected raters have not labeled any span in this conversation.")]
+    )
     return Exhibit(
         "sequence",
         _("Blocks in %(conversation)s") % {"conversation": title_of(item)},
@@ -118,9 +124,7 @@ def sequence(scope: Scope, agreement: Agreement, blocks: Blocks, item: Item) -> 
         legend=[
             (labels[value].name, labels[value].color) for value in np.unique(blocks.values[here]).tolist()
         ],
-        notes=shown.notes
-        if rows
-        else [_("The selected raters have not labeled any span in this conversation.")],
+        notes=[*notes, str(WHY_HIDDEN)] if hidden else notes,
         page=shown.page,
     )
 

@@ -10,6 +10,7 @@ from evaluation.tables import numbers, wording
 from evaluation.tables.parts import Cell, Exhibit, Mark, Row, cells
 from evaluation.tables.scores import paged_scoreboard
 from evaluation.tables.standings import selected_standings, unfinished_and_skipped
+from labeling.models import Phase
 
 STANDINGS = {
     Standing.SINGLE: gettext_lazy("Settled by a single vote"),
@@ -76,6 +77,9 @@ def _standings(settlement: Settlement, agreement: Agreement) -> Exhibit:
         if settlement.majority or average
         else [_("In this scenario, a majority does not settle a unit, so every disagreement needs a ruling.")]
     )
+    phases = settlement.scope.scenario.phases.filter(purpose=Phase.Purpose.CORPUS)
+    if (corpus := phases.first()) and settlement.scope.phase in (None, corpus):
+        notes.append(_("Only models label the corpus, so its units are left out unless a person has voted."))
     if settlement.selected.depth:
         notes.append(
             _(

@@ -14,11 +14,13 @@ from evaluation.adjudication.queue import Order, Which, docket, hearings
 from evaluation.adjudication.skipping import Waiting, set_waiting
 from evaluation.analysis.bands import banded
 from evaluation.analysis.cases import title_of
+from evaluation.analysis.hidden import WHY_HIDDEN
 from evaluation.analysis.scope import Scope
 from evaluation.selection import Key, RaterKinds, Selection
 from evaluation.tables import numbers
 from evaluation.tables.gold import STANDINGS
 from evaluation.views.base import PageQuery, Tab, dimension_named
+from labeling.models import Phase
 from scenarios import limits
 from scenarios.access import authorise
 from scenarios.grants import Can
@@ -58,8 +60,8 @@ def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
     """Renders the page with the queue's row numbers. The script fetches each row before it is needed."""
     scenario = authorise(request.user, scenario_id, Can.EDIT).scenario
     query = parse(DocketQuery, request.GET.dict())
-    query.raters = query.shown_raters
     settlement = Settlement(Scope(scenario, Selection(phase=query.phase)))
+    query.raters = query.shown_raters if _may_show_models(settlement.scope) else "human"
     dimension = dimension_named(scenario.task.dimensions(), query.dimension)
     answers = tuple(filter(None, (query.x, query.y)))
     entries = docket(settlement, dimension.id, query.which, query.order, query.item, answers)
@@ -80,6 +82,11 @@ def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
     if not entries:
         context |= _waiting(settlement, dimension.id) | {"hide_names": query.hide_names}
     return render(request, "evaluation/adjudicate.html", context)
+
+
+def _may_show_models(scope: Scope) -> bool:
+    phases = [scope.phase] if scope.phase else scope.scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)
+    return not phases or not all(phase.is_drawn for phase in phases)
 
 
 def gold_controls(tab: Tab) -> dict[str, Any]:
@@ -132,7 +139,7 @@ def _filters(settlement: Settlement, query: DocketQuery, dimension: str) -> list
     shared = matrix.ratings.pairable.item_ids[:MOST_CONVERSATIONS_TO_CHOOSE].tolist() * scope.task.has_spans
     items = scope.items.filter(pk__in=[*shared, query.item or 0]).only("label", "external_id", "scenario")
     anything: dict[Any, str] = {None: _("All")}
-    with_models = {"all": _("People and models")} if scope.models else {}
+    with_models = {"all": _("People and models")} if scope.models and _may_show_models(scope) else {}
     found: list[tuple[str, str, dict[Any, str]]] = [
         (
             "which",
@@ -169,6 +176,7 @@ def some_hearings(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "scenario": scenario,
         "entries": hearings(Scope(scenario, Selection(raters=query.shown_raters)), dimension, rows),
         "standings": STANDINGS,
+        "why_hidden": query.shown_raters != "human" and WHY_HIDDEN,
         "is_set": dimension.level == "set",
         "hide_names": query.hide_names,
     }

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from labeling.codebook import examples
-from labeling.models import Unit
+from labeling.models import Unit, Vote
 from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.models import Scenario
@@ -50,7 +50,8 @@ class ExampleForm(forms.Form):
         initial = {"text": examples.text_of(unit), "label": ruled[0] if len(ruled) == 1 else ""}
         super().__init__(data, initial=initial, auto_id="example-%s")
         self.has_labels = bool(offered)
-        given = {id_: offered[id_] for id_ in (*ruled, *labels_in(unit.votes))}
+        votes = Vote.objects.shown_to_people().filter(unit=unit)
+        given = {id_: offered[id_] for id_ in (*ruled, *labels_in(votes))}
         others = {id_: name for id_, name in offered.items() if id_ not in given}
         groups = [(_("Given to this unit"), [*given.items()]), (_("Other labels"), [*others.items()])]
         choices = [group for group in groups if group[1]] if given else [*others.items()]

@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 from evaluation.analysis.bands import band_of, value_of
 from evaluation.analysis.cases import cases_of, title_of
 from evaluation.analysis.disputes import disputed_rows, rows_of_a_confusion
+from evaluation.analysis.hidden import WHY_HIDDEN, without_hidden_answers
 from evaluation.analysis.scope import Scope
 from evaluation.stats.ratings import Integers
 from evaluation.tables import numbers, wording
@@ -22,7 +23,7 @@ PER_PAGE = 20
 @read_only_page
 def disputes(request: HttpRequest, scenario_id: int) -> HttpResponse:
     tab = Tab(request, authorise(request.user, scenario_id, Can.VIEW_RESULTS), "disputes")
-    query, matrix = tab.query, tab.agreement.matrix
+    query, matrix = tab.query, without_hidden_answers(tab.scope, tab.agreement.matrix)
     answers = tuple(filter(None, (query.x, query.y)))
     rows = disputed_rows(matrix, query.item, answers)
     values = [value_of(matrix, key) for key in answers]
@@ -35,6 +36,7 @@ def disputes(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "basis": wording.basis(tab.scope, matrix.ratings),
         "lead": _lead(len(rows), matrix.ratings.pairable.unit_count),
         "back": (query.item or answers) and (tab.address_of("disputes/"), _("All disagreements")),
+        "hidden": matrix is not tab.agreement.matrix and WHY_HIDDEN,
     }
     if context["back"]:
         context["lead"] = _("Units: %(units)s. The largest disagreements come first.") % {
@@ -61,7 +63,8 @@ def _lead(disputed: int, shared: int) -> str:
 def units(request: HttpRequest, scenario_id: int) -> HttpResponse:
     tab = Tab(request, authorise(request.user, scenario_id, Can.VIEW_RESULTS), "agreement")
     scope, a, b = tab.both_raters()
-    matrix = scope.agreements[tab.dimension.id].matrix
+    whole = scope.agreements[tab.dimension.id].matrix
+    matrix = without_hidden_answers(scope, whole) if {a, b} & {*scope.models} else whole
     rows, answers = rows_of_a_confusion(matrix, a, b, tab.query.x or "", tab.query.y or "")
     names = {"a": scope.name_with_kind(a), "b": scope.name_with_kind(b)}
     title = _("%(a)s chose “%(x)s”, and %(b)s chose “%(y)s”") if answers else _("%(a)s and %(b)s")
@@ -69,6 +72,7 @@ def units(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "title": title % (names | dict(zip("xy", answers, strict=False))),
         "lead": _("Units: %(units)d") % {"units": len(rows)},
         "back": (tab.address_of(wording.link("pair", a=a, b=b)), _("Back to the confusion matrix")),
+        "hidden": matrix is not whole and WHY_HIDDEN,
     }
     return _listed(tab, tab.scope if {a, b} <= tab.scope.raters.keys() else scope, rows, context)
 

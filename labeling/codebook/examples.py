@@ -69,9 +69,15 @@ def add_example(access: Access, unit_id: int, example: NewExample) -> AddedExamp
 def unit_for_an_example(scenario: Scenario, unit_id: int) -> Unit:
     """Returns the unit, or refuses one that may not become an example. The page and the API both ask here."""
     codebook_of(scenario)
-    unit = Unit.objects.filter(item__scenario=scenario, pk=unit_id).select_related("item", "message").first()
-    if unit is None:
+    units = Unit.objects.filter(item__scenario=scenario).select_related("item__phase", "message")
+    if (unit := units.filter(pk=unit_id).first()) is None:
         raise NotFound(_("This unit has been split, merged or deleted in the meantime."))
+    if unit.item.is_held_out:
+        cause = _(
+            "A unit of the test sample or the corpus cannot be an example, because models read the examples. "
+            "Choose a unit of the development sample."
+        )
+        raise Conflict(cause, code="held_out")
     return unit
 
 

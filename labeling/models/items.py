@@ -77,6 +77,16 @@ class Item(models.Model):
     def __str__(self) -> str:
         return self.external_id
 
+    @property
+    def is_sampled(self) -> bool:
+        """Whether it is in the development or test sample, where people never see a model's answer."""
+        return self.phase is not None and self.phase.is_drawn
+
+    @property
+    def is_held_out(self) -> bool:
+        """Whether it is in the test sample or the corpus, from which no example may come."""
+        return self.phase is not None and self.phase.purpose in self.phase.HELD_OUT
+
 
 class Message(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="messages", db_index=False)

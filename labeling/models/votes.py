@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from labeling.models.items import Unit
+from labeling.models.phases import Phase
 from labeling.models.raters import Rater
 from scenarios.models import Scenario
 
@@ -14,6 +15,10 @@ class VoteQuerySet(models.QuerySet["Vote"]):
     def holding_work(self) -> "VoteQuerySet":
         """Keeps the votes that have a value or a note, not only a viewing time."""
         return self.filter(Q(value__isnull=False) | ~Q(note=""))
+
+    def shown_to_people(self) -> "VoteQuerySet":
+        """Leaves out the models' votes in the development and test samples."""
+        return self.exclude(rater__kind=Rater.Kind.LLM, unit__item__phase__purpose__in=Phase.DRAWN)
 
 
 class Vote(models.Model):

@@ -12,13 +12,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from labeling import hooks
-from labeling.models import Message, RetiredUnit, Revision, SpanChange, Unit, Vote
+from labeling.models import Message, Phase, RetiredUnit, Revision, SpanChange, Unit, Vote
 from scenarios.models import Scenario
 
 
 def flags_in(scenario: Scenario) -> QuerySet[Vote]:
     flags = [Q(value=answer) for answer in scenario.task.flag_answers()]
-    return Vote.objects.filter(reduce(or_, flags), rater__scenario=scenario) if flags else Vote.objects.none()
+    votes = Vote.objects.shown_to_people()
+    return votes.filter(reduce(or_, flags), rater__scenario=scenario) if flags else votes.none()
 
 
 def flagged_messages(scenario: Scenario) -> QuerySet[Message]:
@@ -46,7 +47,9 @@ class Losses:
 def losses_with(scenario: Scenario, units: QuerySet[Unit]) -> Losses:
     """Names the votes and rulings that a split or merge of these spans would delete."""
     votes = Vote.objects.holding_work().filter(unit__in=units).select_related("rater", "unit__message")
-    lines = [_vote_in_words(scenario, vote) for vote in votes.order_by("unit__start", "rater__name")]
+    shown = set(votes.shown_to_people().values_list("pk", flat=True))
+    in_order = votes.order_by("unit__start", "rater__name")
+    lines = [_vote_in_words(scenario, vote, is_shown=vote.pk in shown) for vote in in_order]
     words = ngettext(
         "%(count)d vote will be deleted. It will remain only in the history.",
         "%(count)d votes will be deleted. They will remain only in the history.",
@@ -61,13 +64,13 @@ def losses_with(scenario: Scenario, units: QuerySet[Unit]) -> Losses:
     return Losses(summary, lines)
 
 
-def _vote_in_words(scenario: Scenario, vote: Vote) -> str:
+def _vote_in_words(scenario: Scenario, vote: Vote, *, is_shown: bool) -> str:
     answer = [] if vote.value is None else [scenario.task.describe(vote.value)]
     note = [_("note “%(note)s”") % {"note": Truncator(vote.note).chars(80)}] if vote.note else []
     return _("%(rater)s on “%(span)s”: %(answer)s") % {
         "rater": vote.rater.name,
         "span": Truncator(vote.unit.text or "").chars(40),
-        "answer": ", ".join([*answer, *note]),
+        "answer": ", ".join([*answer, *note]) if is_shown else _("hidden in a sample"),
     }
 
 
@@ -87,7 +90,9 @@ def old_spans_by_change(changes: Iterable[SpanChange]) -> dict[int | None, list[
     votes = defaultdict(list)
     for revision in dropped.select_related("rater").order_by("rater__name"):
         votes[revision.unit_key].append(revision)
+    sampled = set(units.filter(change__item__phase__purpose__in=Phase.DRAWN).values_list("pk", flat=True))
     grouped = defaultdict(list)
     for unit in units:
-        grouped[unit.change_id].append(OldSpan(unit, votes[unit.pk]))
+        shown = [one for one in votes[unit.pk] if not (one.rater.is_model and unit.pk in sampled)]
+        grouped[unit.change_id].append(OldSpan(unit, shown))
     return grouped
