@@ -10,10 +10,11 @@ from copilot import keys, versions
 from copilot.call_settings import settings_of
 from copilot.models import Connection, Lane, Run, Version
 from copilot.notices import outdated_by_connection
+from copilot.ownership import usable_by
 from copilot.provider.connection_test import probe, what_came
 from copilot.provider.faults import Cause, Fault, in_words
 from copilot.runs import jobs, leases
-from scenarios.access import lock_scenario
+from scenarios.access import User, lock_scenario
 from scenarios.db.transactions import write_transaction
 from scenarios.errors import Conflict, InvalidInput
 from scenarios.models import Scenario
@@ -25,9 +26,9 @@ def names() -> list[str]:
     return list(Connection.objects.values_list("name", flat=True))
 
 
-def offered() -> QuerySet[Connection]:
-    """Returns the connections that users can choose, which excludes the demo's simulated one."""
-    return Connection.objects.exclude(base_url="")
+def offered(user: User = None) -> QuerySet[Connection]:
+    """Returns the connections that the user can choose. Without a user, these are only the operator's."""
+    return usable_by(user)
 
 
 def checked_key(key: str) -> str:

@@ -11,6 +11,7 @@ from copilot import connections
 from copilot.models import Connection
 from copilot.prompts.spec import default_template
 from scenarios import limits
+from scenarios.access import User
 from scenarios.fields import PlainForm
 from scenarios.guarded_forms import GuardedForm
 from scenarios.models import Scenario
@@ -23,9 +24,9 @@ def with_host(connection: Connection) -> str:
     return f"{connection.name} · {connection.model} · {connection.host}"
 
 
-def model_choices(also: Collection[str] = ()) -> list[tuple[str, str]]:
+def model_choices(also: Collection[str] = (), *, user: User = None) -> list[tuple[str, str]]:
     """Returns the available connections as choices, plus the names in `also` that are no longer available."""
-    offered = {connection.name: with_host(connection) for connection in connections.offered()}
+    offered = {connection.name: with_host(connection) for connection in connections.offered(user)}
     return list((offered | {name: name for name in also if name not in offered}).items())
 
 
