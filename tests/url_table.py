@@ -273,6 +273,7 @@ SCENARIO_API = {
     "/stats": [get(MANAGERS)],
     "/anchoring": [get(MANAGERS)],
     "/alt-test": [get(MANAGERS)],
+    "/estimates": [get(MANAGERS)],
     "/report": [get(MANAGERS)],
     "/gold": [get(MANAGERS)],
     "/gold/history": [get(MANAGERS)],

@@ -13,6 +13,7 @@ from evaluation.adjudication.waiting import Attendance, Awaited
 from evaluation.analysis.by_dimension import ByDimension
 from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.matrices import ROWS_PER_UNIT, Matrix, matrices_by_dimension, matrices_of, regrouped
+from evaluation.analysis.rows import rows_of
 from evaluation.analysis.scope import Scope
 from evaluation.analysis.scores import RIGHT, Comparison, Score
 from evaluation.analysis.votes import Answer, Votes, load_votes
@@ -21,7 +22,7 @@ from evaluation.stats.arrays import Booleans, Floats, Integers, looked_up, numbe
 from evaluation.stats.averages import averages, averages_of_the_others, nearest_points
 from evaluation.stats.consensus import UNSETTLED, consensus, consensus_of_the_others
 from evaluation.stats.ratings import Ratings
-from labeling.models import Candidate, Item, Phase, Unit, Vote
+from labeling.models import Item, Phase, Unit, Vote
 from labeling.voting.candidates import candidates_by_item
 from scenarios.models import ScaleGold
 from scenarios.tasktypes.dimensions import Candidates, Dimension
@@ -229,7 +230,7 @@ class Settlement:
         return matrix.of_raters([rater.pk for rater in self.people]).ratings
 
     def _gold(self, matrix: Matrix) -> Gold:
-        rows, items = self._rows_of(matrix.dimension)
+        rows, items = rows_of(self.task, matrix.dimension, self._item_set, self.units, self.items)
         by_people, ruled = self._by_people(matrix), matrix.of_raters([RIGHT]).ratings
         settled, average = consensus(by_people, majority=self.majority), self.average_in(matrix.dimension)
         vote_standings = np.select(
@@ -260,20 +261,6 @@ class Settlement:
     @cached_property
     def _attendance(self) -> Attendance:
         return Attendance(self.scope.scenario, self.people, self._votes, self.units, self.items)
-
-    def _rows_of(self, dimension: Dimension) -> tuple[Integers, Integers]:
-        """Returns all rows of the dimension, with or without votes, and the item of each."""
-        rows, items = self.units * ROWS_PER_UNIT, self.items
-        if dimension.per_candidate:
-            candidates = Candidate.objects.filter(item__in=self._item_set)
-            if len(self.task.dimensions()) > 1:
-                candidates = candidates.filter(group=dimension.id)
-            items, places = map(integers, columns_of(candidates, "item", "index"))
-            is_covered = np.isin(items, self.items)
-            items, places = items[is_covered], places[is_covered]
-            rows = looked_up(items, self.items, rows, default=0) + places
-        order = np.argsort(rows)
-        return rows[order], items[order]
 
     @cached_property
     def _candidates(self) -> dict[int, Candidates]:

@@ -13,7 +13,7 @@ from evaluation.analysis.counted import CountedVotes
 from evaluation.analysis.matrices import ROWS_PER_UNIT
 from evaluation.analysis.scope import Scope
 from evaluation.stats.anchoring import Anchoring, anchoring
-from evaluation.stats.ratings import Ratings
+from evaluation.stats.ratings import Booleans, Integers, Ratings
 from labeling.models import Vote
 
 # With fewer votes in a group, an interval can be narrow by chance.
@@ -73,11 +73,15 @@ def has_had_copilot(scope: Scope) -> bool:
     return scope.task.has_copilot or Exposure.objects.filter(rater__scenario=scope.scenario).exists()
 
 
-def without_assisted(ratings: Ratings, scope: Scope) -> Ratings:
-    units, raters = map(integers, columns_of(_visible_suggestions(scope), "unit", "rater"))
+def is_assisted(units: Integers, raters: Integers, scope: Scope) -> Booleans:
+    """Says for each of the scope's votes whether it was made with a suggestion visible."""
+    shown_on, shown_to = map(integers, columns_of(_visible_suggestions(scope), "unit", "rater"))
     width = max(scope.raters, default=0) + 1
-    own = ratings.units // ROWS_PER_UNIT * width + ratings.raters
-    return ratings.where(~np.isin(own, units * width + raters))
+    return np.isin(units * width + raters, shown_on * width + shown_to)
+
+
+def without_assisted(ratings: Ratings, scope: Scope) -> Ratings:
+    return ratings.where(~is_assisted(ratings.units // ROWS_PER_UNIT, ratings.raters, scope))
 
 
 def reception(scope: Scope) -> Reception:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from copilot.models import Suggestion
 from evaluation.analysis.columns import coded, columns_of, columns_of_votes, integers
-from evaluation.stats.arrays import Integers, looked_up, numbered
+from evaluation.stats.arrays import Booleans, Integers, looked_up, numbered
 from labeling.models import Item, Unit, Vote
 from labeling.voting.candidates import candidates_by_item
 from scenarios.models import Scenario
@@ -45,9 +45,21 @@ class Votes:
             self.distinct + other.distinct,
         )
 
+    def where(self, mask: Booleans) -> "Votes":
+        return Votes(self.units[mask], self.items[mask], self.raters[mask], self.answers[mask], self.distinct)
 
-def load_votes(scenario: Scenario, stored: QuerySet[Vote], within: QuerySet[Item] | None = None) -> Votes:
-    """Loads the votes in `stored`, which must all have a value. `within` can narrow down their items."""
+
+def load_votes(
+    scenario: Scenario,
+    stored: QuerySet[Vote],
+    within: QuerySet[Item] | None = None,
+    *,
+    units_and_items: tuple[Integers, Integers] | None = None,
+) -> Votes:
+    """Loads the votes in `stored`, which must all have a value. `within` can narrow down their items.
+
+    A caller that has read the units of these items, with the item of each, can pass them.
+    """
     return _as_votes(scenario, *columns_of_votes(stored, "unit", "value"), within)
 
 
@@ -64,7 +76,7 @@ def _as_votes(
     """`columns` has the units and the values. It is emptied, to free their memory."""
     of_items = {"item__scenario": scenario} if within is None else {"item__in": within}
     (texts, text), units = coded(columns.pop()), integers(columns.pop())
-    items = _items_of(units, of_items)
+    items = looked_up(units, *(units_and_items or _units_and_items(of_items)), default=GONE)
     candidate_lists, list_index = _candidates_of(scenario, items, of_items)
     kept = (items != GONE) & (list_index != GONE)
     ids, answers = numbered(((text * len(candidate_lists) + list_index) * 2 + is_done)[kept])
@@ -80,10 +92,10 @@ def _as_votes(
     return Votes(units[kept], items[kept], raters[kept], answers, distinct)
 
 
-def _items_of(units: Integers, of_items: dict[str, Any]) -> Integers:
-    """Returns each unit's item. This is twice as fast as a join, which looks a unit up for each vote."""
+def _units_and_items(of_items: dict[str, Any]) -> tuple[Integers, Integers]:
+    """Returns each unit and its item. This is twice as fast as a join, which looks a unit up for each vote."""
     keys, items = map(integers, columns_of(Unit.objects.filter(**of_items), "pk", "item"))
-    return looked_up(units, keys, items, default=GONE)
+    return keys, items
 
 
 def _candidates_of(

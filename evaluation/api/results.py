@@ -51,7 +51,7 @@ def _progress(scope: Scope) -> dict[str, Any]:
 
 def _agreement(agreement: Agreement, names: dict[int, str], with_pairs: bool) -> dict[str, Any]:
     matrix, ratings = agreement.matrix, agreement.ratings
-    metrics = {name: _figure(figure) for name, figure in agreement.metrics.items()}
+    metrics = {name: figure_of(figure) for name, figure in agreement.metrics.items()}
     for name in agreement.of_complete_units:
         metrics[name]["units"] = len(ratings.complete.items)
     ids = [str(category.id) for category in matrix.categories]
@@ -66,7 +66,7 @@ def _agreement(agreement: Agreement, names: dict[int, str], with_pairs: bool) ->
         "note": str(reasons.RARE_CATEGORIES) if agreement.rare_categories_weigh else None,
         "pairs": pair_rows(agreement, names) if with_pairs else [],
         "distribution": _distribution(agreement),
-        "per_label": agreement.per_label and dict(zip(ids, map(_figure, agreement.per_label), strict=True)),
+        "per_label": agreement.per_label and dict(zip(ids, map(figure_of, agreement.per_label), strict=True)),
         "flags": len(matrix.flagged),
     }
 
@@ -76,7 +76,7 @@ def _distribution(agreement: Agreement) -> dict[str, int]:
     return {str(one.id): n for one, n in zip(matrix.categories, matrix.counts().tolist(), strict=True)}
 
 
-def _figure(figure: Figure) -> dict[str, Any]:
+def figure_of(figure: Figure) -> dict[str, Any]:
     body: dict[str, Any] = {"value": figure.value, "ci": figure.ci and list(figure.ci)}
     return body | {"reason": str(reasons.REASONS[figure.reason])} if figure.reason else body
 
@@ -84,7 +84,7 @@ def _figure(figure: Figure) -> dict[str, Any]:
 def anchoring_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
     scope = Scope(scenario, selection).under(raters="human", copilot=None)
     found = copilot.anchoring_in(scope)
-    effect = _figure(found.effect)
+    effect = figure_of(found.effect)
     if found.effect.reason:
         effect["reason"] = reasons.why_no_effect(found.effect.reason)
     body = {"effect": effect, "verdict": copilot.verdict_on(found).name.lower(), "items": found.items}
@@ -92,7 +92,7 @@ def anchoring_of(scenario: Scenario, selection: Selection) -> dict[str, Any]:
         in_arm = scope.under(copilot=name)
         agreement = next(iter(in_arm.agreements.values()))
         body[name] = asdict(arm) | {
-            "alpha": _figure(agreement.alpha),
+            "alpha": figure_of(agreement.alpha),
             "distribution": _distribution(agreement),
             "median_time_ms": Times(in_arm).median_ms(),
         }
@@ -154,4 +154,4 @@ def _by_standing(counts: list[int], average: Standing | None) -> dict[str, int]:
 
 
 def _score(score: Score) -> dict[str, Any]:
-    return vars(score) | {"accuracy": _figure(score.accuracy), "macro_f1": _figure(score.macro_f1)}
+    return vars(score) | {"accuracy": figure_of(score.accuracy), "macro_f1": figure_of(score.macro_f1)}

@@ -27,6 +27,10 @@ def add_selection(parser: ArgumentParser, default_raters: RaterKinds) -> None:
         default="current",
         help="which prompt versions of the models to include (default: %(default)s)",
     )
+    add_counting(parser)
+
+
+def add_counting(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--depth", type=int, metavar="N", help="count each label as its group N levels from the top"
     )

@@ -28,6 +28,10 @@ class Reason(StrEnum):
     UNBEATEN = "unbeaten"
     NEVER_WON = "never_won"
     NOT_CONNECTED = "not_connected"
+    # Estimates for a corpus.
+    NO_SAMPLED_VOTES = "no_sampled_votes"
+    SAMPLE_TOO_SMALL = "sample_too_small"
+    MODEL_UNFINISHED = "model_unfinished"
 
 
 @dataclass(frozen=True)

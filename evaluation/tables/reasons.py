@@ -42,6 +42,16 @@ REASONS = {
         "This source’s strength cannot be estimated. The source needs both wins and losses against the other "
         "sources, directly or through a chain of comparisons."
     ),
+    Reason.NO_SAMPLED_VOTES: _(
+        "The sample has no label from people for this figure yet. An item counts when each of its units has "
+        "a person’s decision."
+    ),
+    Reason.SAMPLE_TOO_SMALL: _(
+        "A corrected figure needs at least 10 sampled items or clusters. Let people label more of them."
+    ),
+    Reason.MODEL_UNFINISHED: _(
+        "The model has labelled too few units outside the sample. Let the model label the corpus."
+    ),
 }
 NO_ARM_VOTES = _("There are no votes yet with a suggestion visible or in the control group.")
 NO_UNASSISTED_OVERLAP = _("No unit has two votes that people made without a suggestion visible.")

@@ -12,7 +12,7 @@ from typing import Any
 
 from django.core.cache import cache
 from django.db import connection
-from django.db.models import BooleanField, Count, F, Func, Max, Q, QuerySet, Sum
+from django.db.models import BooleanField, Count, F, Func, Max, Q, QuerySet, Sum, TextField
 
 from labeling.metadata.values import ONLY_KEY, as_text, is_empty
 from labeling.models import Item
@@ -61,6 +61,26 @@ class _HasEntry(Func):
         values = [json.dumps(self.value), *([self.value] if is_literal else [])]
         # A value contains itself, and a list contains each of its values.
         return f"({entry} @> ANY(%s::text[]::jsonb[]))", [self.key, values]
+
+
+class EntryAsJson(Func):
+    """The value of a key as JSON text on one line. It is "null" if the item has none."""
+
+    output_field = TextField()
+
+    def __init__(self, key: str) -> None:
+        super().__init__(F("metadata"))
+        self.key = key
+
+    def as_sqlite(self, compiler: Any, connection: Any, **_context: Any) -> tuple[str, Any]:
+        entries = _IN_SQLITE.format(compiler.compile(self.get_source_expressions()[0])[0])
+        value = "CASE WHEN entry.type IN ('true', 'false') THEN entry.type ELSE json_quote(entry.value) END"
+        found = f"SELECT {value} FROM json_each({entries}) AS entry WHERE entry.key = %s"
+        return f"coalesce(({found}), 'null')", [self.key]
+
+    def as_postgresql(self, compiler: Any, connection: Any, **_context: Any) -> tuple[str, Any]:
+        entries = _IN_POSTGRESQL.format(compiler.compile(self.get_source_expressions()[0])[0])
+        return f"coalesce(({entries} -> %s::text)::text, 'null')", [self.key]
 
 
 def with_metadata(items: QuerySet[Item], key: str, value: str = "") -> QuerySet[Item]:

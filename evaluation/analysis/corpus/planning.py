@@ -1,0 +1,55 @@
+"""Finds the sample size that a wanted precision needs."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from evaluation.analysis.corpus.results import Estimates
+from evaluation.stats.corpus import half_width_at
+from scenarios.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class Plan:
+    wanted: float
+    # The size that the sample needs, and how many of these items people have yet to label. Both are None if
+    # the whole corpus would not be enough.
+    items: int | None
+    more: int | None
+    # The largest half-width to expect at that size, or else if people labelled the whole corpus.
+    half_width: float
+
+
+def plan_for(
+    found: Estimates, half_width: float, *, label: str | None = None, dimension: str | None = None
+) -> Plan | None:
+    """Plans for the whole corpus's figures, or for those of one label or dimension.
+
+    `half_width` is a share, or points of the scale. Returns None while no figure has an interval.
+    """
+    results = [one for one in found.overall if dimension in (None, one.dimension.id)]
+    if not results:
+        raise InvalidInput(_("This study has no dimension “%(id)s”.") % {"id": dimension}, field="dimension")
+    if label is not None and not (results := [one for one in results if one.label and one.label.id == label]):
+        raise InvalidInput(_("The estimates have no label “%(id)s”.") % {"id": label}, field="label")
+    known = [(one.variances, one.best.value if one.label else None) for one in results if one.variances]
+    if not known:
+        return None
+    sample, corpus = found.sample, found.corpus
+
+    def widest(more: int) -> float:
+        # A dimension of a ranking can cover only some of the clusters.
+        grown = (sample.clusters + more) / sample.clusters
+        return max(
+            half_width_at(one, min(round(one.sample_items * grown), one.corpus_items), share)
+            for one, share in known
+        )
+
+    rest = corpus.clusters - sample.clusters
+    clusters = bisect_left(range(rest + 1), True, key=lambda more: widest(more) <= half_width)
+    if clusters > rest:
+        return Plan(half_width, None, None, widest(rest))
+    more = math.ceil(clusters * (corpus.items - sample.items) / rest) if clusters else 0
+    return Plan(half_width, sample.items + more, more, widest(clusters))
