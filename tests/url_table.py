@@ -273,7 +273,7 @@ SCENARIO_API = {
     "/stats": [get(MANAGERS)],
     "/anchoring": [get(MANAGERS)],
     "/alt-test": [get(MANAGERS)],
-    "/estimates": [get(MANAGERS)],
+    "/estimates": [get(MANAGERS, "sample=voted")],
     "/report": [get(MANAGERS)],
     "/gold": [get(MANAGERS)],
     "/gold/history": [get(MANAGERS)],

@@ -60,7 +60,7 @@ def load_votes(
 
     A caller that has read the units of these items, with the item of each, can pass them.
     """
-    return _as_votes(scenario, *columns_of_votes(stored, "unit", "value"), within)
+    return _as_votes(scenario, *columns_of_votes(stored, "unit", "value"), within, units_and_items)
 
 
 def load_suggestions(scenario: Scenario, stored: QuerySet[Suggestion], within: QuerySet[Item]) -> Votes:
@@ -71,7 +71,12 @@ def load_suggestions(scenario: Scenario, stored: QuerySet[Suggestion], within: Q
 
 
 def _as_votes(
-    scenario: Scenario, raters: Integers, is_done: Integers, columns: list[str], within: QuerySet[Item] | None
+    scenario: Scenario,
+    raters: Integers,
+    is_done: Integers,
+    columns: list[str],
+    within: QuerySet[Item] | None,
+    units_and_items: tuple[Integers, Integers] | None = None,
 ) -> Votes:
     """`columns` has the units and the values. It is emptied, to free their memory."""
     of_items = {"item__scenario": scenario} if within is None else {"item__in": within}
@@ -93,7 +98,7 @@ def _as_votes(
 
 
 def _units_and_items(of_items: dict[str, Any]) -> tuple[Integers, Integers]:
-    """Returns each unit and its item. This is twice as fast as a join, which looks a unit up for each vote."""
+    """Returns units and their items. This is twice as fast as a join, which looks a unit up for each vote."""
     keys, items = map(integers, columns_of(Unit.objects.filter(**of_items), "pk", "item"))
     return keys, items
 

@@ -13,6 +13,7 @@ from scipy import special
 
 from evaluation.stats.arrays import Floats, Integers, numbered, ratio, sums_by
 from evaluation.stats.figure import Figure, Reason
+from evaluation.stats.wilson import wilson
 
 FEWEST_ITEMS = 10
 # A sum of squares is only rounding error if it is this much smaller than the squares it was computed from.
@@ -156,14 +157,6 @@ def _around(value: float, variance: float, n: int) -> Figure:
 
 def t_for(items: int) -> float:
     return float(special.stdtrit(items - 1, 0.975))
-
-
-def wilson(share: float, size: float, t: float) -> tuple[float, float]:
-    """Returns Wilson's (1927) interval."""
-    pull = t * t / size
-    centre = (share + pull / 2) / (1 + pull)
-    margin = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
-    return max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin))
 
 
 def difference(a: Estimate, b: Estimate, joint_items: int | None = None) -> tuple[Figure, Figure | None]:

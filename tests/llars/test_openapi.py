@@ -138,6 +138,11 @@ def test_every_reply_is_as_the_schema_says(replies, olga, ana, ben, add_model, p
     manage("import_votes", study.id, write(votes(a="QRA" * 10, b="QRR" * 10, c="QRA" * 10, gpt="QRA" * 10)))
     read_everything(study, ana)
 
+    # With a sample, a model and two groups for the estimates.
+    study = Study(olga, texts(30, metadata=[{"half": n % 2} for n in range(30)]), [])
+    manage("import_votes", study.id, write(votes(a="QRA" * 8, gpt="QRR" * 10)))
+    study.call(olga, "GET", "/estimates?sample=voted&by=half&half_width=0.2")
+
     for method, path, body in (
         ("POST", "", texts(1)),
         ("POST", f"/{study.id}/items", {"items": []}),

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import QuerySet
-from django.db.models.functions import JSONObject
 from django.utils.translation import gettext as _
 
-from evaluation.analysis.columns import coded, columns_of, integers
+from evaluation.analysis.clusters import clusters_of
+from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.copilot import is_assisted
 from evaluation.analysis.matrices import ROWS_PER_UNIT
 from evaluation.analysis.rows import rows_of
@@ -61,7 +61,7 @@ class Sample:
             self.eligible = scope.items.filter(phase=self.test_phase, awaits_draw=False)
         units = Unit.objects.filter(item__in=self.corpus)
         self.units, self.items = map(integers, columns_of(units, "pk", "item"))
-        self.clusters = self._clusters()
+        self.clusters = clusters_of(self.items, self.corpus)
         self.is_eligible = np.ones(len(self.units), dtype=bool)
         if self.test_phase:
             self.is_eligible = np.isin(self.items, integers(*columns_of(self.eligible, "pk")))
@@ -92,18 +92,10 @@ class Sample:
     def rows_in(self, dimension: Dimension) -> Rows:
         ids = rows_of(self.task, dimension, self.corpus, self.units, self.items)[0]
         places = looked_up(ids // ROWS_PER_UNIT, self.units, np.arange(len(self.units)), default=-1)
-        # An item can have joined the corpus since its units were read.
-        ids, places = ids[places >= 0], places[places >= 0]
         return Rows(ids, places, np.isin(ids, self._ruled.get(dimension.id, [])))
 
     def _loaded(self, stored: QuerySet[Vote]) -> Votes:
         return load_votes(self.scope.scenario, stored, self.corpus, units_and_items=(self.units, self.items))
-
-    def _clusters(self) -> Integers:
-        # As JSON, a line break in a cluster's name cannot split it.
-        keys, names = columns_of(self.corpus.exclude(cluster=""), "pk", JSONObject(name="cluster"))
-        after_the_items = self.items.max(initial=0) + 1 + coded(names)[1]
-        return numbered(looked_up(self.items, integers(keys), after_the_items, default=self.items)).codes
 
     def _rulings(self) -> tuple[Votes, dict[str, list[int]]]:
         """Returns the rulings as votes of the rater `RIGHT`, and each dimension's ruled rows."""
