@@ -9,7 +9,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot.control_group import arm_of
-from copilot.models import Arm, Draw, Exposure, Suggestion, Version
+from copilot.models import Arm, Draw, Exposure, Suggestion
+from copilot.models.versions import title_of
+from copilot.versions import of_the_chosen_prompt
 from labeling.assignment.raters import rater_of
 from labeling.hooks import Assistance, Casting, Serving
 from labeling.items.locks import lock_items
@@ -112,11 +114,11 @@ def _create_exposures(serving: Serving, unit_ids: set[int]) -> dict[int, Exposur
             label_2=label_2,
             rationale=rationale,
             evidence=evidence,
-            model=str(copilot.model),
+            model=title_of(str(copilot.model), prompt),
             version_number=number,
             served_at=now,
         )
-        for unit_id, label, label_2, rationale, evidence, number in ready
+        for unit_id, label, label_2, rationale, evidence, number, prompt in ready
         if unit_id in units
     ]
     exposures = [one for one in exposures if _choices(one, serving.scenario.task, units[one.unit_id])]
@@ -138,9 +140,11 @@ def _exposures(rater: Rater, item: Item, first: int, last: int) -> QuerySet[Expo
 def _suggestions(
     scenario: Scenario, model: str, item: Item, first: int, last: int
 ) -> QuerySet[Suggestion, Any]:
-    current = Version.objects.filter(scenario=scenario, is_current=True, name=model)
+    current = of_the_chosen_prompt(scenario).filter(name=model)
     ready = Suggestion.objects.filter(version__in=current, unit__in=_units_in_range(item, first, last))
-    return ready.values_list("unit", "value", "second_value", "rationale", "evidence", "version__number")
+    return ready.values_list(
+        "unit", "value", "second_value", "rationale", "evidence", "version__number", "version__prompt__name"
+    )
 
 
 @prepared

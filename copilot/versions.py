@@ -1,31 +1,109 @@
 """Keeps a scenario's prompt versions and their raters consistent with its settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from copilot.call_settings import keeps_answers, settings_of
-from copilot.models import Connection, Job, Prompt, Suggestion, Version
+from copilot.models import Connection, Job, Prompt, PromptExample, Suggestion, Version
+from copilot.prompts.examples import usable_examples
+from copilot.prompts.history import keep_revision
+from copilot.prompts.picking import pick_examples, store_examples
 from copilot.prompts.spec import spec_of
 from copilot.runs import jobs
 from labeling.assignment.raters import free_name
 from labeling.items.locks import lock_items
 from labeling.models import Rater, Vote
 from labeling.voting.write import LOOKUP_BATCH, Changes, Decision, write_votes
+from scenarios.access import lock_scenario
 from scenarios.background.running import has_left_work
 from scenarios.db.deleting import delete_in_steps
+from scenarios.db.transactions import write_transaction
+from scenarios.errors import InvalidInput
 from scenarios.models import Scenario, Status
 from scenarios.tasktypes.prompting import Prompting
 
 
+def chosen_prompt(scenario: Scenario) -> Prompt:
+    found = scenario.prompts.filter(Q(is_chosen=True) | Q(name=Prompt.DEFAULT)).order_by("-is_chosen").first()
+    return found or Prompt(scenario=scenario, name=Prompt.DEFAULT)
+
+
+def prompt_named(scenario: Scenario, name: str) -> Prompt:
+    if prompt := scenario.prompts.filter(name=name).first():
+        return prompt
+    cause = _("This scenario has no prompt named “%(name)s”.")
+    raise InvalidInput(cause % {"name": name}, field="prompts", code="no_prompt")
+
+
+def of_the_chosen_prompt(scenario: Scenario) -> QuerySet[Version]:
+    """Returns the chosen prompt's current versions, in one query."""
+    has_choice = Exists(Prompt.objects.filter(scenario=scenario, is_chosen=True))
+    is_chosen = Q(prompt__is_chosen=True) | Q(~has_choice, prompt__name=Prompt.DEFAULT)
+    return Version.objects.filter(is_chosen, scenario=scenario, is_current=True)
+
+
 def current_versions(scenario: Scenario) -> list[Version]:
-    """Returns the current version of each model, starting with the co-pilot's."""
-    stored = scenario.model_versions.filter(is_current=True).select_related("connection__lane", "rater")
+    """Returns the chosen prompt's current version for each model, starting with the co-pilot's."""
+    stored = of_the_chosen_prompt(scenario).select_related("connection__lane", "rater", "prompt")
     by_name = {version.name: version for version in stored.prefetch_related("runs")}
     return [by_name[name] for name in scenario.model_names if name in by_name]
+
+
+def versions_for(scenario: Scenario, prompts: Sequence[str], models: Sequence[str]) -> list[Version]:
+    """Returns the current version of each pair, ready to be run. It creates those that are missing.
+
+    No prompts mean the chosen one, and no models mean all of the scenario's.
+    """
+    with write_transaction():
+        scenario = lock_scenario(scenario)
+        names = list(dict.fromkeys(models)) or scenario.model_names
+        for name in names:
+            if name not in scenario.model_names:
+                cause = _("“%(name)s” is neither the co-pilot nor an LLM assessor of this scenario.")
+                raise InvalidInput(cause % {"name": name}, field="models", code="no_model")
+        wanted = _prompts_named(scenario, prompts)
+        for prompt in wanted:
+            if awaits_examples(scenario, prompt):
+                store_examples(prompt, pick_examples(scenario, prompt))
+        follow_scenario(scenario, also=[(prompt.pk, name) for prompt in wanted for name in names])
+        stored = scenario.model_versions.filter(is_current=True, prompt__in=wanted)
+        by_pair = {
+            (one.prompt_id, one.name): one
+            for one in stored.select_related("connection__lane", "rater", "prompt")
+        }
+        return [by_pair[prompt.pk, name] for prompt in wanted for name in names]
+
+
+def preview_versions(scenario: Scenario, prompts: Sequence[str], models: Sequence[str]) -> list[Version]:
+    """Works like `versions_for`, but saves nothing. It also takes models that the scenario lacks."""
+    versions = []
+    for prompt in _prompts_named(scenario, prompts):
+        picked = pick_examples(scenario, prompt) if awaits_examples(scenario, prompt) else None
+        for name in dict.fromkeys(models or scenario.model_names):
+            stored, version, fields = _planned(scenario, name, prompt, picked)
+            version = version or Version(scenario=scenario, prompt=prompt, name=name, number=_next(stored))
+            for field, value in fields.items():
+                setattr(version, field, value)
+            versions.append(version)
+    return versions
+
+
+def _prompts_named(scenario: Scenario, names: Sequence[str]) -> list[Prompt]:
+    return [prompt_named(scenario, name) for name in dict.fromkeys(names)] or [chosen_prompt(scenario)]
+
+
+def awaits_examples(scenario: Scenario, prompt: Prompt) -> bool:
+    """Whether the prompt lacks examples, and can take more without outdating an answer."""
+    return (
+        prompt.examples > 0
+        and len(usable_examples(scenario, prompt)) < prompt.examples
+        and not any(map(_is_used, prompt.versions.filter(is_current=True)))
+    )
 
 
 def follow_settings(before: Scenario, after: Scenario) -> None:
@@ -37,61 +115,104 @@ def follow_settings(before: Scenario, after: Scenario) -> None:
         after.model_versions.filter(number=None).delete()
 
 
-def follow_scenario(scenario: Scenario) -> None:
-    """Updates the versions to match the settings. A new version makes no calls until someone starts it."""
-    stored, prompt = scenario.model_versions, _default_prompt(scenario)
+def follow_scenario(scenario: Scenario, also: Collection[tuple[int, str]] = ()) -> None:
+    """Updates the versions to match the settings. A new version makes no calls until someone starts it.
+
+    The chosen prompt has a version for each model. Another prompt gets one when `also` names its id with
+    the model.
+    """
+    _follow_config(scenario)
+    stored, chosen = scenario.model_versions, chosen_prompt(scenario)
     if scenario.model_names or stored.exists():
         # Without the lock, a concurrent split could miss a starting run, or delete a unit that gets a job.
         lock_items(scenario.items.all())
-    removed = stored.filter(is_current=True).exclude(name__in=scenario.model_names)
-    jobs.clear(removed)
-    Rater.objects.filter(version__in=removed).update(is_assessor=False)
-    removed.update(is_current=False)
-    for name in scenario.model_names:
-        version = _version_for(scenario, name, prompt)
-        _update_rater(scenario, version, is_assessor=name in scenario.llm_assessors)
+    retire(stored.filter(is_current=True).exclude(name__in=scenario.model_names))
+    pairs = {*stored.values_list("prompt", "name"), *also}
+    for prompt in scenario.prompts.order_by("pk"):
+        for name in scenario.model_names:
+            if prompt == chosen or (prompt.pk, name) in pairs:
+                version = _version_for(scenario, name, prompt)
+                _update_rater(
+                    scenario, version, is_assessor=name in scenario.llm_assessors, counts=prompt == chosen
+                )
+    # A model that has left the scenario still counts with its last version under the chosen prompt.
+    raters = Rater.objects.filter(version__scenario=scenario)
+    raters.filter(is_superseded=False).exclude(version__prompt=chosen).update(is_superseded=True)
+    raters.filter(is_superseded=True, version__prompt=chosen, version__was_last=True).update(
+        is_superseded=False
+    )
     # A former assessor that never voted would otherwise remain as an empty column.
-    Rater.objects.filter(version__scenario=scenario, is_assessor=False, revisions=None).delete()
+    raters.filter(is_assessor=False, revisions=None).delete()
 
 
-def _default_prompt(scenario: Scenario) -> Prompt:
+def retire(versions: QuerySet[Version]) -> None:
+    """Ends the runs of current versions that get no successor. Their answers and votes are kept."""
+    jobs.clear(versions)
+    Rater.objects.filter(version__in=versions).update(is_assessor=False)
+    versions.update(is_current=False, was_last=True)
+
+
+def _follow_config(scenario: Scenario) -> None:
     given = scenario.task.prompting or Prompting()
     texts = {"text": given.prompt or "", "codebook": given.codebook or ""}
-    return scenario.prompts.update_or_create(name=Prompt.DEFAULT, defaults=texts)[0]
+    keep_revision(scenario.prompts.update_or_create(name=Prompt.DEFAULT, defaults=texts)[0])
 
 
-def _version_for(scenario: Scenario, name: str, prompt: Prompt) -> Version:
-    """Returns the version for the present settings, and makes it the current one."""
+def _planned(
+    scenario: Scenario, name: str, prompt: Prompt, picked: Sequence[PromptExample] | None = None
+) -> tuple[list[Version], Version | None, dict[str, Any]]:
+    """Returns the pair's versions with the last one first, the one that fits, and the fields it must have."""
     stored = list(prompt.versions.filter(name=name).order_by("-is_current", "-number"))
     last, connection = next(iter(stored), None), Connection.objects.filter(name=name).first()
     model = connection.model if connection else last.spec["model"] if last else ""
     settings = settings_of(connection) if connection else last.settings if last else {}
-    spec_for = cache(lambda one: spec_to_keep(scenario, one, model))
+    spec_for = cache(lambda one: spec_to_keep(scenario, one, model, picked))
     version = last
     if not (last and (last.spec, last.settings) == (spec_for(last), settings)):
         # Undoing a change restores the earlier version, so that its answers are not paid for again. Several
         # versions fit if they differ only in a token limit that has been raised.
         fitting = [one for one in stored if fits(one, spec_for(one), settings)]
         version = max(fitting, key=lambda one: one.suggestions.count(), default=None)
-    spec = spec_for(version) if version else spec_of(scenario, name, model).model_dump()
-    if last and last != version:
-        version = _replace(last, version)
-    if version is None:
-        number = max((one.number or 0 for one in stored), default=0) + 1
-        version = Version(scenario=scenario, prompt=prompt, name=name, number=number)
-    version.spec, version.settings, version.connection, version.is_current = spec, settings, connection, True
-    version.save(update_fields=["spec", "settings", "connection", "is_current"] if version.pk else None)
+    spec = (
+        spec_for(version)
+        if version
+        else spec_of(scenario, name, model, prompt=prompt, picked=picked).model_dump()
+    )
+    return stored, version, {"spec": spec, "settings": settings, "connection": connection, "is_current": True}
+
+
+def _next(stored: Sequence[Version]) -> int:
+    return max((one.number or 0 for one in stored), default=0) + 1
+
+
+def _version_for(scenario: Scenario, name: str, prompt: Prompt) -> Version:
+    """Returns the version for the present settings, and makes it the current one."""
+    stored, version, fields = _planned(scenario, name, prompt)
+    if stored and stored[0] != version:
+        version = _replace(stored[0], version)
+    version = version or Version(scenario=scenario, prompt=prompt, name=name, number=_next(stored))
+    for field, value in fields.items():
+        setattr(version, field, value)
+    version.save(update_fields=[*fields] if version.pk else None)
+    prompt.versions.filter(name=name, was_last=True).update(was_last=False)
     return version
 
 
-def spec_to_keep(scenario: Scenario, version: Version, model: str) -> dict[str, Any]:
+def _is_used(version: Version) -> bool:
+    return bool(version.calls or version.runs.exists() or version.suggestions.exists())
+
+
+def spec_to_keep(
+    scenario: Scenario, version: Version, model: str, picked: Sequence[PromptExample] | None = None
+) -> dict[str, Any]:
     """Returns the spec that the version must have to stay in use.
 
     Once it is started, it goes on offering labels that are merged later, so a merge outdates no answer.
     """
-    is_used = version.calls or version.runs.exists() or version.suggestions.exists()
-    merged = version.spec.get("merged", ()) if is_used else None
-    return spec_of(scenario, version.name, model, merged=merged).model_dump()
+    merged = version.spec.get("merged", ()) if _is_used(version) else None
+    return spec_of(
+        scenario, version.name, model, merged=merged, prompt=version.prompt, picked=picked
+    ).model_dump()
 
 
 def fits(version: Version, spec: dict[str, Any], settings: dict[str, Any]) -> bool:
@@ -114,17 +235,19 @@ def _replace(last: Version, earlier: Version | None) -> Version | None:
     return earlier
 
 
-def _update_rater(scenario: Scenario, version: Version, *, is_assessor: bool) -> None:
+def _update_rater(scenario: Scenario, version: Version, *, is_assessor: bool, counts: bool) -> None:
     """Creates or updates the version's rater. Each version votes as a separate rater."""
     older = Rater.objects.filter(
-        version__in=scenario.model_versions.filter(name=version.name).exclude(pk=version.pk)
+        version__in=scenario.model_versions.filter(name=version.name, prompt=version.prompt).exclude(
+            pk=version.pk
+        )
     )
     older.update(is_assessor=False, is_superseded=True)
-    Rater.objects.filter(version=version, is_superseded=True).update(is_superseded=False)
+    Rater.objects.filter(version=version, is_superseded=counts).update(is_superseded=not counts)
     if version.rater is None and is_assessor:
-        wanted = version.name if version.number == 1 else str(version)
+        wanted = version.title if version.number == 1 else str(version)
         version.rater = Rater.objects.create(
-            scenario=scenario, name=free_name(scenario, wanted), kind=Rater.Kind.LLM
+            scenario=scenario, name=free_name(scenario, wanted), kind=Rater.Kind.LLM, is_superseded=not counts
         )
         version.save(update_fields=["rater"])
     if (rater := version.rater) and rater.is_assessor != is_assessor:
@@ -167,4 +290,4 @@ def delete_leftovers() -> None:
     """Deletes the prompts of deleted scenarios, and those of their versions that no unit refers to."""
     is_empty = [~Exists(model.objects.filter(version=OuterRef("pk"))) for model in (Suggestion, Job)]
     delete_in_steps(Version.objects.filter(*is_empty, scenario=None))
-    delete_in_steps(Prompt.objects.filter(scenario=None))
+    delete_in_steps(Prompt.with_deleted.filter(scenario=None))

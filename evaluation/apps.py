@@ -11,6 +11,7 @@ class EvaluationConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from copilot import hooks as of_copilot
         from evaluation.adjudication import history, rulings
         from labeling import hooks as of_labeling
         from scenarios import hooks
@@ -21,6 +22,7 @@ class EvaluationConfig(AppConfig):
         of_labeling.rulings_on.append(rulings.count_on)
         hooks.settings_changed.append(rulings.keep_ruled_answers)
         hooks.contents.append(rulings.rulings_in_words)
+        of_copilot.settled_answers.append(_settled_answers)
         register("export", _write_export, Kind(_("Exporting"), _("%(file_name)s is ready."), _export_page))
 
 
@@ -29,6 +31,12 @@ def _write_export(*arguments: Any) -> dict[str, Any]:
     from evaluation.exports.background import write_export
 
     return write_export(*arguments)
+
+
+def _settled_answers(*arguments: Any) -> dict[int, Any]:
+    from evaluation.adjudication.answers import settled_answers
+
+    return settled_answers(*arguments)
 
 
 def _export_page(task: Any) -> str:

@@ -1,6 +1,7 @@
 from copilot.models.connections import Connection, Lane, Lease
 from copilot.models.exposures import Arm, Draw, Exposure
-from copilot.models.prompts import Prompt
+from copilot.models.held_out import HeldOutUse
+from copilot.models.prompts import Prompt, PromptExample, PromptRevision
 from copilot.models.runs import Job, Run, RunGroup
 from copilot.models.versions import Suggestion, Version
 
@@ -9,10 +10,13 @@ __all__ = [
     "Connection",
     "Draw",
     "Exposure",
+    "HeldOutUse",
     "Job",
     "Lane",
     "Lease",
     "Prompt",
+    "PromptExample",
+    "PromptRevision",
     "Run",
     "RunGroup",
     "Suggestion",

@@ -16,6 +16,16 @@ from scenarios.models import Scenario
 
 # `Job` was released in this module.
 __all__ = ["Job", "Suggestion", "Version"]
+# Leaves room in a rater's name for the version's number, and for a number that makes the name unique.
+TITLE_CHARACTERS = limits.NAME_CHARACTERS - 20
+
+
+def title_of(model: str, prompt: str) -> str:
+    """Returns the name under which a model answers with a prompt."""
+    if prompt == Prompt.DEFAULT:
+        return model
+    suffix = f" / {prompt}"
+    return model[: TITLE_CHARACTERS - len(suffix)] + suffix
 
 
 class Version(models.Model):
@@ -32,6 +42,8 @@ class Version(models.Model):
     prompt = models.ForeignKey(
         Prompt, models.SET_NULL, null=True, related_name="versions", verbose_name=_("prompt")
     )
+    # For a trial: the prompt on whose page it was started.
+    tried_prompt = models.ForeignKey(Prompt, models.CASCADE, null=True, blank=True, related_name="trials")
     name = models.CharField(_("name"), max_length=limits.NAME_CHARACTERS)
     # Counts from 1 for each prompt and name. Null for a trial.
     number = models.PositiveIntegerField(null=True)
@@ -42,6 +54,8 @@ class Version(models.Model):
     # The first release did not record the settings. An upgrade takes them from the connection.
     settings_are_assumed = models.BooleanField(default=False)
     is_current = models.BooleanField(_("Current"), default=True)
+    # True if the version was current when its model left the scenario, or its prompt was deleted.
+    was_last = models.BooleanField(default=False, db_default=False)
     rater = models.OneToOneField(Rater, models.SET_NULL, null=True, related_name="version")
     state = LatestRunField(choices=State, editable=False)
     stop_cause = LatestRunField(choices=causes, blank=True, editable=False)
@@ -67,7 +81,7 @@ class Version(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.name} (v{self.number})"
+        return f"{self.title} (v{self.number})"
 
     def save(self, *args: Any, update_fields: Any = None, **options: Any) -> None:
         names = [name for name in WITHOUT_A_RUN if update_fields is None or name in update_fields]
@@ -86,6 +100,10 @@ class Version(models.Model):
             vars(self).pop(name, None)
         columns = fields and [name for name in fields if name not in WITHOUT_A_RUN]
         super().refresh_from_db(using, columns, from_queryset)
+
+    @property
+    def title(self) -> str:
+        return title_of(self.name, self.prompt.name if self.prompt else Prompt.DEFAULT)
 
     @property
     def run(self) -> Run | None:
@@ -113,7 +131,9 @@ class Version(models.Model):
             "Host: %(host)s. Temperature: %(temperature)s. Token limit: %(limit)s. Reply format: %(format)s."
         ) % {
             "host": used.host,
-            "temperature": 0 if used.sends_temperature else gettext("the provider’s default"),
+            "temperature": f"{self.spec.get('temperature', 0):g}"
+            if used.sends_temperature
+            else gettext("the provider’s default"),
             "limit": used.reply_tokens if has_limit else gettext("the provider’s default"),
             "format": used.get_reply_format_display(),
         }

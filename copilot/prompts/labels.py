@@ -3,6 +3,7 @@
 These functions leave out retired labels only. Which merged labels a prompt leaves out depends on its version.
 """
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -31,6 +32,22 @@ def retiring(task: TaskType, ids: tuple[str, ...]) -> TaskType:
     config = task.whole_config()
     labels = [label | {"retired": True} if label["id"] in ids else label for label in config["labels"]]
     return type(task)(config | {"labels": labels})
+
+
+def digest_of(example: str) -> str:
+    return hashlib.sha256(" ".join(example.split()).encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=64)
+def without_examples(task: TaskType, digests: tuple[str, ...]) -> TaskType:
+    """Returns the task without the examples and counter-examples that have these digests."""
+    if not digests:
+        return task
+    config = task.whole_config()
+    for label in config["labels"]:
+        for key in label.keys() & {"examples", "counter_examples"}:
+            label[key] = [text for text in label[key] if digest_of(text) not in digests]
+    return type(task)(config)
 
 
 @lru_cache(maxsize=256)

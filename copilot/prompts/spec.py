@@ -1,12 +1,21 @@
 """Everything that goes into a model's prompts, except the units. A different spec is a new prompt version."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from django.utils import translation
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
-from copilot.prompts.labels import depends_on_the_speaker, described, list_of_labels, retiring
+from copilot.models import Prompt, PromptExample
+from copilot.prompts.example_text import Example, as_example, written
+from copilot.prompts.examples import held_out_codebook_examples, usable_examples
+from copilot.prompts.labels import (
+    depends_on_the_speaker,
+    described,
+    list_of_labels,
+    retiring,
+    without_examples,
+)
 from scenarios.models import Scenario
 from scenarios.shapes import in_language
 from scenarios.tasktypes import TaskType
@@ -26,6 +35,12 @@ class Spec(BaseModel):
     after_labels: str | None = None
     # The merged labels that are not offered. A label that is merged later is still offered by this version.
     merged: list[str] | None = None
+    # None if the prompt asks for no examples.
+    examples: list[Example] | None = None
+    # The digests of the codebook's examples that are left out, because their units are held out.
+    held_out: list[str] | None = None
+    # None for 0.
+    temperature: float | None = None
 
     @model_serializer(mode="wrap")
     def _dump(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -34,7 +49,11 @@ class Spec(BaseModel):
 
     def offering(self, task: TaskType) -> TaskType:
         """Returns the task with the labels that this spec offers."""
-        return retiring(task, tuple(self.merged or ()))
+        return without_examples(retiring(task, tuple(self.merged or ())), tuple(self.held_out or ()))
+
+    @property
+    def written_examples(self) -> str:
+        return written(self.examples or ())
 
     def codebook_for(self, task: TaskType, speaker: str | None) -> str:
         if self.after_labels is None:
@@ -53,14 +72,25 @@ def spec_of(
     prompting: Prompting | None = None,
     *,
     merged: Collection[str] | None = None,
+    prompt: Prompt | None = None,
+    picked: Sequence[PromptExample] | None = None,
 ) -> Spec:
-    """Returns a model's spec. For a preview or a trial, `prompting` replaces the stored prompt.
+    """Returns a model's spec under `prompt`, or else under the texts of `config.copilot`.
 
+    For a preview or a trial, `prompting` replaces the stored texts, and `picked` the stored examples.
     It leaves out all merged labels, or only those that are also in `merged`.
     """
     merges = scenario.task.codebook.merges if scenario.task.codebook else {}
     left_out = sorted(id_ for id_ in merges if merged is None or id_ in merged)
-    task = retiring(scenario.task, tuple(left_out))
+    held_out = held_out_codebook_examples(scenario)
+    task = without_examples(retiring(scenario.task, tuple(left_out)), tuple(held_out))
+    examples = None
+    if prompt and prompt.examples:
+        picked = usable_examples(scenario, prompt) if picked is None else picked
+        targets = {id_: merges[id_] for id_ in left_out}
+        examples = [*filter(None, (as_example(task, one, targets) for one in picked))]
+    if prompt and not prompt.is_default:
+        prompting = prompting or prompt.prompting
     prompting, rules = prompting or task.prompting or Prompting(), task.view_rules()
     with translation.override("en"):
         listed = (
@@ -77,6 +107,9 @@ def spec_of(
             codebook=codebook,
             after_labels=codebook.removeprefix(listed[0]) if depends_on_the_speaker(task) else None,
             merged=left_out or None,
+            examples=examples,
+            held_out=held_out or None,
+            temperature=(prompt.temperature or None) if prompt else None,
             instructions=in_language(scenario.instructions).strip() if "{instructions}" in template else "",
             top_k=task.copilot.top_k if task.copilot and task.copilot.model == name else 1,
             view={"context_window": rules.context_window, "hides_the_rest": rules.future_spans == "hidden"},

@@ -50,7 +50,7 @@ def call(connection: Connection, request: Request) -> Reply:
 def _complete(connection: Connection, key: str, request: Request, deadline: float) -> Completion:
     body: dict[str, Any] = {"model": connection.model, "messages": request.messages()}
     if connection.sends_temperature:
-        body["temperature"] = 0
+        body["temperature"] = request.temperature
     if connection.limit_parameter != Connection.LimitParameter.NONE:
         body[connection.limit_parameter] = connection.reply_tokens
     if reply_format := _reply_format(connection, request):

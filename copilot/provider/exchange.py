@@ -11,6 +11,7 @@ class Request:
     system: str
     user: str
     schema: dict[str, Any]
+    temperature: float = 0
 
     def messages(self) -> Any:
         return [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}]

@@ -131,8 +131,8 @@ def _moment(stored: str | None) -> str | None:
 def _model_columns(source: Source) -> dict[int, Row]:
     """Returns each rater's default co-pilot columns. For a model, they hold its name and prompt version."""
     versions = {
-        version.rater_id: {"copilot_model": version.name, "copilot_prompt_version": version.number}
-        for version in source.scenario.model_versions.all()
+        version.rater_id: {"copilot_model": version.title, "copilot_prompt_version": version.number}
+        for version in source.scenario.model_versions.select_related("prompt")
     }
     return {pk: NO_ASSISTANCE | versions.get(pk, {}) for pk in source.raters}
 

@@ -13,6 +13,8 @@ PromptText = Annotated[
     Annotated[str, Field(max_length=limits.PROMPT_CHARACTERS)] | None,
     AfterValidator(lambda text: (text or "").replace("\r\n", "\n").strip() or None),
 ]
+# The name of the prompt that `config.copilot` holds.
+DEFAULT_PROMPT = "default"
 # These keys determine the control group, so they are kept when a change to the config omits them.
 DRAW = ("hidden_control_ratio", "hidden_control_salt")
 

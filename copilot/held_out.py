@@ -1,0 +1,23 @@
+"""Records each use of the test phase, so that the report can say how often it was used."""
+
+from copilot.models import HeldOutUse, Prompt, Version
+from scenarios.models import Scenario
+
+
+def record_use(version: Version) -> None:
+    """Notes that a version or a trial is sent test units. Resuming or repeating its run is the same use."""
+    prompt = version.prompt or version.tried_prompt
+    HeldOutUse.objects.get_or_create(
+        version=version,
+        defaults={
+            "scenario_id": version.scenario_id,
+            "model": version.name,
+            "prompt": prompt.name if prompt else Prompt.DEFAULT,
+            "number": version.number,
+        },
+    )
+
+
+def uses_of_test_phase(scenario: Scenario) -> list[HeldOutUse]:
+    """Returns the uses, oldest first."""
+    return list(scenario.held_out_uses.all())

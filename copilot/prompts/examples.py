@@ -1,0 +1,70 @@
+"""Which units are examples, and which of them a prompt may show. Held-out text is in no prompt."""
+
+from django.db.models import Q, QuerySet
+
+from copilot.models import Prompt, PromptExample
+from copilot.prompts.labels import digest_of
+from labeling.codebook.examples import example_units
+from labeling.models import ExampleSource, Item, Phase, Unit
+from scenarios.models import Scenario
+
+
+def free_items(scenario: Scenario) -> QuerySet[Item]:
+    """Returns the items that are not held out, and share no cluster with one that is."""
+    phases = list(Phase.objects.filter(scenario=scenario.pk, purpose__in=Phase.HELD_OUT))
+    items = Item.objects.filter(scenario=scenario.pk)
+    if not phases:
+        return items
+    is_held_out = Q(phase__in=phases) | Q(awaits_draw=True)
+    clusters = items.filter(is_held_out).exclude(cluster="").values("cluster")
+    return items.exclude(is_held_out).filter(Q(cluster="") | ~Q(cluster__in=clusters))
+
+
+def _free_among(scenario: Scenario, item_ids: set[int]) -> set[int]:
+    return (
+        set(free_items(scenario).filter(pk__in=item_ids).values_list("pk", flat=True)) if item_ids else set()
+    )
+
+
+def usable_examples(scenario: Scenario, prompt: Prompt) -> list[PromptExample]:
+    """Returns the prompt's stored examples, except those whose items have been held out since."""
+    picked = list(prompt.picked.select_related("message")) if prompt.pk else []
+    free = _free_among(scenario, {one.item_id for one in picked})
+    return [one for one in picked if one.item_id in free][: prompt.examples]
+
+
+def held_out_codebook_examples(scenario: Scenario) -> list[str]:
+    """Returns the digests of the codebook's examples that were taken from items that are held out now."""
+    if not (texts := codebook_examples(scenario)):
+        return []
+    sources = list(ExampleSource.objects.filter(item__scenario=scenario.pk).values_list("item", "text"))
+    free = _free_among(scenario, {item for item, _text in sources})
+    held_out = {digest_of(text) for item, text in sources if item not in free}
+    return sorted(held_out.intersection(map(digest_of, texts))) if held_out else []
+
+
+def codebook_examples(scenario: Scenario) -> dict[str, tuple[str, bool]]:
+    """Maps the text of each example in the codebook to its label, and to whether it is a counter-example."""
+    labels = scenario.task.codebook.labels.values() if scenario.task.codebook else ()
+    return {
+        text: (label.id, is_counter)
+        for label in labels
+        for is_counter, texts in ((False, label.examples), (True, label.counter_examples))
+        for text in texts
+    }
+
+
+def example_unit_ids(scenario: Scenario) -> set[int]:
+    """Returns the units that are examples of the codebook, of a prompt, or of any prompt version.
+
+    After a split or merge, these are all spans that overlap the one that the example was taken from.
+    """
+    stored = PromptExample.objects.filter(prompt__scenario=scenario)
+    places = set(stored.values_list("item", "message", "start", "end"))
+    for examples in scenario.model_versions.exclude(number=None).values_list("spec__examples", flat=True):
+        places |= {(one["item"], one["message"], one["start"], one["end"]) for one in examples or ()}
+    found = example_units(scenario)
+    for item, message, start, end in places:
+        overlaps = Q(message=message, start__lt=end, end__gt=start) if message else Q()
+        found.update(Unit.objects.filter(overlaps, item=item).values_list("pk", flat=True))
+    return found
