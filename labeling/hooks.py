@@ -61,6 +61,15 @@ vote_cast: list[Callable[[Casting], None]] = []
 # Called in the transaction that adds units. The last argument says whether raters are waiting for them.
 units_added: list[Callable[[Scenario, QuerySet[Unit], bool], None]] = []
 
+# Called in the transaction that has changed the phases, or moved items between them.
+phases_changed: list[Callable[[Scenario], None]] = []
+
+# Each says whether a model has been run on this sample, which can then not be drawn again.
+models_ran_on: list[Callable[[Phase], bool]] = []
+
+# Each returns the ids of the units that models are shown as examples.
+example_units: list[Callable[[Scenario], set[int]]] = []
+
 # Called with the spans that a split or merge is about to replace, while their item is locked. Raising a
 # `Refusal` prevents the change.
 spans_changing: list[Callable[[Access, Sequence[Unit]], None]] = []

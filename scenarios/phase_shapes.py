@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from scenarios import limits
@@ -20,7 +21,11 @@ Seed = Annotated[WholeNumber, Field(ge=0, lt=2**53)]
 
 
 class PhaseShape(Shape):
-    """A phase gets the next `size` items in import order. The last phase gets all remaining items."""
+    """A phase gets the next `size` items in import order. The last phase gets all remaining items.
+
+    A development or test phase gets `size` items at random, rounded up to whole clusters. If it is the last
+    phase, a corpus is added for the remaining items.
+    """
 
     place = "phases"
 
@@ -36,18 +41,47 @@ class PhaseShape(Shape):
         if self.purpose != "work":
             self.copilot = False
         if self.purpose == "corpus":
-            self.state = "locked"
+            self.state, self.size = "locked", None
+        if not self.is_drawn:
+            self.seed = None
         return self
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.purpose in ("development", "test")
+
+
+def unused_name(name: str, phases: Sequence[PhaseShape]) -> str:
+    taken = {phase.name for phase in phases}
+    return next(one for one in (name, *(f"{name} {n + 2}" for n in range(len(taken)))) if one not in taken)
+
+
+def missing_corpus(phases: Sequence[PhaseShape]) -> list[PhaseShape]:
+    """Returns a corpus for the remaining items if the last phase is drawn, and so cannot take them."""
+    if not (phases and phases[-1].is_drawn):
+        return []
+    return [PhaseShape(name=unused_name(pgettext("purpose", "Corpus"), phases), purpose="corpus")]
 
 
 def faults_of_phases(phases: Sequence[PhaseShape]) -> list[Fault]:
     """Returns the errors that concern the list of phases as a whole."""
-    if len(phases) > limits.PHASES_PER_SCENARIO:
+    if len(phases) + len(missing_corpus(phases)) > limits.PHASES_PER_SCENARIO:
         cause = _("A scenario can have at most %(limit)d phases.") % {"limit": limits.PHASES_PER_SCENARIO}
         return [Fault("phases", cause)]
     names = Counter(phase.name for phase in phases)
     twice = _("Two phases are named “%(name)s”. Give each phase its own name.")
     no_size = _("The phase “%(name)s” needs a number of items. Only the last phase gets all remaining items.")
-    return [Fault("name", twice % {"name": name}) for name, count in names.items() if count > 1] + [
-        Fault("size", no_size % {"name": phase.name}) for phase in phases[:-1] if phase.size is None
-    ]
+    faults = [Fault("name", twice % {"name": name}) for name, count in names.items() if count > 1]
+    for place, phase in enumerate(phases, start=1):
+        if phase.purpose == "corpus" and place < len(phases):
+            cause = _("The corpus “%(name)s” gets all remaining items, so it must be the last phase.")
+            faults.append(Fault("purpose", cause % {"name": phase.name}))
+        elif phase.size is None and phase.is_drawn:
+            cause = _("The sample “%(name)s” needs a number of items to draw.")
+            faults.append(Fault("size", cause % {"name": phase.name}))
+        elif phase.size is None and place < len(phases):
+            faults.append(Fault("size", no_size % {"name": phase.name}))
+    if sum(phase.purpose == "test" for phase in phases) > 1:
+        cause = _("A scenario can have only one test sample. To get more items, raise its size.")
+        faults.append(Fault("purpose", cause))
+    return faults

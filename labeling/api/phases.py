@@ -13,18 +13,21 @@ from labeling.api.schemas import MoveReport, PhaseRow, SavedPhase
 from labeling.models import Phase
 from labeling.phases import changes
 from labeling.phases.dividing import settings_of_phase, size_mismatches
-from labeling.phases.moving import counts_by_phase, effects_of_move, move_items
+from labeling.phases.moving import check_may_move, counts_by_phase, effects_of_move, move_items
 from labeling.phases.progress import progress_by_phase
+from labeling.phases.sample_checks import sample_warnings
+from scenarios import limits
 from scenarios.api.base import ApiView, Paging
 from scenarios.api.openapi import page_of, route
 from scenarios.db.statements import LARGEST
 from scenarios.errors import InvalidInput
 from scenarios.grants import Can
-from scenarios.phase_shapes import PhaseName, PhaseShape, PhaseState, Size
+from scenarios.phase_shapes import PhaseName, PhaseShape, PhaseState, Purpose, Seed, Size
 from scenarios.shapes import WholeNumber, parse
 
 # These fields are ignored in a request, so that a client can send a response back unchanged.
 READ_ONLY = SavedPhase.model_fields.keys() - PhaseShape.model_fields.keys()
+Position = Annotated[WholeNumber, Field(ge=0, le=limits.PHASES_PER_SCENARIO)]
 
 
 class PhaseChange(BaseModel):
@@ -35,6 +38,13 @@ class PhaseChange(BaseModel):
     size: Size | None = None
     state: PhaseState = "open"
     copilot: StrictBool = True
+    purpose: Purpose = "work"
+    seed: Seed | None = None
+    position: Position | None = None
+
+
+class NewPhase(PhaseShape):
+    position: Position | None = None
 
 
 class Move(BaseModel):
@@ -68,12 +78,17 @@ def _rows(phases: Sequence[Phase]) -> list[dict[str, Any]]:
 
 
 def _saved(phase: Phase, fields: dict[str, Any]) -> dict[str, Any]:
-    warnings = size_mismatches(phase.scenario, with_moved="size" in fields)
+    warnings = size_mismatches(phase.scenario, with_moved="size" in fields) + sample_warnings(phase.scenario)
+    if fields.get("state", phase.state) != phase.state:
+        warnings.append(_("The corpus stays locked, because only models label it."))
+    if fields.get("copilot") and not phase.copilot:
+        warnings.append(_("The co-pilot stays off, because people must not see a model’s answers there."))
     return _rows([phase])[0] | ({"warnings": warnings} if warnings else {})
 
 
 class PhaseFilter(django_filters.FilterSet):
     state = django_filters.ChoiceFilter(choices=Phase.State.choices)
+    purpose = django_filters.ChoiceFilter(choices=Phase.Purpose.choices)
 
 
 class PhaseList(ApiView):
@@ -84,14 +99,15 @@ class PhaseList(ApiView):
         """Lists the phases in their order."""
         return self.page_of(self.authorise(Can.VIEW_RESULTS).scenario.phases.all(), _rows)
 
-    @route("add_phase", "Phases", {201: SavedPhase}, body=PhaseShape)
+    @route("add_phase", "Phases", {201: SavedPhase}, body=NewPhase)
     def post(self, request: Request, scenario_id: int) -> Response:
-        """Adds a phase at the end.
+        """Adds a phase at `position`, which counts from 0, or else at the end, but before a corpus.
 
         If the previous last phase has no size, its size is set to the number of items left for it.
         """
         access, fields = self.authorise(Can.EDIT), _fields_sent(request)
-        return Response(_saved(changes.add_phase(access, parse(PhaseShape, fields)), fields), status=201)
+        phase = changes.add_phase(access, parse(PhaseShape, fields), fields.get("position"))
+        return Response(_saved(phase, fields), status=201)
 
     @route("delete_all_phases", "Phases", {204: None})
     def delete(self, request: Request, scenario_id: int) -> Response:
@@ -110,6 +126,8 @@ class PhaseDetail(ApiView):
         """Changes the given fields of the phase.
 
         An item stays in its phase if a rater has opened it, a person has voted on it, or it was moved there.
+        A sample whose size is raised keeps its items, and draws more from the corpus. `position`, which
+        counts from 0, reorders the phases. The status is 409 if the change contradicts work that was done.
         """
         access, fields = self.authorise(Can.EDIT), _fields_sent(request)
         return Response(_saved(changes.change_phase(access, phase_id, fields), fields))
@@ -138,6 +156,7 @@ class PhaseItems(ApiView):
         if unknown := set(move.items) - set(items.values_list("pk", flat=True)):
             cause = _("This scenario has no item with the id %(id)d. Nothing was moved.")
             raise InvalidInput(cause % {"id": min(unknown)}, field="items")
-        warnings = effects_of_move(access.scenario, counts_by_phase(access.scenario, items), phase)
+        check_may_move(counts := counts_by_phase(access.scenario, items), phase)
+        warnings = effects_of_move(access.scenario, counts, phase)
         moved = items.exclude(phase=phase).count() if move.dry_run else move_items(access, items, phase.pk)
         return Response({"moved": moved, "warnings": warnings})

@@ -6,7 +6,7 @@ from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
-from labeling.assignment.sharing import assignable_raters, redistribute
+from labeling.assignment.sharing import assignable_raters, items_to_share, redistribute
 from labeling.models import Assignment, PendingShareOut, Phase, Rater, Vote
 from scenarios.access import Access, lock_scenario
 from scenarios.db.statements import prepared
@@ -45,7 +45,7 @@ def _has_enough_raters(rater: Rater, item_id: int) -> bool:
     if not _pending_share_out(rater):
         return False
     scenario = Scenario.objects.get(raters=rater)
-    common = scenario.items.values("pk")[: scenario.common_items]
+    common = items_to_share(scenario).values("pk")[: scenario.common_items]
     if scenario.raters_per_item is None or scenario.items.filter(pk=item_id, pk__in=common).exists():
         return False
     # The lock on the item is shared, so two raters could otherwise both become its last one.
@@ -78,9 +78,10 @@ def left_unfinished(scenario: Scenario) -> QuerySet[Assignment]:
     votes = Vote.objects.done().filter(rater=OuterRef("rater"), unit__item=OuterRef("item"))
     done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
     former_assessors = scenario.raters.exclude(is_assessor=True, user__isnull=False)
-    common = scenario.items.values("pk")[: scenario.common_items]
+    common = items_to_share(scenario).values("pk")[: scenario.common_items]
     seats = Assignment.objects.filter(rater__in=former_assessors, is_given_up=False).exclude(item__in=common)
     seats = seats.exclude(item__phase__state=Phase.State.CLOSED)
+    seats = seats.exclude(item__phase__purpose=Phase.Purpose.CORPUS)
     return seats.annotate(done=done).filter(done__lt=F("item__unit_count"))
 
 
@@ -109,9 +110,13 @@ def _lacking_raters(scenario: Scenario) -> tuple[set[int], set[int]]:
     held = Q(assignments__is_given_up=False)
     by_former = Q(assignments__is_served=True, assignments__rater__in=scenario.raters.exclude(pk__in=raters))
     items = scenario.items.filter(pk__in=given_up).exclude(phase__state=Phase.State.CLOSED)
-    counted = items.alias(
-        held=Count("assignments", filter=held), by_former=Count("assignments", filter=held & by_former)
-    ).values_list("pk", flat=True)
+    counted = (
+        items.exclude(phase__purpose=Phase.Purpose.CORPUS)
+        .alias(
+            held=Count("assignments", filter=held), by_former=Count("assignments", filter=held & by_former)
+        )
+        .values_list("pk", flat=True)
+    )
     return set(counted.filter(held__lt=wanted)), set(counted.filter(by_former__lt=wanted - raters.count()))
 
 

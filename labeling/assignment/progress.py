@@ -29,22 +29,33 @@ def progress_by_rater(
     if user is not None:
         raters = raters.filter(user=user)
     votes = Vote.objects.filter(unit__item__phase=phase) if phase else Vote.objects.all()
+    corpora = list(Phase.objects.filter(scenario__in=scenarios, purpose=Phase.Purpose.CORPUS))
+    if corpora:
+        # The corpus is no part of an assessor's work, even if they voted on it before the draw.
+        assessors = raters.filter(kind=Rater.Kind.HUMAN, is_assessor=True, user__isnull=False)
+        votes = votes.exclude(rater__in=assessors, unit__item__phase__in=corpora)
     done = dict(votes.done().filter(rater__in=raters).values_list("rater").annotate(Count("pk")))
     # `is_done__in` is used because SQLite uses no index for "NOT is_done".
     unfinished = votes.filter(rater__in=raters.filter(user=None), is_done__in=[False], value__isnull=False)
     partial = dict(unfinished.values_list("rater").annotate(Count("pk")))
     items = _items_by_scenario(scenarios)
-    units = dict((items.filter(phase=phase) if phase else items).annotate(Sum("unit_count")))
+    items = items.filter(phase=phase) if phase else items
+    units = for_people = dict(items.annotate(Sum("unit_count")))
     distributed = {scenario.pk for scenario in scenarios if scenario.shares_out_items}
     assignments = Assignment.objects.filter(rater__in=raters.filter(scenario__raters_per_item__isnull=False))
     assignments = assignments.filter(item__phase=phase) if phase else assignments
+    if corpora:
+        for_people = dict(items.exclude(phase__in=corpora).annotate(Sum("unit_count")))
+        assignments = assignments.exclude(item__phase__in=corpora)
     assigned = dict(assignments.values_list("rater").annotate(Sum("item__unit_count")))
 
     def total_of(rater: Rater) -> int:
         if not rater.has_work:
             return done.get(rater.pk, 0) + partial.get(rater.pk, 0)
-        has_assignments = rater.scenario_id in distributed and not rater.is_model
-        return assigned.get(rater.pk, 0) if has_assignments else units.get(rater.scenario_id, 0)
+        if rater.is_model:
+            return units.get(rater.scenario_id, 0)
+        has_assignments = rater.scenario_id in distributed
+        return assigned.get(rater.pk, 0) if has_assignments else for_people.get(rater.scenario_id, 0)
 
     return [
         RaterProgress(rater, done.get(rater.pk, 0), total_of(rater))
@@ -76,6 +87,7 @@ def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
     for pk in _with_too_few_votes(finished):
         overall[pk].lacks_raters = not overall[pk].is_being_shared_out
     locked = Phase.objects.filter(scenario__in=scenarios, state=Phase.State.LOCKED)
+    locked = locked.exclude(purpose=Phase.Purpose.CORPUS)
     for phase in locked.filter(Exists(Item.objects.filter(phase=OuterRef("pk")))):
         overall[phase.scenario_id].has_locked_items = True
     for sent_back in sent_back_in(scenarios):
@@ -88,6 +100,7 @@ def _with_too_few_votes(scenario_ids: Sequence[int]) -> list[int]:
     # The raters of an unfinished import have no scenario yet.
     votes = by_people.filter(rater__batch=None).values("unit").annotate(n=Count("pk")).values("n")
     units = Unit.objects.filter(item__scenario=OuterRef("pk")).alias(n=Coalesce(Subquery(votes), 0))
+    units = units.exclude(item__phase__purpose=Phase.Purpose.CORPUS)
     short = units.filter(n__lt=Coalesce(OuterRef("raters_per_item"), 1))
     return list(Scenario.objects.filter(Exists(short), pk__in=scenario_ids).values_list("pk", flat=True))
 

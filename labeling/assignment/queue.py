@@ -102,7 +102,8 @@ class Queue:
 
     @property
     def more_may_follow(self) -> bool:
-        return bool(self.phases_in(Phase.State.LOCKED)) or is_being_shared_out(self.scenario)
+        will_open = any(phase.is_locked and not phase.is_corpus for phase in self._phases)
+        return will_open or is_being_shared_out(self.scenario)
 
     def progress(self) -> dict[str, int]:
         total = self._own().aggregate(total=Sum("unit_count", default=0))["total"]
@@ -171,7 +172,11 @@ class Queue:
 
     def _rank(self) -> Any:
         if self._phases:
-            rank = F("phase__position") * RANKS_PER_PHASE + self._rank_in_phase()
+            in_phase = self._rank_in_phase()
+            if any(phase.is_drawn for phase in self._phases):
+                # Everyone follows the draw, so that an unfinished sample is still random.
+                in_phase = Coalesce("draw_order", in_phase, output_field=models.BigIntegerField())
+            rank = F("phase__position") * RANKS_PER_PHASE + in_phase
             # The rank must be a big integer. On PostgreSQL, Django skips any comparison of a plain integer
             # with a number beyond 32 bits.
             return ExpressionWrapper(rank, output_field=models.BigIntegerField())

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from labeling.assignment.allocation import Seats, seat_raters
 from labeling.items.locks import lock_items
-from labeling.models import Assignment, Item, PendingShareOut, Rater
+from labeling.models import Assignment, Item, PendingShareOut, Phase, Rater
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.access import lock_scenario
 from scenarios.background.running import in_background, start_task
@@ -94,6 +94,15 @@ def assignable_raters(scenario: Scenario) -> QuerySet[Rater]:
     return scenario.raters.filter(is_assessor=True, kind=Rater.Kind.HUMAN, user__isnull=False).order_by("pk")
 
 
+def items_to_share(scenario: Scenario) -> QuerySet[Item]:
+    """Returns the items that people rate, with the common items first."""
+    if not scenario.phases.exclude(purpose=Phase.Purpose.WORK).exists():
+        return scenario.items.all()
+    # In import order, the common items would be in the corpus, or be a part of a sample that is not random.
+    items = Item.objects.filter(phase__in=list(scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)))
+    return items.order_by("phase__position", "draw_order", "position")
+
+
 def _unserved(scenario: Scenario) -> QuerySet[Assignment]:
     return Assignment.objects.filter(rater__scenario=scenario, is_served=False)
 
@@ -102,7 +111,7 @@ def _is_large(scenario: Scenario) -> bool:
     limit = MOST_INLINE_ASSIGNMENTS
     stored = _unserved(scenario)
     if scenario.raters_per_item is not None:
-        items, raters = scenario.items.all()[: limit + 1].count(), assignable_raters(scenario).count()
+        items, raters = items_to_share(scenario)[: limit + 1].count(), assignable_raters(scenario).count()
         common = min(items, scenario.common_items)
         if max(items, common * raters + (items - common) * min(raters, scenario.raters_per_item)) > limit:
             return True
@@ -111,22 +120,26 @@ def _is_large(scenario: Scenario) -> bool:
 
 
 def _plan(scenario: Scenario) -> Changes:
-    in_import_order = list(scenario.items.values_list("pk", "unit_count", "phase"))
-    items = {pk: Seats(units) for pk, units, _phase in in_import_order}
+    in_order = list(items_to_share(scenario).values_list("pk", "unit_count", "phase"))
+    items = {pk: Seats(units) for pk, units, _phase in in_order}
+    in_corpus = _unserved(scenario).filter(item__phase__purpose=Phase.Purpose.CORPUS)
+    unassigned = {pk: Seats(0) for pk in in_corpus.values_list("item", flat=True).iterator()}
     rows = Assignment.objects.filter(rater__scenario=scenario, is_given_up=False)
     for item_id, rater_id, is_served in rows.values_list("item", "rater", "is_served").iterator():
         # A task reads without a lock, so the item may have been imported since the first query.
         if (seats := items.get(item_id)) is not None:
             (seats.fixed if is_served else seats.planned).add(rater_id)
     if scenario.raters_per_item is None:
-        return {pk: Seats(seats.units, seats.fixed) for pk, seats in items.items() if seats.planned}
+        return unassigned | {
+            pk: Seats(seats.units, seats.fixed) for pk, seats in items.items() if seats.planned
+        }
 
     before = {pk: tuple(seats.planned) for pk, seats in items.items()}
     raters = list(assignable_raters(scenario).values_list("pk", flat=True))
     present, phases = set(raters), list(scenario.phases.all())
     closed = {phase.pk for phase in phases if phase.is_closed}
     by_phase: dict[int | None, list[Seats]] = {None: [], **{phase.pk: [] for phase in phases}}
-    for place, (pk, _units, phase_id) in enumerate(in_import_order):
+    for place, (pk, _units, phase_id) in enumerate(in_order):
         if phase_id in closed:
             # Nobody can vote in a closed phase, so its items get no new raters.
             items[pk].planned &= present
@@ -138,7 +151,7 @@ def _plan(scenario: Scenario) -> Changes:
     for of_phase in by_phase.values():
         seat_raters(of_phase, raters, scenario.raters_per_item, earlier)
         earlier.update(rater for seats in of_phase for rater in (*seats.fixed, *seats.planned))
-    return {pk: seats for pk, seats in items.items() if seats.planned != set(before[pk])}
+    return unassigned | {pk: seats for pk, seats in items.items() if seats.planned != set(before[pk])}
 
 
 def _in_chunks(plan: Changes) -> Iterator[Changes]:

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool, model_validator
 
 from labeling.models import Item
 from scenarios import limits
@@ -150,8 +150,10 @@ class ItemShape(Shape):
     metadata: Any = None
     # None and not "" if there is none, so that fingerprints from before this field stay valid.
     cluster: Cluster = None
-    # Read only when a scenario is created. It is no part of the item's data, and so of its fingerprint.
+    # Read only when a scenario is created. These are no part of the item's data, and so of its fingerprint.
     moved_to_phase: Name | None = Field(None, exclude=True)
+    drawn_into: Name | None = Field(None, exclude=True)
+    awaits_draw: StrictBool = Field(False, exclude=True)
     _cut: str = PrivateAttr("")
 
     @model_validator(mode="after")

@@ -18,7 +18,8 @@ from labeling.importing.same_ids import listed
 from labeling.importing.staging import PUBLISHING, batches_being_published, discard, keep_alive
 from labeling.items.locks import lock_items
 from labeling.models import ImportBatch, Item, Unit
-from labeling.phases.dividing import divide_items, phase_of_staged_item
+from labeling.phases.dividing import announce_phases, divide_items, phase_of_staged_item
+from labeling.phases.drawing import drawn_test_phase
 from scenarios.access import existing_scenarios, lock_scenario
 from scenarios.background.running import leaves_work_to_workers, start_task
 from scenarios.background.steps import Reporter, step
@@ -79,8 +80,7 @@ def publish_batch(
         return
     _replace(publication, publication.items, scenario)
     _add(publication, publication.items, scenario, start=0)
-    divide_items(scenario)
-    redistribute(scenario)
+    _finish(scenario)
 
 
 def publish_in_steps(task: BackgroundTask, report: Reporter) -> dict[str, Any]:
@@ -125,9 +125,14 @@ def _take_steps(task: BackgroundTask, publication: Publication, batch: ImportBat
     with step(task, pauses=False):
         scenario = _locked_scenario_of(task)
         keep_alive(batch)
-        divide_items(scenario)
-        redistribute(scenario)
+        _finish(scenario)
         task.checkpoint["is_published"] = True
+
+
+def _finish(scenario: Scenario) -> None:
+    if divide_items(scenario, ends_import=True):
+        announce_phases(scenario)
+    redistribute(scenario)
 
 
 def _locked_scenario_of(task: BackgroundTask) -> Scenario:
@@ -141,7 +146,11 @@ def _add(publication: Publication, staged: QuerySet[Item], scenario: Scenario, *
     """Adds the new items among `staged`, whose positions begin at `start`."""
     first = publication.first_position
     # Each column that is set costs the update of an index, even if its value stays.
-    phase = {"phase": phase_of_staged_item(scenario, start)} if scenario.phases.exists() else {}
+    phase: dict[str, Any] = {}
+    if scenario.phases.exists():
+        phase["phase"] = phase_of_staged_item(scenario, start)
+        if drawn_test_phase(scenario):
+            phase["awaits_draw"] = True
     with large_write():
         new = staged.filter(position__lt=publication.new)
         new.update(scenario=scenario, batch=None, position=F("position") + first, **phase)

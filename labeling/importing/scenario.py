@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from labeling.importing.item_checks import check_items_suit, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.publishing import can_take_steps, publish_batch
 from labeling.importing.readers.item_files import as_document
 from labeling.importing.staging import Reporter, staged
-from labeling.models import ImportBatch
+from labeling.models import ImportBatch, Phase
 from labeling.phases.dividing import found_phases
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.access import User, check_is_researcher
@@ -73,12 +75,21 @@ def storing(
 
 
 def _put_into_named_phases(batch: ImportBatch, scenario: Scenario, items: Sequence[ItemShape]) -> None:
-    by_phase = defaultdict(list)
+    moved, drawn = defaultdict(list), defaultdict(list)
     for item in items:
-        by_phase[item.moved_to_phase].append(item.id)
+        moved[item.moved_to_phase].append(item.id)
+        drawn[item.drawn_into].append(item.id)
     for phase in scenario.phases.all():
-        ids = by_phase[phase.name]
-        for start in range(0, len(ids), LOOKUP_BATCH):
-            # The filter for no scenario lets the query use the index of ids.
-            named = batch.items.filter(scenario=None, external_id__in=ids[start : start + LOOKUP_BATCH])
-            named.update(phase=phase, is_moved=True)
+        if phase.is_drawn and moved[phase.name]:
+            cause = _("Item “%(id)s” cannot be moved to “%(name)s”, because that phase is drawn at random.")
+            raise InvalidInput(cause % {"id": moved[phase.name][0], "name": phase.name}, field="items")
+        ids = (drawn if phase.is_drawn else moved)[phase.name]
+        _update(batch, ids, phase=phase, is_moved=not phase.is_drawn)
+        if phase.purpose == Phase.Purpose.TEST and ids:
+            _update(batch, [item.id for item in items if item.awaits_draw], awaits_draw=True)
+
+
+def _update(batch: ImportBatch, ids: Sequence[str], **values: Any) -> None:
+    for start in range(0, len(ids), LOOKUP_BATCH):
+        # The filter for no scenario lets the query use the index of ids.
+        batch.items.filter(scenario=None, external_id__in=ids[start : start + LOOKUP_BATCH]).update(**values)

@@ -15,7 +15,7 @@ from labeling import hooks
 from labeling.assignment.sharing import redistribute
 from labeling.items.locks import lock_items
 from labeling.models import Item, RetiredUnit, Revision, SpanChange, Unit, Vote
-from labeling.phases.dividing import divide_items, shrink_closed_phases
+from labeling.phases.dividing import announce_phases, divide_items, shrink_closed_phases
 from labeling.voting.write import LOOKUP_BATCH, keep_dropped
 from scenarios.access import Access, lock_scenario
 from scenarios.background.running import start_task
@@ -122,7 +122,8 @@ def delete_items(access: Access, items: QuerySet[Item]) -> None:
     with write_transaction():
         scenario = lock_scenario(access.scenario)
         _delete(scenario, keys, is_owner=access.owns)
-        divide_items(scenario)
+        if divide_items(scenario):
+            announce_phases(scenario)
         redistribute(scenario)
 
 
@@ -149,7 +150,8 @@ def delete_many_items(task: BackgroundTask, report: Reporter) -> dict[str, Any]:
         raise Forbidden(cause % {"done": done, "total": len(keys)}) from None
     finally:
         with suppress(NotFound), write_transaction():
-            divide_items(lock_scenario(scenario))
+            if divide_items(lock_scenario(scenario)):
+                announce_phases(scenario)
             redistribute(scenario)
     return {"deleted": len(keys)}
 

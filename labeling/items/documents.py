@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from labeling.models import Candidate, Item, Message, Unit
-from labeling.phases.dividing import phases_beyond_sizes, phases_document
+from labeling.phases.dividing import phases_beyond_sizes, phases_document, samples_beyond_seeds
 from scenarios.document import members_of, settings_of
 from scenarios.models import Scenario
 
@@ -32,11 +32,11 @@ def scenario_document(
 
 
 def _item_documents(scenario: Scenario) -> list[dict[str, Any]]:
-    moved = phases_beyond_sizes(scenario)
-    return [
-        document | {"moved_to_phase": moved[pk]} if moved.get(pk) else document
-        for pk, document in documents_of(scenario.items.all())
-    ]
+    keys = samples_beyond_seeds(scenario)
+    for pk, name in phases_beyond_sizes(scenario).items():
+        if name:
+            keys.setdefault(pk, {})["moved_to_phase"] = name
+    return [document | keys.get(pk, {}) for pk, document in documents_of(scenario.items.all())]
 
 
 def item_document(item: Item) -> dict[str, Any]:

@@ -42,6 +42,8 @@ class Phase(models.Model):
     )
     # Null unless the phase is drawn.
     seed = models.PositiveBigIntegerField(_("seed"), null=True, blank=True)
+    # True for a corpus that LLARS added after a sample. The next phase that is added takes its place.
+    is_automatic = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         verbose_name = _("phase")
@@ -77,6 +79,10 @@ class Phase(models.Model):
     @property
     def is_drawn(self) -> bool:
         return self.purpose in self.DRAWN
+
+    @property
+    def is_corpus(self) -> bool:
+        return self.purpose == self.Purpose.CORPUS
 
     @property
     def is_closed(self) -> bool:

@@ -10,13 +10,16 @@ from django.utils.translation import gettext as _
 from labeling.assignment.sharing import redistribute
 from labeling.items.locks import lock_items
 from labeling.models import Item, Phase
-from labeling.phases.dividing import divide_items, holding_work, settings_of_phase
+from labeling.phases import drawing
+from labeling.phases.dividing import announce_phases, divide_items, holding_work, settings_of_phase, with_seed
+from labeling.phases.refilling import phases_to_refill
+from labeling.phases.sample_checks import why_fixed
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import large_write, write_transaction
 from scenarios.errors import Conflict, Fault, InvalidInput, NotFound
 from scenarios.grants import Can
 from scenarios.models import Scenario
-from scenarios.phase_shapes import PhaseShape, faults_of_phases
+from scenarios.phase_shapes import PhaseShape, faults_of_phases, missing_corpus
 from scenarios.shapes import parse
 
 
@@ -35,39 +38,89 @@ def phase_of(scenario: Scenario, phase_id: int) -> Phase:
     return phase
 
 
-def add_phase(access: Access, shape: PhaseShape) -> Phase:
-    """Adds a phase at the end. If the previous last phase has no size, it gets one that keeps its items."""
-    with _editing(access) as phases:
-        if phases and (last := phases[-1]).shape.size is None:
-            before_it = sum(one.shape.size or 0 for one in phases)
-            if (rest := access.scenario.items.count() - before_it) < 1:
-                cause = _(
-                    "The phase “%(name)s” has no size and no items yet. "
-                    "Give it a size before you add another phase."
-                )
-                raise Conflict(cause % {"name": last.shape.name}, code="no_size", field="size")
-            last.shape.size = rest
-        phases.append(Wanted(None, shape))
-    return access.scenario.phases.get(name=shape.name)
+def add_phase(access: Access, shape: PhaseShape, position: int | None = None) -> Phase:
+    """Adds a phase at `position`, which counts from 0, or else at the end, but before a corpus.
+
+    If the previous last phase has no size, it gets one that keeps its items.
+    """
+    access.require(Can.EDIT)
+    with write_transaction():
+        _add(access, shape, position)
+        added = access.scenario.phases.filter(name=shape.name)
+        added.update(is_automatic=False)
+        return added.get()
+
+
+def _add(access: Access, shape: PhaseShape, position: int | None) -> None:
+    with editing(access) as phases:
+        end = _place_before_corpus(phases)
+        if position is not None and position < end:
+            phases.insert(position, Wanted(None, shape))
+        elif not shape.is_drawn and access.scenario.phases.filter(is_automatic=True).exists():
+            phases[-1] = Wanted(phases[-1].id, shape)
+        else:
+            if phases and end == len(phases) and phases[-1].shape.size is None:
+                phases[-1].shape.size = _size_of_last(access.scenario, phases, shape)
+            phases.insert(end, Wanted(None, shape))
+
+
+def _place_before_corpus(phases: Sequence[Wanted]) -> int:
+    return len(phases) - any(one.shape.purpose == Phase.Purpose.CORPUS for one in phases)
+
+
+def _size_of_last(scenario: Scenario, phases: Sequence[Wanted], following: PhaseShape) -> int:
+    """Returns the size with which the last phase keeps its items when another follows it."""
+    sized = [one for one in phases if not one.shape.is_drawn]
+    drawn = scenario.items.filter(phase__purpose__in=Phase.DRAWN).count()
+    rest = scenario.items.count() - drawn - sum(one.shape.size or 0 for one in sized)
+    if following.is_drawn:
+        cause = _(
+            "The phase “%(name)s” gets all remaining items, so none would be left to draw. "
+            "Give it a size, or add the sample before it."
+        )
+    elif rest < 1:
+        cause = _(
+            "The phase “%(name)s” has no size and no items yet. Give it a size before you add another phase."
+        )
+    else:
+        return rest
+    raise Conflict(cause % {"name": phases[-1].shape.name}, code="no_size", field="size")
 
 
 def change_phase(access: Access, phase_id: int, changes: Mapping[str, Any]) -> Phase:
-    """Changes the given fields of the phase."""
-    with _editing(access) as phases:
+    """Changes the given fields of the phase. `position`, which counts from 0, moves it among the others."""
+    with editing(access) as phases:
         shape = parse(PhaseShape, {**settings_of_phase(phase_of(access.scenario, phase_id)), **changes})
         phases[:] = [Wanted(phase_id, shape) if one.id == phase_id else one for one in phases]
+        if (position := changes.get("position")) is not None:
+            before = list(phases)
+            phases.remove(moved := Wanted(phase_id, shape))
+            phases.insert(position, moved)
+            last = before[-1].shape
+            if phases[-1].shape is not last and last.size is None and last.purpose == Phase.Purpose.WORK:
+                last.size = _size_of_last(access.scenario, before, phases[-1].shape)
     return phase_of(access.scenario, phase_id)
 
 
 def delete_phases(access: Access, phase_ids: Collection[int]) -> None:
     """Deletes the phases, and moves their items to the remaining phases."""
-    with _editing(access) as phases:
+    with editing(access) as phases:
         phases[:] = [one for one in phases if one.id not in phase_ids]
+        if phases and phases[-1].shape.is_drawn and access.scenario.phases.last().is_corpus:  # type: ignore[union-attr]
+            cause = _(
+                "The corpus holds the items that were not drawn for “%(name)s”, so it cannot be deleted. "
+                "Delete the samples first, or all phases together."
+            )
+            raise Conflict(cause % {"name": phases[-1].shape.name}, code="needs_corpus", field="phases")
+        # Without a sample, it would hide all items from the raters.
+        if not any(one.shape.is_drawn for one in phases):
+            automatic = access.scenario.phases.filter(is_automatic=True).values_list("pk", flat=True)
+            phases[:] = [one for one in phases if one.id not in automatic]
 
 
 def set_phases(access: Access, wanted: Sequence[Wanted]) -> None:
     """Replaces all phases with those of a form. A phase that was deleted in the meantime is created again."""
-    with _editing(access) as phases:
+    with editing(access) as phases:
         unclaimed = {one.id for one in phases}
         phases.clear()
         for phase_id, shape in wanted:
@@ -87,11 +140,21 @@ def why_not_deletable(scenario: Scenario, phase_ids: Collection[int]) -> list[st
         "The phase “%(name)s” has items that raters have opened or voted on, so it cannot be deleted. "
         "Move these items to another phase in the Data tab, or delete all phases together."
     )
-    return [cause % {"name": phase.name} for phase in holding_work(scenario.phases.filter(pk__in=phase_ids))]
+    phases = scenario.phases.filter(pk__in=phase_ids)
+    with_work = holding_work(phases.filter(purpose=Phase.Purpose.WORK))
+    advice = _("It can only be deleted together with all other phases.")
+    fixed = [f"{reason} {advice}" for phase in phases if phase.is_drawn and (reason := why_fixed(phase))]
+    return [cause % {"name": phase.name} for phase in with_work] + fixed
+
+
+def follow_phases(scenario: Scenario) -> None:
+    """Updates who and what works on which item. Call it in the transaction that has moved items."""
+    announce_phases(scenario)
+    redistribute(scenario)
 
 
 @contextmanager
-def _editing(access: Access) -> Iterator[list[Wanted]]:
+def editing(access: Access) -> Iterator[list[Wanted]]:
     """Yields the phases as a list for the `with` block to edit, then checks and stores the list."""
     access.require(Can.EDIT)
     with write_transaction():
@@ -104,9 +167,10 @@ def _editing(access: Access) -> Iterator[list[Wanted]]:
             _store(scenario, stored, wanted)
 
 
-def _store(scenario: Scenario, stored: dict[int, Phase], wanted: Sequence[Wanted]) -> None:
-    if faults := faults_of_phases([one.shape for one in wanted]):
+def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]) -> None:
+    if faults := faults_of_phases([one.shape for one in given]):
         raise InvalidInput.of(faults)
+    wanted = _completed(stored, given)
     kept = {phase_id: shape for phase_id, shape in wanted if phase_id}
     deleted = stored.keys() - kept.keys()
     # The raters of the other phases keep saving, unless their items move.
@@ -114,19 +178,44 @@ def _store(scenario: Scenario, stored: dict[int, Phase], wanted: Sequence[Wanted
     lock_items(Item.objects.filter(phase__in=deleted | restricted))
     if causes := why_not_deletable(scenario, deleted):
         raise Conflict.of([Fault("phases", cause) for cause in causes], code="has_work")
+    moved = drawing.undo(phases_to_refill(list(stored.values()), wanted))
+    if any(one.purpose == Phase.Purpose.TEST and not one.items.exists() for one in stored.values()):
+        drawing.stop_waiting(scenario.items.all())
     reopens = any(stored[pk].is_closed and shape.state != Phase.State.CLOSED for pk, shape in kept.items())
     Item.objects.filter(phase__in=deleted, is_moved=True).update(is_moved=False)
-    # Temporary names and positions come first, so that two phases can swap theirs.
+    # Temporary values come first, so that two phases can swap theirs.
     for number, pk in enumerate(stored, start=max((one.position for one in stored.values()), default=0) + 1):
-        scenario.phases.filter(pk=pk).update(name=uuid4().hex, position=len(wanted) + number)
+        scenario.phases.filter(pk=pk).update(
+            name=uuid4().hex, position=len(wanted) + number, purpose=Phase.Purpose.WORK
+        )
+    saved = []
     for position, (phase_id, shape) in enumerate(wanted):
-        Phase(pk=phase_id, scenario=scenario, position=position, **dict(shape)).save()
+        phase = Phase(pk=phase_id, scenario=scenario, position=position, **with_seed(shape))
+        was = stored.get(phase_id or 0)
+        is_untouched = was is not None and was.is_automatic and settings_of_phase(was) == dict(shape)
+        phase.is_automatic = position == len(given) or is_untouched
+        phase.save()
+        saved.append(phase)
     # Deleting the phases first would write each of their items twice.
-    moved = divide_items(scenario, deleted)
+    moved += divide_items(scenario, deleted)
     with large_write():
         scenario.phases.filter(pk__in=deleted).delete()
-    if moved or deleted or reopens:
+    for phase in saved:
+        if phase.is_drawn and phase.pk in kept and (phase.size or 0) > (stored[phase.pk].size or 0):
+            moved += drawing.grow(phase, saved[-1]) if saved[-1].is_corpus else 0
+    announce_phases(scenario)
+    repurposed = any(stored[pk].purpose != shape.purpose for pk, shape in kept.items())
+    if moved or deleted or reopens or repurposed:
         redistribute(scenario)
+
+
+def _completed(stored: Mapping[int, Phase], given: Sequence[Wanted]) -> list[Wanted]:
+    """Adds the corpus that a last sample needs, and the stored seed of each sample that is given none."""
+    wanted = [Wanted(pk, shape.model_copy()) for pk, shape in given]
+    for pk, shape in wanted:
+        if pk and shape.is_drawn and shape.seed is None:
+            shape.seed = stored[pk].seed
+    return wanted + [Wanted(None, shape) for shape in missing_corpus([one.shape for one in given])]
 
 
 def _changes_a_save(phase: Phase, shape: PhaseShape) -> bool:

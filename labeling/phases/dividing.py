@@ -1,7 +1,8 @@
 """Divides a scenario's items among its phases."""
 
+import secrets
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from itertools import groupby
 from operator import or_
@@ -10,11 +11,17 @@ from typing import Any
 from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.utils.translation import ngettext
 
+from labeling import hooks
+from labeling.importing.staging import batches_being_published
 from labeling.items.locks import lock_items
 from labeling.models import Assignment, Item, Phase, Rater, Vote
+from labeling.phases import drawing
 from scenarios.db.transactions import large_write
 from scenarios.models import Scenario
-from scenarios.phase_shapes import PhaseShape
+from scenarios.phase_shapes import PhaseShape, missing_corpus
+
+# A random seed is short enough to be quoted in a paper.
+SEEDS = 10**6
 
 
 def is_held() -> Q:
@@ -35,25 +42,73 @@ def holding_work(phases: QuerySet[Phase]) -> QuerySet[Phase]:
 def found_phases(scenario: Scenario, shapes: Sequence[PhaseShape]) -> None:
     """Creates the phases of a new scenario, before it gets its items."""
     Phase.objects.bulk_create(
-        Phase(scenario=scenario, position=position, **dict(shape)) for position, shape in enumerate(shapes)
+        Phase(scenario=scenario, position=position, is_automatic=position == len(shapes), **with_seed(shape))
+        for position, shape in enumerate([*shapes, *missing_corpus(shapes)])
     )
 
 
-def divide_items(scenario: Scenario, dropped: Collection[int] = ()) -> int:
-    """Puts each item into its phase, and returns the number of items that moved.
+def with_seed(shape: PhaseShape) -> dict[str, Any]:
+    """Returns the fields of a phase, with a random seed if it needs one."""
+    needs_seed = shape.is_drawn and shape.seed is None
+    return dict(shape) | ({"seed": secrets.randbelow(SEEDS)} if needs_seed else {})
+
+
+def divide_items(scenario: Scenario, dropped: Collection[int] = (), *, ends_import: bool = False) -> int:
+    """Puts each item into its phase, draws the samples that are empty, and returns the number of moves.
 
     Call it with the scenario locked, after phases or items have changed. `dropped` has the ids of phases that
     are about to be deleted, and so lose all their items.
     """
+    phases = list(scenario.phases.exclude(pk__in=dropped))
+    moved = _follow_sizes(scenario, phases, dropped)
+    # A draw waits for the last items of an import.
+    if not any(one.is_drawn for one in phases) or (not ends_import and batches_being_published(scenario)):
+        return moved
+    for place, phase in enumerate(phases):
+        later = [one for one in phases[place:] if not one.is_drawn]
+        if phase.is_drawn and not phase.items.exists():
+            moved += drawing.draw(phase, later)
+            if len(later) > 1:
+                moved += _follow_sizes(scenario, phases, dropped)
+        elif phase.is_drawn and phase.items.filter(draw_order=None).exists():
+            # A document has named the sample's items.
+            drawing.number_items(phase)
+    if test := drawing.drawn_test_phase(scenario):
+        drawing.stop_waiting(Item.objects.filter(phase__in=phases[: phases.index(test)]))
+        return moved
+    drawing.stop_waiting(scenario.items.all())
+    return moved + drawing.join_clusters(scenario)
+
+
+def announce_phases(scenario: Scenario) -> None:
+    """Tells the other apps that the phases, or the items in them, have changed."""
+    for hook in hooks.phases_changed:
+        hook(scenario)
+
+
+def _follow_sizes(scenario: Scenario, phases: Sequence[Phase], dropped: Collection[int]) -> int:
+    """Divides the items that are in no sample among the phases that are not drawn."""
     misplaced = {phase: share & ~Q(phase=phase) for phase, share in _shares(scenario, dropped).items()}
     if misplaced:
         # Only these items are locked, so that the raters of the others can keep saving.
         lock_items(scenario.items.filter(reduce(or_, misplaced.values())))
-    may_move = Q(phase=None) | Q(phase__in=dropped) | Q(is_moved=False) & ~is_held()
+    corpus = Q(phase__in=[phase for phase in phases if phase.is_corpus])
+    may_move = Q(phase=None) | Q(phase__in=dropped) | Q(is_moved=False) & (corpus | ~is_held())
     with large_write():
         return sum(
-            scenario.items.filter(one, may_move).update(phase=phase) for phase, one in misplaced.items()
+            scenario.items.filter(one, may_move).update(phase=phase, **waiting_in(phase, phases))
+            for phase, one in misplaced.items()
         )
+
+
+def waiting_in(target: Phase, phases: Sequence[Phase]) -> dict[str, Any]:
+    """Returns `awaits_draw` for items that move to `target`. They wait if the draw has not covered them."""
+    if not (any(one.is_drawn for one in phases) and (test := drawing.drawn_test_phase(target.scenario))):
+        return {}
+    covered = phases[phases.index(test) :]
+    if target not in covered:
+        return {"awaits_draw": False}
+    return {"awaits_draw": Case(When(phase__in=covered, then=F("awaits_draw")), default=True)}
 
 
 def phase_of_staged_item(scenario: Scenario, start: int) -> Case:
@@ -61,22 +116,29 @@ def phase_of_staged_item(scenario: Scenario, start: int) -> Case:
 
     `start` is the staged position of the first item that is added.
     """
-    phases, cases = list(scenario.phases.all()), [When(is_moved=True, then=F("phase"))]
-    end = start - scenario.items.count()
+    phases = list(scenario.phases.exclude(purpose__in=Phase.DRAWN))
+    cases = [When(phase__isnull=False, then=F("phase"))]
+    end = start - scenario.items.filter(_in_no_sample(scenario.phases.all())).count()
     for phase in phases[:-1]:
         cases.append(When(position__lt=max(0, end := end + (phase.size or 0)), then=phase.pk))
     return Case(*cases, default=phases[-1].pk, output_field=BigIntegerField())
 
 
+def _in_no_sample(phases: Iterable[Phase]) -> Q:
+    samples = [phase for phase in phases if phase.is_drawn]
+    return ~Q(phase__in=samples) if samples else Q()
+
+
 def _shares(scenario: Scenario, dropped: Collection[int] = ()) -> dict[Phase, Q]:
-    """Returns, for each phase, a filter for the items that it would have by the sizes alone."""
-    phases, shares = list(scenario.phases.exclude(pk__in=dropped)), {}
+    """Returns, for each phase that is not drawn, a filter for the items it would have by the sizes alone."""
+    kept, shares = list(scenario.phases.exclude(pk__in=dropped)), {}
+    phases = [phase for phase in kept if not phase.is_drawn]
     start: int | None = 0
     for phase in phases:
         if start is None:
             shares[phase] = Q(pk__in=[])
             continue
-        shares[phase] = Q(position__gte=start)
+        shares[phase] = Q(position__gte=start) & _in_no_sample(kept)
         positions = scenario.items.filter(shares[phase]).values_list("position", flat=True)
         start = None if phase == phases[-1] else next(iter(positions[phase.size :][:1]), None)
         if start is not None:
@@ -144,7 +206,42 @@ def phases_document(scenario: Scenario, *, with_items: bool) -> list[dict[str, A
     sizes = _sizes_that_keep_items(scenario) if with_items else None
     for settings, size in zip(stored, sizes or (), strict=False):
         settings["size"] = size
+    for settings in stored:
+        if settings["seed"] is None:
+            del settings["seed"]
+        if settings["purpose"] == Phase.Purpose.WORK:
+            del settings["purpose"]
     return stored
+
+
+def samples_beyond_seeds(scenario: Scenario) -> dict[int, dict[str, Any]]:
+    """Returns keys for the items' documents that keep the samples, if the seeds would draw other ones."""
+    phases = list(scenario.phases.all())
+    if not any(phase.is_drawn for phase in phases):
+        return {}
+    late = list(scenario.items.filter(awaits_draw=True).values_list("pk", flat=True))
+    if not late and _follows_from_seeds(scenario, phases):
+        return {}
+    drawn = scenario.items.filter(phase__purpose__in=Phase.DRAWN).values_list("pk", "phase__name")
+    keys: dict[int, dict[str, Any]] = {pk: {"drawn_into": name} for pk, name in drawn}
+    for pk in late:
+        keys.setdefault(pk, {})["awaits_draw"] = True
+    return keys
+
+
+def _follows_from_seeds(scenario: Scenario, phases: Sequence[Phase]) -> bool:
+    if scenario.items.filter(is_moved=True).exists():
+        return False
+    left = list(scenario.items.values_list("pk", "external_id", "cluster"))
+    for phase in phases[:-1]:
+        taken = left[: phase.size]
+        if phase.is_drawn and (taken := drawing.first_drawn(phase, left, phase.size or 0)):
+            taken += [row for row in left if row[2] and row[2] == taken[-1][2]]
+        keys = {row[0] for row in taken}
+        if keys != set(phase.items.values_list("pk", flat=True)):
+            return False
+        left = [row for row in left if row[0] not in keys]
+    return True
 
 
 def phases_beyond_sizes(scenario: Scenario) -> dict[int, str]:
@@ -162,6 +259,8 @@ def _sizes_that_keep_items(scenario: Scenario) -> list[int] | None:
     phases = list(scenario.phases.all())
     if not phases:
         return []
+    if any(phase.is_drawn for phase in phases):
+        return None
     in_import_order = list(scenario.items.values_list("phase", flat=True))
     runs = [pk for pk, _items in groupby(in_import_order)]
     if runs != [phase.pk for phase in phases[: len(runs)]] or scenario.items.filter(is_moved=True).exists():

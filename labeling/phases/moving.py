@@ -6,12 +6,13 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from labeling.assignment.sharing import redistribute
 from labeling.items.locks import lock_items
 from labeling.models import Item, Phase
-from labeling.phases.changes import phase_of
+from labeling.phases.changes import follow_phases, phase_of
+from labeling.phases.dividing import waiting_in
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import large_write, write_transaction
+from scenarios.errors import Conflict
 from scenarios.grants import Can
 from scenarios.models import Scenario
 
@@ -27,11 +28,25 @@ def move_items(access: Access, items: QuerySet[Item], phase_id: int) -> int:
         phase = phase_of(scenario, phase_id)
         moving = scenario.items.filter(pk__in=items.values("pk")).exclude(phase=phase)
         lock_items(moving)
+        counts = counts_by_phase(scenario, moving)
+        check_may_move(counts, phase)
         with large_write():
-            moved = moving.update(phase=phase, is_moved=True)
+            moved = moving.update(phase=phase, is_moved=True, **waiting_in(phase, list(counts)))
         if moved:
-            redistribute(scenario)
+            follow_phases(scenario)
     return moved
+
+
+def check_may_move(counts: Mapping[Phase, int], target: Phase) -> None:
+    """Refuses to move the items of `counts_by_phase` into or out of a sample."""
+    sources = [phase for phase, count in counts.items() if count and phase != target]
+    for phase in (*sources, target) if sources else ():
+        if phase.is_drawn:
+            cause = _(
+                "The phase “%(name)s” is a random sample, so items cannot be moved into it or out of it. "
+                "To get more items, raise its size in the settings."
+            )
+            raise Conflict(cause % {"name": phase.name}, code="is_drawn", field="items")
 
 
 def counts_by_phase(scenario: Scenario, items: QuerySet[Item]) -> dict[Phase, int]:
@@ -47,7 +62,11 @@ def effects_of_move(scenario: Scenario, counts: Mapping[Phase, int], target: Pha
         return sum(count for phase, count in counts.items() if phase != target and applies(phase))
 
     effects = []
-    if count := coming_from(lambda phase: target.is_locked and not phase.is_locked):
+    if target.is_corpus and coming_from(lambda phase: True):
+        effects.append(
+            _("Only models label the corpus. Raters will not see its items, or their votes on them.")
+        )
+    elif count := coming_from(lambda phase: target.is_locked and not phase.is_locked):
         words = ngettext(
             "Raters will not see %(count)d item, or their votes on it, until you open this phase.",
             "Raters will not see %(count)d items, or their votes on them, until you open this phase.",
@@ -75,6 +94,10 @@ def effects_of_move(scenario: Scenario, counts: Mapping[Phase, int], target: Pha
             count,
         )
         effects.append(words % {"count": count})
+    if coming_from(lambda phase: phase.is_corpus):
+        effects.append(
+            _("If you take many items of one kind out of the corpus, a test sample no longer represents it.")
+        )
     if scenario.task.has_copilot and coming_from(lambda phase: phase.copilot != target.copilot):
         effects.append(
             _("Raters will get the co-pilot’s suggestions in this phase.")

@@ -56,6 +56,8 @@ def progress_by_phase(phases: Sequence[Phase], user: User = None) -> list[PhaseP
 
     def of(phase: Phase) -> PhaseProgress:
         items, units = sizes.get(phase.pk, (0, 0))
+        if phase.is_corpus:
+            return PhaseProgress(phase, items, units, 0, 0)
         total = units * rate_all[phase.scenario_id] + assigned.get(phase.pk, 0) + voted.get(phase.pk, 0)
         return PhaseProgress(phase, items, units, done.get(phase.pk, 0), total)
 

@@ -64,7 +64,7 @@ def phases_of(scenario: Scenario) -> dict[str, Any]:
             )
             for one in progress
         ],
-        "next_phase": next((phase for phase in phases if phase.is_locked), None),
+        "next_phase": next((phase for phase in phases if phase.is_locked and not phase.is_corpus), None),
         "shows_alpha": shows_alpha,
     }
 

@@ -78,7 +78,7 @@ def test_a_phase_takes_the_next_items_and_the_last_one_the_rest(make, olga, ana)
     assert layout(study) == "ppsmm"
     assert [{key: row[key] for key in row if key != "id"} for row in phases(study).values()] == [
         {"name": name, "size": size, "state": state, "copilot": copilot, "items": items, "units": 2 * items}
-        | {"progress": {"done": done, "total": 4 * items}}
+        | {"purpose": "work", "seed": None, "progress": {"done": done, "total": 4 * items}}
         for name, size, state, copilot, items, done in [
             ("pilot", 2, "open", True, 2, 1),
             ("second", 1, "open", False, 1, 0),
