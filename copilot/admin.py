@@ -1,6 +1,5 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
@@ -8,52 +7,38 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
 from copilot import connections
+from copilot.connection_form import ConnectionForm
 from copilot.models import Connection, Prompt, Run, Version
-from copilot.notices import outdated_by_connection
+from copilot.ownership import check_may_use
 from scenarios.admin_base import GuardedAdmin, ManagedScenarioFilter, ScopedAdmin
 from scenarios.errors import Refusal
-from scenarios.guarded_forms import GuardedForm
-
-
-class ConnectionForm(GuardedForm, forms.ModelForm):
-    key = forms.CharField(
-        label=_("API key"),
-        required=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text=_("The key is stored encrypted and never shown again. Leave empty to keep the stored key."),
-    )
-    removes_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
-
-    def full_clean(self) -> None:
-        super().full_clean()
-        if self.is_bound and not self.errors:
-            self.confirm(outdated_by_connection(self.instance))
-        # The page comes back without the key, so saving again would silently keep the old one.
-        if self.errors and self["key"].data and "key" not in self.errors:
-            self.add_error("key", _("Enter the key again. It was not saved, and is never shown on a page."))
-
-    def clean_key(self) -> str:
-        try:
-            return connections.checked_key(self.cleaned_data["key"])
-        except Refusal as refusal:
-            raise forms.ValidationError(refusal.message) from None
 
 
 @admin.register(Connection)
-@method_decorator(sensitive_post_parameters("key"), name="changeform_view")
+@method_decorator([sensitive_variables(), sensitive_post_parameters("key")], name="changeform_view")
 class ConnectionAdmin(GuardedAdmin):
     form = ConnectionForm
     change_form_template = "copilot/admin_connection.html"
-    list_display = ["name", "model", "base_url", "has_key", "concurrency"]
+    list_display = ["name", "model", "base_url", "has_key", "concurrency", "owner"]
+    list_select_related = ["owner"]
     actions = ["test"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Connection]:
-        return connections.offered()
+        return Connection.objects.exclude(base_url="")
+
+    def has_change_permission(self, request: HttpRequest, obj: Connection | None = None) -> bool:
+        # Another model or a higher token limit would change what the owner's key pays for.
+        return super().has_change_permission(request, obj) and not (obj and obj.is_own)
 
     def get_fieldsets(self, request: HttpRequest, obj: Connection | None = None) -> Any:
+        if obj and obj.is_own:
+            note = _("Only its owner can change, test or use this connection. You can delete it.")
+            return [
+                (None, {"fields": ["name", "owner", "base_url", "model", "has_key"], "description": note})
+            ]
         stored_key = ["has_key", "removes_key"] if obj and obj.encrypted_key else []
         found_by_test = ["reply_format", "sends_temperature", "limit_parameter"]
         fieldsets = [
@@ -78,12 +63,13 @@ class ConnectionAdmin(GuardedAdmin):
 
     @admin.display(description=_("Key stored"), boolean=True)
     def has_key(self, connection: Connection) -> bool:
-        return bool(connection.encrypted_key)
+        return connection.has_key
 
     @admin.action(description=_("Test the selected connections"), permissions=["change"])
     def test(self, request: HttpRequest, selected: Any) -> None:
         for connection in selected:
             try:
+                check_may_use(request.user, connection)
                 self.message_user(
                     request, f"“{connection}”: {connections.try_connection(connection)}", messages.SUCCESS
                 )
@@ -91,8 +77,8 @@ class ConnectionAdmin(GuardedAdmin):
                 self.message_user(request, f"“{connection}”: {refusal}", messages.ERROR)
 
     def save_model(self, request: HttpRequest, obj: Connection, form: Any, change: bool) -> None:
-        had_key, key = bool(obj.encrypted_key), form.cleaned_data["key"]
-        connections.save_connection(obj, key or ("" if form.cleaned_data["removes_key"] else None))
+        had_key = obj.has_key
+        connections.save_connection(obj, form.new_key())
         if had_key and not obj.encrypted_key:
             self.message_user(request, _("The stored API key was removed."), messages.WARNING)
         if "_test" in request.POST:

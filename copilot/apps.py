@@ -1,4 +1,6 @@
 from django.apps import AppConfig
+from django.conf import settings
+from django.db.models.signals import post_save, pre_delete
 from django.utils.translation import gettext_lazy as _
 
 
@@ -8,12 +10,17 @@ class CopilotConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from copilot import connections, notices, suggestions, versions
+        from copilot import connections, notices, ownership, suggestions, versions
+        from copilot.own import owners
         from copilot.runs import jobs
         from labeling import hooks as labeling
         from scenarios import hooks as scenarios
 
         scenarios.connection_names.append(connections.names)
+        scenarios.own_connection_names.append(ownership.names_owned_by)
+        scenarios.membership_changed.append(owners.follow_membership)
+        post_save.connect(owners.follow_account, settings.AUTH_USER_MODEL)
+        pre_delete.connect(owners.delete_connections_of, settings.AUTH_USER_MODEL)
         scenarios.scenario_created.append(versions.follow_scenario)
         scenarios.settings_changed += [suggestions.keep_arms, versions.follow_settings]
         scenarios.settings_warnings.append(notices.outdated_by)

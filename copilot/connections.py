@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.template.defaultfilters import yesno
 from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_variables
 
 from copilot import keys, versions
 from copilot.call_settings import settings_of
@@ -23,7 +24,8 @@ KEY_CHARACTERS = 10_000
 
 
 def names() -> list[str]:
-    return list(Connection.objects.values_list("name", flat=True))
+    """Returns the names of the operator's connections."""
+    return list(Connection.objects.filter(owner=None).values_list("name", flat=True))
 
 
 def offered(user: User = None) -> QuerySet[Connection]:
@@ -40,6 +42,7 @@ def checked_key(key: str) -> str:
     return key
 
 
+@sensitive_variables()
 def save_connection(connection: Connection, key: str | None = None) -> None:
     """Saves a connection. If `key` is None, the stored key is kept, unless the address has changed."""
     connection.base_url = connection.base_url.rstrip("/")
@@ -119,7 +122,7 @@ def try_connection(connection: Connection) -> str:
         setting = {"name": field.verbose_name, "value": dict(field.choices or ()).get(value) or yesno(value)}
         words.append(sentence % setting)
     if warnings:
-        words += [*warnings, _("Nothing was changed. To make this change, edit the connection in the admin.")]
+        words += [*warnings, _("Nothing was changed. To make this change, edit the connection.")]
     return " ".join([*words, what_came(reply)])
 
 

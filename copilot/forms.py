@@ -31,12 +31,12 @@ def model_choices(also: Collection[str] = (), *, user: User = None) -> list[tupl
 
 
 class CopilotForm(PlainForm):
-    def offer_copilot(self, stored: Copilot | None, *, is_frozen: bool = False) -> None:
+    def offer_copilot(self, stored: Copilot | None, *, is_frozen: bool = False, user: User = None) -> None:
         chosen = stored.model if stored and stored.enabled else None
         was_set_up = stored and (stored.model or is_frozen)
         self.fields["copilot_model"] = forms.ChoiceField(
             label=_("Model that suggests labels"),
-            choices=[("", _("No co-pilot")), *model_choices([chosen] if chosen else [])],
+            choices=[("", _("No co-pilot")), *model_choices([chosen] if chosen else [], user=user)],
             required=False,
             initial=chosen,
         )

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from copilot import views
+from copilot.own import pages as own
 
 app_name = "copilot"
 of_a_scenario = [
@@ -12,4 +13,14 @@ of_a_scenario = [
     path("prompt/", views.prompt_page, name="prompt"),
     path("trial/", views.trial_card, name="trial"),
 ]
-urlpatterns = [path("scenarios/<int:scenario_id>/models/", include(of_a_scenario))]
+own_connections = [
+    path("", own.connection_list, name="connections"),
+    path("add/", own.edit, name="add-connection"),
+    path("<int:connection_id>/", own.edit, name="edit-connection"),
+    path("<int:connection_id>/test/", own.test, name="test-connection"),
+    path("<int:connection_id>/delete/", own.delete, name="delete-connection"),
+]
+urlpatterns = [
+    path("scenarios/<int:scenario_id>/models/", include(of_a_scenario)),
+    path("connections/", include(own_connections)),
+]

@@ -47,9 +47,9 @@ def telling_of_new_versions(request: HttpRequest, scenario: Scenario) -> Iterato
         messages.warning(request, words % {"names": ", ".join(new)})
 
 
-def _copilot_form(data: Any, scenario: Scenario) -> CopilotSettingsForm:
-    form = CopilotSettingsForm(data)
-    form.offer_copilot(scenario.task.copilot, is_frozen=Draw.objects.filter(scenario=scenario).exists())
+def _copilot_form(data: Any, access: Access) -> CopilotSettingsForm:
+    form, is_frozen = CopilotSettingsForm(data), Draw.objects.filter(scenario=access.scenario).exists()
+    form.offer_copilot(access.scenario.task.copilot, is_frozen=is_frozen, user=access.user)
     return form
 
 
@@ -66,7 +66,7 @@ def _models_tab(request: HttpRequest, access: Access, form: CopilotSettingsForm)
         "form": form,
         "versions": versions.order_by("name", "-number"),
         "new_versions": waiting_for_a_new_run(access.scenario),
-        "has_connections": connections.offered().exists(),
+        "has_connections": connections.offered(access.user).exists(),
     }
     return render_tab(request, access, "copilot/page.html", _run_context(access) | context)
 
@@ -74,7 +74,7 @@ def _models_tab(request: HttpRequest, access: Access, form: CopilotSettingsForm)
 @read_only_page
 def models_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
-    return _models_tab(request, access, _copilot_form(None, access.scenario))
+    return _models_tab(request, access, _copilot_form(None, access))
 
 
 @read_only_page
@@ -104,7 +104,7 @@ def stop(request: HttpRequest, scenario_id: int) -> HttpResponse:
 def _save(request: HttpRequest, access: Access, form: GuardedForm, copilot: dict[str, Any]) -> bool:
     """Saves keys of `config.copilot`. Returns False if the form has a warning or a refusal to show."""
     changes = {"config": {"copilot": copilot}}
-    if form.confirm(consequences_of(access.scenario, changes)):
+    if form.confirm(consequences_of(access.scenario, changes, user=access.user)):
         with refusal_in(form):
             change_settings(access, changes, set())
             locked = form.locked_meanwhile()
@@ -122,7 +122,7 @@ def _save(request: HttpRequest, access: Access, form: GuardedForm, copilot: dict
 @action
 def save_copilot(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.EDIT)
-    form = _copilot_form(request.POST, access.scenario)
+    form = _copilot_form(request.POST, access)
     if form.is_valid() and _save(request, access, form, form.copilot()):
         return redirect("copilot:page", scenario_id)
     return _models_tab(request, access, form)

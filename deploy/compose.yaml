@@ -17,6 +17,7 @@ x-llars: &llars
     REDIS_URL: redis://redis:6379/0
     EMAIL_URL:
     LLARS_MAIL_FROM:
+    LLARS_OWN_MODEL_HOSTS:
     WEB_CONCURRENCY:
   volumes:
     - data:/data

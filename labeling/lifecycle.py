@@ -23,6 +23,7 @@ from labeling.voting.config_changes import follow_config
 from scenarios import limits
 from scenarios.access import Access, check_is_researcher
 from scenarios.background.steps import Reporter
+from scenarios.document import usable_models
 from scenarios.grants import Can
 from scenarios.lifecycle import delete_large_scenario
 from scenarios.models import BackgroundTask, Scenario
@@ -75,7 +76,19 @@ def duplicate_scenario(
     if access.scenario.ends_at and access.scenario.ends_at <= timezone.now():
         document |= {"starts_at": None, "ends_at": None}
         warnings.add(_("The end date has passed, so the copy has no start and no end."))
+    _leave_out_models(document, {*access.scenario.model_names} - usable_models(access.user), warnings)
     return create_scenario(document, access.user, warnings, report, task=task)
+
+
+def _leave_out_models(document: dict[str, Any], names: set[str], warnings: Warnings) -> None:
+    for name in names:
+        words = _(
+            "The copy does not use the model “%(name)s”, because its connection is not available to you."
+        )
+        warnings.add(words % {"name": name})
+        document["llm_assessors"] = [one for one in document["llm_assessors"] if one != name]
+        if (copilot := document["config"].get("copilot")) and copilot.get("model") == name:
+            document["config"] = document["config"] | {"copilot": copilot | {"enabled": False, "model": None}}
 
 
 def contents_of(scenario: Scenario) -> list[str]:

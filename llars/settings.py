@@ -9,6 +9,7 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+from copilot.own.hosts import read_hosts
 from llars.broker import verified
 from llars.data_folder import secret_key, sqlite_file
 from scenarios import limits
@@ -166,6 +167,9 @@ CELERY_WORKER_POOL = "threads"
 CELERY_WORKER_CONCURRENCY = 32
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = bool(REDIS_URL)
+
+# The hosts to which researchers may add model connections of their own.
+OWN_MODEL_HOSTS = [str(host) for host in read_hosts(env.str("LLARS_OWN_MODEL_HOSTS", "").split(","))]
 
 SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
 if SENDS_MAIL:

@@ -242,7 +242,7 @@ class ScenarioAdmin(GuardedAdmin, ScopedAdmin):
                 access_for(request, obj), form.document(), warnings, keep_config_keys=False
             )
         else:
-            plan = read_plan(form.document(), warnings)
+            plan = read_plan(form.document(), warnings, user=request.user)
             check_names(plan.scenario.task.config)
             obj.pk = plan.store(request.user).pk
             obj.refresh_from_db()

@@ -101,17 +101,20 @@ def task_type_in(data: Any) -> type[TaskType] | None:
     return TASK_TYPES.get(str(data.get("type"))) if isinstance(data, dict) else None
 
 
-def read_plan(data: Any, warnings: Warnings, models_before: Collection[str] = ()) -> Plan:
+def read_plan(
+    data: Any, warnings: Warnings, models_before: Collection[str] = (), *, user: User = None
+) -> Plan:
     """Validates a scenario document.
 
-    The models in `models_before` are accepted even if their connections have been deleted.
+    The models in `models_before` are accepted even if their connections have been deleted, or are someone
+    else's. Other models must be the site's, or `user`'s own.
     """
     faults: list[Fault] = []
     try:
         document = parse(ScenarioDocument, data, warnings=warnings)
         faults += _member_faults(document.members)
         faults += [Fault("phases", fault.message) for fault in faults_of_phases(document.phases or ())]
-        faults += _model_faults("llm_assessors", {*(document.llm_assessors or ())} - {*models_before})
+        faults += _model_faults("llm_assessors", {*(document.llm_assessors or ())} - {*models_before}, user)
     except Refusal as refusal:
         faults += refusal.faults
     if (task_type := task_type_in(data)) and isinstance(data.get("config"), dict):
@@ -120,7 +123,7 @@ def read_plan(data: Any, warnings: Warnings, models_before: Collection[str] = ()
             # Only a warning, because stored scenarios and existing scripts may have such names.
             warnings.update(repeated_names_in(task.config))
             if task.copilot and task.copilot.enabled:
-                faults += _model_faults("config", {str(task.copilot.model)} - {*models_before})
+                faults += _model_faults("config", {str(task.copilot.model)} - {*models_before}, user)
         except Refusal as refusal:
             faults += refusal.faults
     if faults:
@@ -189,7 +192,13 @@ def _member_faults(members: list[Member]) -> list[Fault]:
     return faults
 
 
-def _model_faults(field: str, names: set[str]) -> list[Fault]:
-    known = [name for hook in hooks.connection_names for name in hook()] if names else []
+def usable_models(user: User) -> set[str]:
+    """Returns the names of the model connections that the user can add to a scenario."""
+    shared = {name for hook in hooks.connection_names for name in hook()}
+    return shared | {name for hook in hooks.own_connection_names for name in hook(user)}
+
+
+def _model_faults(field: str, names: set[str], user: User) -> list[Fault]:
+    known = usable_models(user) if names else set()
     cause = _("There is no model connection named “%(name)s”. Ask an administrator to add it.")
-    return [Fault(field, cause % {"name": name}) for name in sorted(names - {*known})]
+    return [Fault(field, cause % {"name": name}) for name in sorted(names - known)]

@@ -52,8 +52,11 @@ membership_changed: list[Callable[[Membership], None]] = []
 # Called in the transaction that creates the scenario, before it has items.
 scenario_created: list[Callable[[Scenario], None]] = []
 
-# Each hook returns the names of the model connections that a scenario can use.
+# Each hook returns the names of the model connections that everyone can use.
 connection_names: list[Callable[[], list[str]]] = []
+
+# Each hook returns the names of the model connections that only the given user can use.
+own_connection_names: list[Callable[[Any], list[str]]] = []
 
 # Called with the old and the new scenario, in the transaction that saves it. A refusal undoes the change.
 settings_changed: list[Callable[[Scenario, Scenario], None]] = []

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from scenarios import hooks
-from scenarios.access import Access, existing_scenarios, lock_scenario
+from scenarios.access import Access, User, existing_scenarios, lock_scenario
 from scenarios.background.running import start_task
 from scenarios.background.steps import Reporter
 from scenarios.db.deleting import delete_in_steps
@@ -44,7 +44,7 @@ def change_settings(
     access.require(Can.EDIT)
     with write_transaction():
         before = lock_scenario(access.scenario)
-        after = _with_changes(before, changes, warnings, keep_config_keys)
+        after = _with_changes(before, changes, warnings, keep_config_keys, access.user)
         warnings.update(_consequences(before, after))
         after.save(force_update=True)
         if after.config != before.config:
@@ -80,11 +80,11 @@ def _covers(task: TaskType, other: TaskType) -> bool:
 
 
 def consequences_of(
-    scenario: Scenario, changes: Mapping[str, Any], *, keep_config_keys: bool = True
+    scenario: Scenario, changes: Mapping[str, Any], *, keep_config_keys: bool = True, user: User = None
 ) -> list[str]:
     """Returns what a form must have confirmed before it calls `change_settings`, and saves nothing."""
     try:
-        return _consequences(scenario, _with_changes(scenario, changes, set(), keep_config_keys))
+        return _consequences(scenario, _with_changes(scenario, changes, set(), keep_config_keys, user))
     except Refusal:
         return []  # `change_settings` will report it.
 
@@ -94,7 +94,7 @@ def _consequences(before: Scenario, after: Scenario) -> list[str]:
 
 
 def _with_changes(
-    before: Scenario, changes: Mapping[str, Any], warnings: Warnings, keep_config_keys: bool
+    before: Scenario, changes: Mapping[str, Any], warnings: Warnings, keep_config_keys: bool, user: User
 ) -> Scenario:
     if changes.get("type", before.type) != before.type:
         raise InvalidInput(
@@ -104,7 +104,7 @@ def _with_changes(
     document = {**settings_of(before), "status": before.fixed_status or None, **changes}
     if isinstance(document["config"], dict):
         document["config"] = changed_config(before.config, document["config"], keep_keys=keep_config_keys)
-    after = read_plan(document, warnings, before.model_names).scenario
+    after = read_plan(document, warnings, before.model_names, user=user).scenario
     check_names(after.task.config, before.task.config)
     after.pk, after.created_at = before.pk, before.created_at
     return after

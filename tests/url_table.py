@@ -54,6 +54,7 @@ INVITED = MEMBERS | {"pending"}
 ANSWERS = post(INVITED - ADMINISTRATOR, {"response": "accept"}, not_found=OUTSIDERS | ADMINISTRATOR)
 # Each has an export of the study from the time when they were a manager.
 TASK_DOWNLOAD = [get(MANAGERS, not_found=SIGNED_IN - MANAGERS, draft="upload"), of_another(get, SIGNED_IN)]
+NOT_THEIRS = [get(NO_ONE, not_found=SIGNED_IN), post(NO_ONE, not_found=SIGNED_IN)]
 
 SCENARIO_PAGES = {
     "": [get(INVITED)],
@@ -195,6 +196,12 @@ OTHER_PAGES = {
     "accounts/me/password/": [post(SIGNED_IN)],
     "accounts/me/keys/": [post(SIGNED_IN)],
     "accounts/me/keys/revoke/": [post(SIGNED_IN)],
+    # The walk lists no hosts, and its connection is the site's. `tests/copilot/own` has the other cases.
+    "connections/": [get(NO_ONE, not_found=SIGNED_IN)],
+    "connections/add/": NOT_THEIRS,
+    "connections/{connection_id}/": NOT_THEIRS,
+    "connections/{connection_id}/test/": NOT_THEIRS[1:],
+    "connections/{connection_id}/delete/": NOT_THEIRS,
     "language/": [post(ANYONE, {"language": "en"})],
     "translations.js": [get(ANYONE)],
     "demo/{token}/": [get(ANYONE)],
@@ -287,7 +294,11 @@ SCENARIO_API = {
 OTHER_API = {
     "scenarios": [get(SIGNED_IN), post(RESEARCHERS, studies.document(studies.second_conversation()))],
     "scenarios/import": [post(RESEARCHERS, {"file": "{votes}"})],
-    "models": [get(RESEARCHERS)],
+    "models": [get(RESEARCHERS), post(NO_ONE)],
+    "models/{model_name}": [
+        Ask(method, NO_ONE, not_found=SIGNED_IN) for method in ("GET", "PATCH", "DELETE")
+    ],
+    "models/{model_name}/test": [post(NO_ONE, not_found=SIGNED_IN)],
     "preferences": [get(SIGNED_IN), Ask("PUT", SIGNED_IN, {"auto_advance": False})],
     "tasks": [get(SIGNED_IN)],
     "tasks/{task_id}": [

@@ -71,6 +71,8 @@ class Walk:
             "other_rater_id": Rater.objects.create(scenario_id=self.study.id, name="imported").pk,
             "member_id": Membership.objects.get(user=rater.user).pk,
             "username": rater.name,
+            "connection_id": connection.pk,
+            "model_name": connection.name,
             "link_id": self.link.pk,
             # Of a link to some other study, since this one's would let the outsiders in.
             "token": self._other_link().token,

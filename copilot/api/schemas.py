@@ -21,6 +21,7 @@ class ConnectionRow(Row):
     model: str
     host: str
     concurrency: int
+    is_own: bool
 
 
 class Counts(Row):

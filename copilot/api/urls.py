@@ -1,9 +1,11 @@
 from django.urls import path
 
-from copilot.api import views
+from copilot.api import connections, views
 
 urlpatterns = [
-    path("models", views.Connections.as_view()),
+    path("models", connections.Connections.as_view()),
+    path("models/<str:model_name>", connections.OneConnection.as_view()),
+    path("models/<str:model_name>/test", connections.TestOfConnection.as_view()),
     path("scenarios/<int:scenario_id>/llm", views.Llm.as_view()),
     path("scenarios/<int:scenario_id>/llm/estimate", views.LlmEstimate.as_view()),
     path("scenarios/<int:scenario_id>/llm/outputs", views.Outputs.as_view()),

@@ -4,33 +4,20 @@ import django_filters
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from copilot import connections
 from copilot.api import schemas
+from copilot.api.connections import ByName, Connections
 from copilot.models import Job, Suggestion
 from copilot.runs.control import start_run, stop_run
 from copilot.runs.estimate import estimates_of
 from copilot.runs.status import run_of
 from copilot.suggestions import give_feedback
 from labeling.api.rating import RaterView
-from scenarios.access import check_is_researcher
 from scenarios.api.base import ApiView
 from scenarios.api.openapi import page_of, route
 from scenarios.grants import Can
 from scenarios.shapes import parse
 
-
-class ByName(django_filters.FilterSet):
-    name = django_filters.CharFilter()
-
-
-class Connections(ApiView):
-    filterset_class = ByName
-
-    @route("list_models", "Models", {200: page_of(schemas.ConnectionRow)}, filters=ByName)
-    def get(self, request: Request) -> Response:
-        """Lists the model connections that a scenario can use. Only researchers may do this."""
-        check_is_researcher(request.user)
-        return self.page_of(connections.offered(), lambda page: map(schemas.ConnectionRow.of, page))
+__all__ = ["ByName", "Connections"]  # Released in this module.
 
 
 class Llm(ApiView):

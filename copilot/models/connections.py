@@ -139,6 +139,15 @@ class Connection(models.Model):
         return (prompt_tokens * float(self.price_in or 0) + reply_tokens * float(self.price_out or 0)) / 1e6
 
     @property
+    def has_key(self) -> bool:
+        return bool(self.encrypted_key)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it belongs to a researcher, and not to the site."""
+        return self.owner_id is not None
+
+    @property
     def is_simulated(self) -> bool:
         return not self.base_url
 

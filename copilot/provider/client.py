@@ -5,10 +5,12 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from django.views.decorators.debug import sensitive_variables
 from pydantic import ValidationError
 
 from copilot import keys
 from copilot.models import Connection
+from copilot.own.hosts import is_listed
 from copilot.provider.completions import Completion
 from copilot.provider.errors import BY_STATUS, LONGEST_WAIT_SECONDS, blames_the_schema, fault_of
 from copilot.provider.exchange import Reply, Request
@@ -26,7 +28,10 @@ DETAIL_CHARACTERS = 300
 SECRET_CHARACTERS = 8
 
 
+@sensitive_variables()
 def call(connection: Connection, request: Request) -> Reply:
+    if connection.owner_id and not is_listed(connection.base_url):
+        raise Fault(Cause.NOT_LISTED)
     key, start = keys.decrypt(connection.encrypted_key), time.monotonic()
     try:
         completion = _complete(connection, key, request, start + connection.timeout)

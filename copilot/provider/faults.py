@@ -9,7 +9,7 @@ class Cause(models.TextChoices):
     INVALID = "invalid", _("The model’s reply did not contain a valid answer.")
     CUT_OFF = (
         "cut_off",
-        _("The model’s reply was cut off. An administrator can raise the connection’s token limit."),
+        _("The model’s reply was cut off. Whoever manages the connection can raise its token limit."),
     )
     REFUSED = "refused", _("The model refused to answer.")
     REJECTED = "rejected", _("The provider rejected the request.")
@@ -52,12 +52,15 @@ class Cause(models.TextChoices):
     INTERRUPTED = "interrupted", _("An error at the provider interrupted the reply.")
     NO_COMPLETION = "no_completion", _("The provider’s response is not a chat completion.")
     # Problems with the connection, which last until someone corrects it.
-    WRONG_KEY = "wrong_key", _("The provider does not accept the API key. An administrator can change it.")
+    WRONG_KEY = (
+        "wrong_key",
+        _("The provider does not accept the API key. Whoever manages the connection can change it."),
+    )
     LOST_KEY = (
         "lost_key",
         _(
             "The API key cannot be decrypted, because the installation’s secret key has changed. "
-            "An administrator must enter the API key again."
+            "Whoever manages the connection must enter the API key again."
         ),
     )
     NO_QUOTA = "no_quota", _("The quota at the provider is used up.")
@@ -66,14 +69,14 @@ class Cause(models.TextChoices):
         "all_rejected",
         _(
             "The provider rejects every request. "
-            "An administrator can test the connection to find the options that the provider supports."
+            "Whoever manages the connection can test it to find the options that the provider supports."
         ),
     )
     ALL_TOO_LARGE = (
         "all_too_large",
         _(
             "The request is too large for the provider even without an item’s text. "
-            "Ask an administrator to lower the connection’s token limit, or shorten the codebook."
+            "Have the connection’s token limit lowered, or shorten the codebook."
         ),
     )
     MOVED = (
@@ -81,6 +84,16 @@ class Cause(models.TextChoices):
         _("The connection has a new address. Check where the texts will be sent, then resume the run."),
     )
     GONE = "gone", _("The connection has been deleted.")
+    NOT_LISTED = (
+        "not_listed",
+        _(
+            "The connection’s host is no longer allowed for researchers’ own connections. Ask an administrator."
+        ),
+    )
+    OWNER_LEFT = (
+        "owner_left",
+        _("The run was stopped, because the connection’s owner can no longer edit this scenario."),
+    )
     # Reasons why a run with a budget stops.
     BUDGET = "budget", _("The run stopped at its budget. Raise the budget to resume it.")
     NO_PRICES = (
@@ -106,6 +119,7 @@ FINAL = {
 # Either the unit or the connection's settings can be the cause of these.
 REJECTIONS = (Cause.REJECTED, Cause.TOO_LARGE, Cause.CONTEXT_FULL)
 LASTING = {
+    Cause.NOT_LISTED,
     Cause.WRONG_KEY,
     Cause.LOST_KEY,
     Cause.NO_QUOTA,

@@ -40,7 +40,7 @@ def create_scenario(
     faults: list[Fault] = []
     items = []
     try:
-        plan = read_plan(document, warnings)
+        plan = read_plan(document, warnings, user=owner)
     except InvalidInput as refusal:
         faults += refusal.faults
     if (task_type := task_type_in(document)) and document.get("items") is not None:

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
+from copilot.models import Connection
 from evaluation.models import Ruling, RulingChange
 from labeling.models import Rater, SpanChange, Vote
 from llars.accounts import traces
@@ -45,6 +46,14 @@ def consequences_of_erasing(people: Sequence[User]) -> Consequences:
             "Join links that the person created are revoked."
         ),
         _("The person’s name in the log of the admin site, and the log entries for their own actions there."),
+    ]
+    owned = Connection.objects.filter(owner__in=people)
+    deleted += [
+        _(
+            "The model connection “%(name)s” with its key. Its runs stop. Its name, answers and votes are kept."
+        )
+        % {"name": connection}
+        for connection in owned
     ]
     kept = [
         _(

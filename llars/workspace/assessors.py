@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from copilot.forms import model_choices
 from copilot.runs.status import run_of
-from scenarios.access import authorise, lock_scenario
+from scenarios.access import User, authorise, lock_scenario
 from scenarios.db.transactions import write_transaction
 from scenarios.grants import Can
 from scenarios.lifecycle import change_settings
@@ -17,8 +17,8 @@ from scenarios.models import Scenario
 from scenarios.pages import action, refusal_as_message
 
 
-def assessors_of(scenario: Scenario) -> dict[str, Any]:
-    run, choices = run_of(scenario), model_choices()
+def assessors_of(scenario: Scenario, user: User = None) -> dict[str, Any]:
+    run, choices = run_of(scenario), model_choices(user=user)
     return {
         "run": run,
         "llm_assessors": [one for one in run.models if one.is_assessor],

@@ -78,7 +78,7 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     context = {
         **_people(access),
         **_links(request, access),
-        **assessors_of(access.scenario),
+        **assessors_of(access.scenario, access.user),
         "form": form,
         "manager_roles": inviting.manager_roles_for(access),
         "evaluation_roles": EvaluationRole.choices,

@@ -29,7 +29,7 @@ from scenarios.phase_shapes import PhaseShape
 def summary_of(wizard: Wizard) -> dict[str, Any]:
     warnings = wizard.items.warnings | wizard.data.warnings
     try:
-        plan = read_plan(wizard.document(), warnings)
+        plan = read_plan(wizard.document(), warnings, user=wizard.draft.user)
     except Refusal as refusal:
         return {"look": Look(faults=str(refusal).split("\n- "))}
     scenario, people = plan.scenario, wizard.team.roles()
@@ -94,7 +94,7 @@ def create_in_task(task: BackgroundTask, report: Reporter) -> dict[str, Any]:
 
 
 def _store(wizard: Wizard, report: Reporter, when_stored: Callable[[Scenario], None]) -> Scenario:
-    draft, plan = wizard.draft, read_plan(wizard.document(), set())
+    draft, plan = wizard.draft, read_plan(wizard.document(), set(), user=wizard.draft.user)
     items = items_of(draft, wizard.task_type, wizard.cutting, Look())
     with storing(plan, items, draft.user, report) as scenario:
         [access] = access_to(draft.user, [scenario])

@@ -85,12 +85,12 @@ class TeamStepForm(SharingForm, CopilotForm):
         self.people: dict[str, dict[str, str]] = {}
         self.fields["llm_assessors"] = forms.MultipleChoiceField(
             label=_("LLM assessors"),
-            choices=model_choices(),
+            choices=model_choices(user=owner),
             required=False,
             widget=forms.CheckboxSelectMultiple,
         )
         if task.takes_copilot:
-            self.offer_copilot(task.copilot)
+            self.offer_copilot(task.copilot, user=owner)
         self.show(settings)
         self.fields["phases"] = PhasesField(
             settings.get("phases"), items=items, has_copilot=task.takes_copilot

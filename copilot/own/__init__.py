@@ -1,0 +1,1 @@
+"""The connections that researchers add for themselves, with their own keys."""
