@@ -21,7 +21,7 @@ def may_use(user: User, connection: Connection) -> bool:
 def check_may_use(user: User, connection: Connection) -> None:
     if not may_use(user, connection):
         raise Forbidden(
-            _("“%(name)s” is the own connection of %(owner)s. Nobody else can make calls with it.")
+            _("“%(name)s” belongs to %(owner)s. Nobody else can make calls with this connection.")
             % {"name": connection.name, "owner": connection.owner},
             code="not_your_connection",
         )
