@@ -11,6 +11,7 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 
 from copilot import connections
 from copilot.connection_form import ConnectionForm
+from copilot.costs import as_money
 from copilot.models import Connection, Prompt, Run, Version
 from copilot.ownership import check_may_use
 from scenarios.admin_base import GuardedAdmin, ManagedScenarioFilter, ScopedAdmin
@@ -44,6 +45,16 @@ class ConnectionAdmin(GuardedAdmin):
         fieldsets = [
             (None, {"fields": ["name", "base_url", "model", "key", *stored_key]}),
             (_("Limits"), {"fields": ["concurrency", "timeout", "reply_tokens"]}),
+            (
+                _("Prices"),
+                {
+                    "fields": ["price_in", "price_out"],
+                    "description": _(
+                        "With prices, runs show their cost and can have a budget. Use the same currency for "
+                        "all connections. If you enter only one price, the other counts as 0."
+                    ),
+                },
+            ),
             (
                 _("Request options"),
                 {
@@ -153,9 +164,14 @@ class VersionAdmin(ScopedAdmin):
 @admin.register(Run)
 class RunAdmin(ScopedAdmin):
     scenario_path = "version__scenario"
-    list_display = ["version", "version__scenario", "state", "stop_cause", "created_at"]
+    list_display = ["version", "version__scenario", "phase", "state", "stop_cause", "cost", "created_at"]
     list_filter = [("version__scenario", ManagedScenarioFilter), "state"]
-    list_select_related = ["version__scenario"]
+    list_select_related = ["version__scenario", "phase"]
+    fields = ["version", "phase", "state", "stop_cause", "stop_detail", "cost", "budget", "created_at"]
+
+    @admin.display(description=_("Budget"))
+    def budget(self, run: Run) -> str | None:
+        return as_money(run.group.budget) if run.group and run.group.budget is not None else None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         return super().get_queryset(request).exclude(version__number=None)

@@ -22,7 +22,7 @@ class CopilotConfig(AppConfig):
         post_save.connect(owners.follow_account, settings.AUTH_USER_MODEL)
         pre_delete.connect(owners.delete_connections_of, settings.AUTH_USER_MODEL)
         scenarios.scenario_created.append(versions.follow_scenario)
-        scenarios.settings_changed += [suggestions.keep_arms, versions.follow_settings]
+        scenarios.settings_changed += [suggestions.keep_arms, versions.follow_settings, jobs.follow_roles]
         scenarios.settings_warnings.append(notices.outdated_by)
         scenarios.scenario_ending.append(versions.set_aside)
         labeling.contents_deleted.append(versions.delete_leftovers)

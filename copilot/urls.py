@@ -2,12 +2,14 @@ from django.urls import include, path
 
 from copilot import views
 from copilot.own import pages as own
+from copilot.runs.views import new_run
 
 app_name = "copilot"
 of_a_scenario = [
     path("", views.models_tab, name="page"),
     path("run/", views.run_card, name="run"),
     path("start/", views.start, name="start"),
+    path("runs/new/", new_run, name="new-run"),
     path("stop/", views.stop, name="stop"),
     path("copilot/", views.save_copilot, name="save-copilot"),
     path("prompt/", views.prompt_page, name="prompt"),

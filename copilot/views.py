@@ -16,7 +16,10 @@ from copilot.models import Draw, Job
 from copilot.notices import waiting_for_a_new_run
 from copilot.runs.control import start_run, start_trial, stop_run
 from copilot.runs.estimate import estimates_of
-from copilot.runs.status import run_of
+from copilot.runs.views import run_card as run_card
+from copilot.runs.views import run_context
+from copilot.runs.views import start as start
+from copilot.runs.views import stop as stop
 from copilot.trials import preview_of, trial_of
 from copilot.versions import current_versions
 from scenarios.access import Access, authorise
@@ -26,7 +29,6 @@ from scenarios.lifecycle import change_settings, consequences_of
 from scenarios.models import Scenario
 from scenarios.pages import action, page, posted, read_only_page, refusal_as_message, refusal_in, render_tab
 
-FAILURES_LISTED = 20
 
 
 @contextmanager
@@ -53,13 +55,6 @@ def _copilot_form(data: Any, access: Access) -> CopilotSettingsForm:
     return form
 
 
-def _run_context(access: Access) -> dict[str, Any]:
-    run = run_of(access.scenario)
-    failed = Job.objects.filter(version__in=[one.version for one in run.models], has_failed=True)
-    failures = failed.select_related("unit__item", "version").defer("unit__item__text").order_by("pk")
-    return {"access": access, "scenario": access.scenario, "run": run, "failures": failures[:FAILURES_LISTED]}
-
-
 def _models_tab(request: HttpRequest, access: Access, form: CopilotSettingsForm) -> HttpResponse:
     versions = access.scenario.model_versions.exclude(number=None).annotate(outputs=Count("suggestions"))
     context = {
@@ -67,38 +62,15 @@ def _models_tab(request: HttpRequest, access: Access, form: CopilotSettingsForm)
         "versions": versions.order_by("name", "-number"),
         "new_versions": waiting_for_a_new_run(access.scenario),
         "has_connections": connections.offered(access.user).exists(),
+        "has_several_prompts": access.scenario.prompts.count() > 1,
     }
-    return render_tab(request, access, "copilot/page.html", _run_context(access) | context)
+    return render_tab(request, access, "copilot/page.html", run_context(access) | context)
 
 
 @read_only_page
 def models_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
     return _models_tab(request, access, _copilot_form(None, access))
-
-
-@read_only_page
-def run_card(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    return render(
-        request, "copilot/run.html", _run_context(authorise(request.user, scenario_id, Can.VIEW_RESULTS))
-    )
-
-
-@page
-def start(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    access = authorise(request.user, scenario_id, Can.EDIT)
-    if request.method == "POST":
-        with refusal_as_message(request):
-            start_run(access.scenario)
-    elif estimates := estimates_of(access.scenario):
-        return render(request, "copilot/start.html", {"scenario": access.scenario, "estimates": estimates})
-    return redirect("copilot:page", scenario_id)
-
-
-@action
-def stop(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    stop_run(authorise(request.user, scenario_id, Can.EDIT).scenario)
-    return redirect("copilot:page", scenario_id)
 
 
 def _save(request: HttpRequest, access: Access, form: GuardedForm, copilot: dict[str, Any]) -> bool:

@@ -6,6 +6,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, StrictBool
 
 from copilot.runs.status import RunState
+from typing import Annotated
+from pydantic import AliasChoices, Field, StrictInt
+from scenarios import limits
+from scenarios.shapes import Name, Number
+
+# A phase's id or name.
+PhaseKey = StrictInt | Name
 
 
 class Row(BaseModel):
@@ -22,6 +29,8 @@ class ConnectionRow(Row):
     host: str
     concurrency: int
     is_own: bool
+    price_in: float | None
+    price_out: float | None
 
 
 class Counts(Row):
@@ -31,19 +40,48 @@ class Counts(Row):
     total: int
     tokens: int
     message: str
+    cost: float | None
+    cost_is_estimated: bool
 
 
 class ModelState(Counts):
     name: str
+    prompt: str
     prompt_version: int
     is_copilot: bool
     is_assessor: bool
     paused_until: datetime | None
 
 
+class RunRow(ModelState):
+    phase: int | None = Field(validation_alias=AliasChoices("phase_id", "phase"))
+    is_at_its_budget: bool
+    budget: float | None
+    budget_left: float | None
+
+
+class RunRequest(BaseModel):
+    # A misspelt key must not start a larger run than was meant, or one without a budget.
+    model_config = ConfigDict(extra="forbid")
+
+    phase: PhaseKey | Annotated[list[PhaseKey], Field(min_length=1)] | None = None
+    prompts: list[Name] | None = None
+    models: Annotated[list[Name], Field(max_length=limits.MODELS_PER_SCENARIO)] | None = None
+    budget: Annotated[Number, Field(ge=0, allow_inf_nan=False)] | None = None
+
+
+class EstimateQuery(BaseModel):
+    """Each parameter may be repeated."""
+
+    phase: list[str] | None = None
+    prompt: list[str] | None = None
+    model: list[str] | None = None
+
+
 class LlmState(Counts):
     seconds_left: int | None
     models: list[ModelState]
+    runs: list[RunRow]
 
 
 class ModelEstimate(Row):
@@ -53,9 +91,13 @@ class ModelEstimate(Row):
     calls: int
     prompt_tokens: int
     reply_tokens: int
+    prompt: str
+    phase: int | None = Field(validation_alias=AliasChoices("phase_id", "phase"))
+    cost: float | None
 
 
 class Estimates(BaseModel):
+    cost: float | None
     results: list[ModelEstimate]
 
 
@@ -64,6 +106,7 @@ class OnUnit(BaseModel):
     item_id: str
     span_id: str | None
     name: str
+    prompt: str | None
     prompt_version: int
     raw_reply: str
 
@@ -77,6 +120,7 @@ class Output(OnUnit):
     prompt_tokens: int | None
     reply_tokens: int | None
     time_ms: int | None
+    cost: float | None
     created_at: datetime
 
 

@@ -32,6 +32,10 @@ class RunGroup(models.Model):
     def __str__(self) -> str:
         return f"Run group {self.pk}"
 
+    @property
+    def left(self) -> float | None:
+        return None if self.budget is None else max(round(self.budget - self.spent, 12), 0)
+
 
 class Run(models.Model):
     """An order to get answers from a version. The answers belong to the version, so none is paid twice."""

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from copilot.models import Job, Lane, Lease
 from copilot.runs import leases
+from copilot.runs.budgets import Reservations
 from copilot.runs.calls import Call, calls_for, versions_of
 from copilot.runs.choosing import next_jobs
 from copilot.runs.jobs import open_jobs
@@ -26,6 +27,7 @@ class Batch:
     def __init__(self, lease: Lease, *, is_short: bool) -> None:
         self.lease, self.is_short = lease, is_short
         self.ready: deque[Call] = deque()
+        self.reservations = Reservations()
         self.share = 0
         self.paused_until: datetime | None = None
         self.doubts_the_provider = False
@@ -59,7 +61,11 @@ class Batch:
         versions = versions_of([*new, *(call.job for call in self.ready)])
         # The key or the token limit may have changed.
         kept = [call.under(versions[call.version.pk]) for call in self.ready if call.version.pk in versions]
-        self.ready = deque(sorted([*kept, *calls_for(new, versions)], key=lambda call: call.job.can_wait))
+        calls = sorted([*kept, *calls_for(new, versions)], key=lambda call: call.job.can_wait)
+        self.ready = deque(self.reservations.admit(self.lease, calls, taken))
+        if len(self.ready) < len(calls):
+            with write_transaction():
+                leases.give_back({call.job.pk for call in {*calls} - {*self.ready}}, self.lease)
 
     def follow_completed_calls(self, in_flight: int) -> None:
         """Frees the slots beyond the share, and notices another worker's pause. Call it in a transaction."""
@@ -90,8 +96,9 @@ class Batch:
     def _keep(self, size: int) -> None:
         """Keeps up to so many prepared calls whose run is still on, and gives the other jobs back."""
         keys = [call.job.pk for call in self.ready]
-        still_open = set(open_jobs().filter(pk__in=keys).values_list("pk", flat=True)) if keys else set()
-        self.ready = deque([call for call in self.ready if call.job.pk in still_open][:size])
+        still_open = dict(open_jobs().filter(pk__in=keys).values_list("pk", "run")) if keys else {}
+        kept = [call for call in self.ready if still_open.get(call.job.pk) == call.job.run_id]
+        self.ready = deque(kept[:size])
         leases.give_back({*keys} - {call.job.pk for call in self.ready}, self.lease)
 
     def _take_jobs(self, lane: Lane, size: int, taken: Collection[int], others: list[Lease]) -> list[Job]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from copilot.costs import cost_of_call
 from copilot.models import Connection, Job, Lane, Version
 from copilot.prompts.spec import Spec
 from copilot.provider.client import call
@@ -41,6 +42,8 @@ class Call:
     is_in_doubt: bool = False
     follows_an_answer: bool = False
     reply: Reply | None = None
+    # Null without a reply, or without prices.
+    cost: float | None = None
     answer: Any = None
     fault: Fault | None = None
 
@@ -54,6 +57,7 @@ class Call:
         try:
             KINDS[self.job.kind].check(self)
             self.reply = Reply(**self.job.reply) if self.job.reply else self._send()
+            self.cost = cost_of_call(self.connection, self.request, self.reply)
             self.answer = KINDS[self.job.kind].read(self, self.reply)
         except Fault as fault:
             self.fault = self._blamed(fault)

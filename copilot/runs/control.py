@@ -1,5 +1,10 @@
 """Starts and stops a scenario's runs and trials."""
 
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from math import isfinite
+
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot.call_settings import settings_of
@@ -7,6 +12,15 @@ from copilot.models import Connection
 from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause
 from copilot.runs import jobs
+from copilot.models import Run, RunGroup, Version
+from copilot.runs.budgets import stop_if_used_up
+from copilot.runs.scope import Phases, Scope, scope_of
+from copilot.versions import versions_for
+from labeling.models import Phase
+from scenarios.access import Access, User, refresh_scenario
+from scenarios.errors import InvalidInput
+from scenarios.grants import Can
+from scenarios.lifecycle import change_settings
 from copilot.runs.estimate import spread_over
 from copilot.versions import current_versions, follow_scenario
 from labeling.items.locks import lock_items
@@ -20,24 +34,105 @@ from scenarios.tasktypes.prompting import Prompting
 TRIAL_UNITS = 5
 
 
-def start_run(scenario: Scenario) -> None:
+def start_run(
+    scenario: Scenario,
+    *,
+    phase: Phases = None,
+    prompts: Sequence[str] = (),
+    models: Sequence[str] = (),
+    budget: float | Decimal | None = None,
+    by: User | None = None,
+) -> RunGroup:
+    """Starts or resumes a run for each prompt, model and phase, and retries their failed calls.
+
+    `budget` is for all of them together, and includes what they have spent. `by` is the user who asks.
+    """
     with write_transaction():
-        scenario = _not_archived(scenario)
-        follow_scenario(scenario)
-        versions = current_versions(scenario)
-        if not versions:
-            raise Conflict(_("This scenario has neither a co-pilot nor an LLM assessor."), code="no_models")
-        # A simulated co-pilot does not prevent a real LLM assessor from running.
-        for version in [
-            one for one in versions if not (one.connection and one.connection.is_simulated)
-        ] or versions:
-            _check_callable(version.name, version.connection)
-            jobs.start(version)
+        locked = _not_archived(scenario)
+        scope = scope_of(locked, phase, prompts, models, by)
+        if adds_assessors := scope.assessors != locked.llm_assessors:
+            access = Access(by, locked, None, frozenset({Can.EDIT}))
+            change_settings(access, {"llm_assessors": scope.assessors}, set())
+        follow_scenario(locked)
+        versions = _callable_versions(locked, scope)
+        amount = _checked_budget(budget, versions)
+        runs = [_run_of(locked, one, part) for one in versions for part in scope.phases_of(one.name)]
+        earlier = _group_of(runs)
+        for run in runs:
+            # Labelling the corpus must not change the test score by asking again where the model failed.
+            jobs.resume(run, retries=bool(earlier) or len(scope.phases) == 1)
+        group = earlier or RunGroup(scenario=locked, spent=spent_before(runs))
+        group.budget, group.started_at = amount, timezone.now()
+        group.is_selective = bool(scope.phases != [None] or prompts or models)
+        group.save()
+        group.runs.add(*runs)
+        locked.run_groups.filter(runs=None).delete()
+        stop_if_used_up(group)
+        jobs.record_uses(list(group.runs.select_related("version")), Unit.objects.filter(item__scenario=locked))
+    if adds_assessors:
+        refresh_scenario(scenario)
+    return group
 
 
-def stop_run(scenario: Scenario) -> None:
+def _callable_versions(scenario: Scenario, scope: Scope) -> list[Version]:
+    if not scenario.model_names:
+        raise Conflict(_("This scenario has neither a co-pilot nor an LLM assessor."), code="no_models")
+    if not scope.models:
+        words = _(
+            "“%(name)s” serves only as the co-pilot, which is off in this phase. "
+            "Name the models to run, or add an LLM assessor."
+        )
+        raise Conflict(words % {"name": scenario.copilot_model}, code="no_models")
+    versions = versions_for(scenario, scope.prompts, scope.models)
+    # A simulated co-pilot does not prevent a real LLM assessor from running.
+    versions = [one for one in versions if not (one.connection and one.connection.is_simulated)] or versions
+    for version in versions:
+        _check_callable(version.name, version.connection)
+    return versions
+
+
+def _checked_budget(budget: float | Decimal | None, versions: Sequence[Version]) -> float | None:
+    if budget is None:
+        return None
+    if not (isfinite(budget) and budget >= 0):
+        raise InvalidInput(_("The budget must be a number that is 0 or more."), field="budget")
+    if names := sorted({one.name for one in versions if not (one.connection and one.connection.has_prices)}):
+        words = _(
+            "A budget needs prices, and there are none for %(names)s. "
+            "Enter the prices of the connection, or start without a budget."
+        )
+        raise InvalidInput(words % {"names": ", ".join(names)}, code="no_prices", field="budget")
+    return float(budget)
+
+
+def _run_of(scenario: Scenario, version: Version, phase: Phase | None) -> Run:
+    run = version.runs.filter(phase=phase).last() or Run(version=version, phase=phase)
+    run.is_for_copilot = version.name not in scenario.llm_assessors
+    run.save()
+    return run
+
+
+def _group_of(runs: Sequence[Run | None]) -> RunGroup | None:
+    """Returns the group that has exactly these runs."""
+    group = runs[0].group if runs and runs[0] else None
+    return group if group and set(group.runs.all()) == set(runs) else None
+
+
+def spent_before(runs: Sequence[Run | None]) -> float:
+    """Returns what already counts against a budget for these runs. None stands for a new run."""
+    if group := _group_of(runs):
+        return group.spent
+    return sum(run.cost for run in runs if run and run.jobs.filter(has_failed=False).exists())
+
+
+def stop_run(scenario: Scenario, runs: Collection[int] | None = None) -> None:
+    """Stops all of the scenario's runs and its trial, or only the runs with these keys."""
     with write_transaction():
-        jobs.stop(lock_scenario(scenario).model_versions.all())
+        versions = lock_scenario(scenario).model_versions.all()
+        if runs is None:
+            jobs.stop(versions)
+        else:
+            jobs.stop_runs(Run.objects.filter(pk__in=runs, version__in=versions))
 
 
 def start_trial(scenario: Scenario, name: str, prompting: Prompting) -> None:

@@ -1,18 +1,26 @@
-"""Estimates the calls and tokens of a run before it is started."""
+"""Estimates the calls, tokens and cost of a run before it is started."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from copilot.models import Version
 from copilot.prompts.material import materials_of
 from copilot.prompts.request import request_for
 from copilot.prompts.spec import Spec
-from copilot.versions import current_versions
+from copilot.costs import CHARACTERS_PER_TOKEN as CHARACTERS_PER_TOKEN
+from copilot.costs import DECIMALS, USUAL_REPLY_TOKENS, tokens_in
+from copilot.models import Run
+from copilot.prompts.material import Material
+from copilot.runs.coverage import covered, units_of
+from copilot.runs.scope import Phases, scope_of
+from copilot.versions import preview_versions
+from labeling.models import Phase
+from scenarios.access import User
 from labeling.models import Unit
 from scenarios.models import Scenario
 
 SAMPLE = 50
-CHARACTERS_PER_TOKEN = 3.5
-USUAL_REPLY_TOKENS = 100
 
 
 @dataclass(frozen=True)
@@ -23,41 +31,83 @@ class Estimate:
     calls: int
     prompt_tokens: int
     reply_tokens: int
+    prompt: str = ""
+    phase: Phase | None = None
+    # None without prices.
+    cost: float | None = None
+    # The run that the start would resume.
+    run: Run | None = None
+
+    @property
+    def phase_id(self) -> int | None:
+        return self.phase.pk if self.phase else None
 
 
 def spread_over(scenario: Scenario, count: int) -> list[int]:
     """Returns the ids of up to `count` evenly spaced units, the same ones each time."""
     keys = list(Unit.objects.filter(item__scenario=scenario).order_by("pk").values_list("pk", flat=True))
+    return _spread(keys, count)
+
+
+def _spread(keys: Sequence[int], count: int) -> list[int]:
     return list(
         dict.fromkeys(keys[(2 * n + 1) * len(keys) // (2 * count)] for n in range(count if keys else 0))
     )
 
 
-def estimates_of(scenario: Scenario) -> list[Estimate]:
-    units = Unit.objects.filter(item__scenario=scenario).count()
-    materials = materials_of(scenario.task, "", spread_over(scenario, SAMPLE)).values()
-    estimates = []
-    for version in current_versions(scenario):
-        if version.connection and not version.connection.is_simulated:
-            requests = [request_for(scenario.task, Spec(**version.spec), one) for one in materials]
-            characters = sum(len(one.system) + len(one.user) for one in requests) / max(1, len(requests))
-            calls = units - version.suggestions.count()
-            prompt, reply = _tokens_per_call(version, characters)
+def estimates_of(
+    scenario: Scenario,
+    *,
+    phase: Phases = None,
+    prompts: Sequence[str] = (),
+    models: Sequence[str] = (),
+    by: User | None = None,
+) -> list[Estimate]:
+    """Estimates what `start_run` would send with these arguments. It leaves out the units with an answer."""
+    scope, estimates = scope_of(scenario, phase, prompts, models, by), []
+
+    @cache
+    def sample(key: int | None, is_for_copilot: bool) -> tuple[int, list[Material]]:
+        keys = list(units_of(scenario, key, is_for_copilot).order_by("pk").values_list("pk", flat=True))
+        return len(keys), list(materials_of(scenario.task, "", _spread(keys, SAMPLE)).values())
+
+    for version in preview_versions(scenario, scope.prompts, scope.models):
+        if not (connection := version.connection) or connection.is_simulated:
+            continue
+        spec = Spec(**version.spec)
+        for part in scope.phases_of(version.name):
+            coverage = (part.pk if part else None, version.name not in scope.assessors)
+            units, materials = sample(*coverage)
+            lengths = [tokens_in(request_for(scenario.task, spec, one)) for one in materials]
+            answers = version.suggestions.filter(covered(*coverage, "unit__item__")) if version.pk else None
+            calls = units - (0 if answers is None else answers.count())
+            prompt, reply = (calls * tokens for tokens in _tokens_per_call(version, lengths))
+            cost = connection.cost(prompt, reply)
             estimates.append(
                 Estimate(
                     version.name,
                     version.spec["model"],
-                    version.connection.host,
+                    connection.host,
                     calls,
-                    round(calls * prompt),
-                    round(calls * reply),
+                    round(prompt),
+                    round(reply),
+                    version.prompt.name if version.prompt else "",
+                    part,
+                    None if cost is None else round(cost, DECIMALS),
+                    version.runs.filter(phase=part).last() if version.pk else None,
                 )
             )
     return estimates
 
 
-def _tokens_per_call(version: Version, characters: float) -> tuple[float, float]:
+def expected_cost(estimates: Sequence[Estimate]) -> float | None:
+    """Returns the total, or None unless every model has prices."""
+    costs = [one.cost for one in estimates if one.cost is not None]
+    return round(sum(costs), DECIMALS) if costs and len(costs) == len(estimates) else None
+
+
+def _tokens_per_call(version: Version, lengths: Sequence[float]) -> tuple[float, float]:
     """Returns the input and output tokens per call, from the provider's counts or else the prompt length."""
     if version.calls >= SAMPLE and version.prompt_tokens:
         return version.prompt_tokens / version.calls, version.reply_tokens / version.calls
-    return characters / CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS
+    return sum(lengths) / max(1, len(lengths)), USUAL_REPLY_TOKENS

@@ -1,10 +1,14 @@
 """Creates and deletes jobs, and starts and stops runs. Call these functions in a transaction."""
 
-from django.db import connection
-from django.db.models import Exists, OuterRef, QuerySet, Value
+from collections.abc import Sequence
 
-from copilot.models import Job, Run, Suggestion, Version
-from labeling.models import Unit
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, QuerySet, Value
+
+from copilot.held_out import record_use
+from copilot.models import Job, Lease, Run, Suggestion, Version
+from copilot.runs.coverage import covered, units_of
+from labeling.models import Phase, Unit
 from scenarios.db.transactions import large_write
 from scenarios.models import Scenario
 
@@ -34,16 +38,112 @@ def add_jobs(run: Run, units: QuerySet[Unit], *, can_wait: bool = True) -> None:
 
 
 def follow_units(scenario: Scenario, units: QuerySet[Unit], is_urgent: bool) -> None:
-    for run in Run.objects.filter(version__scenario=scenario, version__is_current=True):
-        add_jobs(run, units, can_wait=not is_urgent)
+    """Gives the new units to the runs that cover them."""
+    runs = _current_runs(scenario)
+    if _leave_to_copilot(scenario, runs):
+        _share_out(scenario, runs)
+    for run in runs:
+        add_jobs(run, units.filter(covered(run.phase_id, run.is_for_copilot)), can_wait=not is_urgent)
+    record_uses(runs, units)
+
+
+def follow_phases(scenario: Scenario) -> None:
+    """Updates the jobs after items have changed their phase, or a phase has changed or been deleted."""
+    runs = _current_runs(scenario)
+    _leave_to_copilot(scenario, runs)
+    _share_out(scenario, runs)
+    record_uses(runs, Unit.objects.filter(item__scenario=scenario))
+
+
+def follow_roles(_before: Scenario, scenario: Scenario) -> None:
+    runs = _current_runs(scenario)
+    if _leave_to_copilot(scenario, runs):
+        _share_out(scenario, runs)
+
+
+def _current_runs(scenario: Scenario) -> list[Run]:
+    """Returns the runs in the order of their claim to a unit: started before stopped, then the newest."""
+    runs = Run.objects.filter(version__scenario=scenario, version__is_current=True).select_related("version")
+    return list(runs.order_by("state", F("group__started_at").desc(nulls_last=True), "-pk"))
+
+
+def _leave_to_copilot(scenario: Scenario, runs: Sequence[Run]) -> bool:
+    """Limits the runs of models that are no LLM assessors. Returns whether that changed any.
+
+    Only a new start lifts the limit, so that a change of roles cannot spend the test sample and the corpus.
+    """
+    changed = [run for run in runs if not (run.is_for_copilot or run.version.name in scenario.llm_assessors)]
+    for run in changed:
+        run.is_for_copilot = True
+        run.save(update_fields=["is_for_copilot"])
+    return bool(changed)
+
+
+def _share_out(scenario: Scenario, runs: Sequence[Run]) -> None:
+    """Gives each covered unit without an answer a job in a run that covers it, and deletes the other jobs."""
+    partial = [run for run in runs if run.phase_id or run.is_for_copilot]
+    for run in partial:
+        run.jobs.exclude(unit__in=_units(run)).update(run=None)
+    for run in runs:
+        _adopt(run)
+    for run in partial:
+        add_jobs(run, _units(run))
+    # The others have failed or been paid for, or their call may be in flight.
+    untouched = Job.objects.filter(run=None, cause="", reply__isnull=True).exclude(lease__in=Lease.objects.all())
+    untouched.filter(version__in=scenario.model_versions.all()).delete()
+
+
+def _units(run: Run) -> QuerySet[Unit]:
+    return units_of(run.version.scenario_id, run.phase_id, run.is_for_copilot)
+
+
+def _take(run: Run, jobs: QuerySet[Job]) -> None:
+    jobs = jobs.filter(covered(run.phase_id, run.is_for_copilot, "unit__item__"), version=run.version_id)
+    with large_write():
+        jobs.update(run=run)
+
+
+def _adopt(run: Run) -> None:
+    """Takes the covered jobs that have no run and, if the run is started, those of stopped runs."""
+    _take(run, Job.objects.filter(run=None))
+    stopped = list(Run.objects.filter(version=run.version_id, state=Run.State.STOPPED))
+    if stopped and run.state == Run.State.ON:
+        _take(run, Job.objects.filter(run__in=stopped))
+
+
+def record_uses(runs: Sequence[Run], units: QuerySet[Unit]) -> None:
+    """Records a use of the test phase for each started run that covers one of its units among these."""
+    started = [run for run in runs if run.state == Run.State.ON and not run.is_for_copilot]
+    tested = units.filter(item__phase__purpose=Phase.Purpose.TEST).values_list("item__phase", flat=True)
+    for phase in tested.order_by()[:1] if started else ():
+        for run in started:
+            if run.phase_id in (None, phase):
+                record_use(run.version)
 
 
 def start(version: Version) -> None:
-    """Starts or resumes the version's run, and retries its failed jobs."""
-    run = version.run_for_new_jobs()
-    add_jobs(run, Unit.objects.filter(item__scenario=version.scenario_id))
-    run.jobs.exclude(cause="").update(has_failed=False, tries=0, waits=0, not_before=None)
-    Run.objects.filter(pk=run.pk).update(state=Run.State.ON, stop_cause="", stop_detail="")
+    """Starts or resumes the version's run on the whole scenario, and retries its failed jobs."""
+    resume(version.run_for_new_jobs())
+
+
+def resume(run: Run, *, retries: bool = True) -> None:
+    """Starts or resumes a run. It takes over the jobs that the version's other runs have for its units."""
+    if run.is_for_copilot:
+        run.jobs.exclude(unit__in=_units(run)).update(run=None)
+    _take(run, Job.objects.exclude(run=run))
+    add_jobs(run, _units(run))
+    if retries:
+        run.jobs.exclude(cause="").update(has_failed=False, tries=0, waits=0, not_before=None)
+    run.state, run.stop_cause, run.stop_detail = Run.State.ON, "", ""
+    run.save(update_fields=["state", "stop_cause", "stop_detail"])
+
+
+def stop_runs(runs: QuerySet[Run], cause: str = "") -> None:
+    """Stops these runs. Their jobs go to the started runs that also cover them."""
+    if versions := list(runs.filter(state=Run.State.ON).values_list("version", flat=True)):
+        runs.filter(state=Run.State.ON).update(state=Run.State.STOPPED, stop_cause=cause, stop_detail="")
+        for other in Run.objects.filter(version__in=versions, state=Run.State.ON):
+            _adopt(other)
 
 
 def stop(versions: QuerySet[Version], cause: str = "", detail: str = "") -> None:

@@ -86,6 +86,7 @@ def _suggestion(call: "Call", reply: Reply) -> Suggestion:
         prompt_tokens=reply.prompt_tokens,
         reply_tokens=reply.reply_tokens,
         time_ms=reply.time_ms,
+        cost=None if call.cost is None else call.job.cost + call.cost,
         **vars(call.answer),
     )
 

@@ -13,11 +13,11 @@ from django.utils import timezone
 from copilot.models import Job, Version
 from copilot.provider.faults import FINAL, LASTING, PASSING, Cause, Fault
 from copilot.runs import jobs
+from copilot.runs.budgets import charge, lock_scenarios_of
 from copilot.runs.calls import Call
 from copilot.runs.kinds import KINDS
 from copilot.runs.leases import unlocked
 from copilot.runs.pacing import backoff, pace
-from scenarios.models import Scenario
 
 TRIES = {**dict.fromkeys(FINAL, 1), **dict.fromkeys(PASSING, 5)}
 TRIES_FOR_A_BAD_REPLY = 3
@@ -28,6 +28,7 @@ FEWEST_WAITS = 5
 TIME_WITHOUT_A_PAUSE = timedelta(minutes=1)
 # After this many rejections without any answer, the problem is unlikely to be in the units.
 REJECTIONS_THAT_STOP = 10
+NOTED = ("cause", "detail", "raw_reply", "tries", "waits", "has_failed", "not_before", "reply", "lease", "cost")
 
 
 def keep_replies(calls: Sequence[Call]) -> None:
@@ -40,9 +41,8 @@ def keep_replies(calls: Sequence[Call]) -> None:
 
 def record(calls: Sequence[Call]) -> None:
     """Stores the results in the caller's transaction. Each job exists once, so none is stored twice."""
+    lock_scenarios_of(calls)
     if connection.features.has_select_for_update:
-        scenarios = Scenario.objects.filter(pk__in={call.version.scenario_id for call in calls})
-        list(scenarios.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         for name, kind in KINDS.items():
             kind.lock([call.job for call in calls if call.job.kind == name])
     groups = defaultdict(list)
@@ -50,6 +50,7 @@ def record(calls: Sequence[Call]) -> None:
         groups[call.connection.pk, call.version.pk, call.job.kind].append(call)
     for (connection_id, key, _kind), group in sorted(groups.items()):
         _record(key, group, pace(connection_id, group))
+    charge(calls)
 
 
 def _record(key: int, calls: Sequence[Call], blamed: dict[Call, datetime]) -> None:
@@ -91,7 +92,9 @@ def _note(call: Call, fault: Fault, alone_since: datetime | None) -> None:
     elif fault.cause in PASSING:
         job.not_before = now + timedelta(seconds=2 ** (job.tries - 1) * random.uniform(1, 1.25))
     job.reply = job.lease = None
-    job.save()
+    job.cost += call.cost or 0
+    # Another run may have taken the job over during the call.
+    job.save(update_fields=NOTED)
     if fault.cause == Cause.REJECTED and version.filter(calls=0).exists():
         rejected = call.version.jobs.filter(has_failed=True, cause=Cause.REJECTED)
         if rejected.count() >= REJECTIONS_THAT_STOP:

@@ -159,8 +159,9 @@ class _Worker:
                 calls.append(self.completed.get_nowait())
         self.in_flight.difference_update(calls)
         self.unrecorded += calls
-        if any(call.fault for call in calls):
-            # The fault may pause the connection or stop the run, and its job may be the next one.
+        if any(call.fault or self.batch.reservations.is_exceeded_by(call) for call in calls):
+            # The fault may pause the connection or stop the run, and its job may be the next one. After a
+            # call that cost more than expected, the budget may no longer pay for the prepared calls.
             self._record()
             self.batch.give_back()
             self.batch.refreshed = float("-inf")

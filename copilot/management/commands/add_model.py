@@ -27,6 +27,8 @@ class Command(base.Command):
             help="maximum number of calls at the same time, across all runs (default 4)",
         )
         parser.add_argument("--timeout", type=int, help="timeout for one call, in seconds (default 120)")
+        parser.add_argument("--price-in", help="price per million input tokens, in any one currency")
+        parser.add_argument("--price-out", help="price per million output tokens, in the same currency")
         parser.add_argument(
             "--api-key-stdin", action="store_true", help="read the API key from standard input"
         )
@@ -39,7 +41,10 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         texts = {field: options[field].strip() for field in ("name", "base_url", "model")}
         numbers = {
-            field: options[field] for field in ("concurrency", "timeout") if options[field] is not None
+            # As text, a price that a script passes as a float keeps its digits.
+            field: str(options[field])
+            for field in ("concurrency", "timeout", "price_in", "price_out")
+            if options[field] is not None
         }
         connection = Connection(**texts, **numbers)
         try:
@@ -58,6 +63,8 @@ class Command(base.Command):
                 raise CommandError("The connection was not added.")
         save_connection(connection, key)
         self.tell(f"Added “{connection}”. Runs that use it will send their texts to {connection.host}.")
+        if ("price_in" in numbers) != ("price_out" in numbers):
+            self.tell("Only one of --price-in and --price-out was given. The other price counts as 0.")
         if options["test"]:
             try:
                 self.tell(try_connection(connection))
