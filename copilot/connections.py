@@ -67,13 +67,15 @@ def save_connection(connection: Connection, key: str | None = None) -> None:
 def _update_versions(connection: Connection, *, has_moved: bool) -> None:
     current = Version.objects.filter(name=connection.name, is_current=True)
     for scenario in Scenario.objects.filter(pk__in=current.values("scenario")).order_by("pk"):
-        before = current.filter(scenario=scenario, runs__state=Run.State.ON).first()
+        started = Run.objects.filter(version__in=current.filter(scenario=scenario), state=Run.State.ON)
+        before = [(run, run.version) for run in started.select_related("version")]
         versions.follow_scenario(lock_scenario(scenario))
-        after = current.filter(scenario=scenario).first()
-        # A run goes on if only the call settings of a version without replies have changed. After a move,
-        # it is stopped below, so that its page says why.
-        if before and after and not after.run and (has_moved or (before, before.spec) == (after, after.spec)):
-            jobs.start(after)
+        for run, old in before:
+            new = current.filter(scenario=scenario, prompt=old.prompt_id).first()
+            # A run goes on if only the call settings of a version without replies have changed. After a move,
+            # it is stopped below, so that its page says why.
+            if new and (has_moved or (old, old.spec) == (new, new.spec)):
+                jobs.continue_with(new, run)
     if has_moved:
         # The people who started these runs agreed only to the old host.
         jobs.stop(connection.versions.all(), Cause.MOVED)

@@ -68,8 +68,11 @@ def waiting_for_a_new_run(scenario: Scenario) -> list[Version]:
 def units_without_suggestions(scenario: Scenario) -> dict[int, int]:
     """Returns, by phase id, for how many units the co-pilot has no suggestion and is not making one."""
     version = next((one for one in current_versions(scenario) if one.name == scenario.copilot_model), None)
-    if version is None or version.state == Version.State.ON:
+    if version is None:
+        return {}
+    started = [run.phase_id for run in version.runs.all() if run.state == Version.State.ON]
+    if None in started:
         return {}
     suggested = Suggestion.objects.filter(version=version, unit=OuterRef("pk"))
     units = Unit.objects.filter(~Exists(suggested), item__scenario=scenario, item__phase__copilot=True)
-    return dict(units.order_by().values_list("item__phase").annotate(Count("pk")))
+    return dict(units.exclude(item__phase__in=started).order_by().values_list("item__phase").annotate(Count("pk")))

@@ -12,6 +12,7 @@ from copilot.models import Connection
 from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause
 from copilot.runs import jobs
+from copilot.ownership import check_may_use
 from copilot.models import Run, RunGroup, Version
 from copilot.runs.budgets import stop_if_used_up
 from copilot.runs.scope import Phases, Scope, scope_of
@@ -53,8 +54,7 @@ def start_run(
         if adds_assessors := scope.assessors != locked.llm_assessors:
             access = Access(by, locked, None, frozenset({Can.EDIT}))
             change_settings(access, {"llm_assessors": scope.assessors}, set())
-        follow_scenario(locked)
-        versions = _callable_versions(locked, scope)
+        versions = _callable_versions(locked, scope, by)
         amount = _checked_budget(budget, versions)
         runs = [_run_of(locked, one, part) for one in versions for part in scope.phases_of(one.name)]
         earlier = _group_of(runs)
@@ -74,7 +74,7 @@ def start_run(
     return group
 
 
-def _callable_versions(scenario: Scenario, scope: Scope) -> list[Version]:
+def _callable_versions(scenario: Scenario, scope: Scope, by: User) -> list[Version]:
     if not scenario.model_names:
         raise Conflict(_("This scenario has neither a co-pilot nor an LLM assessor."), code="no_models")
     if not scope.models:
@@ -87,7 +87,7 @@ def _callable_versions(scenario: Scenario, scope: Scope) -> list[Version]:
     # A simulated co-pilot does not prevent a real LLM assessor from running.
     versions = [one for one in versions if not (one.connection and one.connection.is_simulated)] or versions
     for version in versions:
-        _check_callable(version.name, version.connection)
+        check_may_use(by, _check_callable(version.name, version.connection))
     return versions
 
 

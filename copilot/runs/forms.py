@@ -8,7 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot.forms import model_choices
 from copilot.models import Prompt, RunGroup
-from copilot.prompts.named import chosen_prompt
+from copilot.versions import chosen_prompt
+from copilot.runs.scope import scope_of
 from labeling.models import Phase
 from scenarios.access import Access
 from scenarios.fields import PlainForm
@@ -46,7 +47,7 @@ class RunForm(BudgetForm):
         names = dict.fromkeys([Prompt.DEFAULT, *scenario.prompts.order_by("pk").values_list("name", flat=True)])
         fields["phase"].choices = [*phases, (ALL_ITEMS, _("All items"))]
         fields["prompt"].choices = [(name, name) for name in names]
-        fields["model"].choices = model_choices(scenario.model_names)
+        fields["model"].choices = model_choices(scenario.model_names, user=access.user)
 
     def selection(self) -> dict[str, Any] | None:
         """Returns the arguments of `start_run` and `estimates_of`, or None while a choice is missing."""
@@ -70,7 +71,7 @@ def preselected(access: Access, query: QueryDict) -> QueryDict:
     data.setlist("phase", [test, corpus] if test and corpus and keys == [corpus] else keys)
     prompt, ticked = chosen_prompt(scenario), [phases[key] for key in keys if key in phases]
     data.setlistdefault("prompt", [prompt.name])
-    models = scenario.model_names if not ticked or any(one.copilot for one in ticked) else scenario.llm_assessors
+    models = scope_of(scenario, ticked, (), (), access.user).models
     is_held_out = any(one.purpose in Phase.HELD_OUT for one in ticked)
     if is_held_out and prompt.chosen_model in scenario.model_names:
         models = [prompt.chosen_model]

@@ -126,6 +126,13 @@ def start(version: Version) -> None:
     resume(version.run_for_new_jobs())
 
 
+def continue_with(version: Version, ended: Run) -> None:
+    """Gives the version a run like one that has ended, with the same phase and budget, unless it has one."""
+    if not version.runs.filter(phase=ended.phase_id).exists():
+        same = {name: getattr(ended, name) for name in ("phase_id", "is_for_copilot", "group_id")}
+        resume(version.runs.create(**same))
+
+
 def resume(run: Run, *, retries: bool = True) -> None:
     """Starts or resumes a run. It takes over the jobs that the version's other runs have for its units."""
     if run.is_for_copilot:

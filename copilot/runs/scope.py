@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from copilot import connections
-from copilot.models import Prompt
-from copilot.prompts.named import chosen_prompt
+from copilot.models import Connection
+from copilot.ownership import may_use, usable_by
+from copilot.versions import chosen_prompt, prompt_named
+from scenarios.access import User
 from labeling.models import Phase
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
@@ -30,20 +31,21 @@ class Scope:
         return [one for one in self.phases if one is None or one.copilot or model in self.assessors]
 
 
-def scope_of(scenario: Scenario, phase: Phases, prompts: Sequence[str], models: Sequence[str]) -> Scope:
+def scope_of(scenario: Scenario, phase: Phases, prompts: Sequence[str], models: Sequence[str], by: User) -> Scope:
     """A named model becomes an LLM assessor if it could not be run otherwise."""
     given = [] if phase is None else [phase] if isinstance(phase, Phase | int | str) else phase
     phases = list(dict.fromkeys(find_phase(scenario, one) for one in given))
-    _check_names(scenario, prompts, models)
+    _check_models(scenario, models, by)
     suits_copilot = all(one.copilot for one in phases)
     added = [name for name in models if not (name == scenario.copilot_model and suits_copilot)]
     assessors = list(dict.fromkeys([*scenario.llm_assessors, *added]))
     has_copilot = not phases or any(one.copilot for one in phases)
     usual = [name for name in scenario.model_names if has_copilot or name in assessors]
+    of_others = {one.name for one in Connection.objects.filter(name__in=usual) if not may_use(by, one)}
     return Scope(
         [*phases] or [None],
-        list(dict.fromkeys(prompts)) or [chosen_prompt(scenario).name],
-        list(dict.fromkeys(models)) or usual,
+        [prompt_named(scenario, name).name for name in dict.fromkeys(prompts)] or [chosen_prompt(scenario).name],
+        list(dict.fromkeys(models)) or [name for name in usual if name not in of_others] or usual,
         assessors,
     )
 
@@ -61,12 +63,8 @@ def find_phase(scenario: Scenario, given: PhaseRef) -> Phase:
     raise InvalidInput(words, field="phase")
 
 
-def _check_names(scenario: Scenario, prompts: Sequence[str], models: Sequence[str]) -> None:
-    known = {Prompt.DEFAULT, *scenario.prompts.values_list("name", flat=True)} if prompts else set()
-    for name in prompts:
-        if name not in known:
-            words = _("The scenario has no prompt “%(name)s”. Its prompts are: %(names)s.")
-            raise InvalidInput(words % {"name": name, "names": ", ".join(sorted(known))}, field="prompts")
+def _check_models(scenario: Scenario, models: Sequence[str], by: User) -> None:
     for name in models:
-        if name not in scenario.model_names and not connections.offered().filter(name=name).exists():
-            raise InvalidInput(_("There is no model connection “%(name)s”.") % {"name": name}, field="models")
+        if name not in scenario.model_names and not usable_by(by).filter(name=name).exists():
+            words = _("There is no model connection “%(name)s” that you can use.")
+            raise InvalidInput(words % {"name": name}, field="models", code="no_model")

@@ -21,7 +21,7 @@ from copilot.runs.status import run_of
 from labeling.models import Phase
 from scenarios.access import Access, authorise
 from scenarios.grants import Can
-from scenarios.pages import action, page, posted, read_only_page, refusal_as_message, refusal_in
+from scenarios.pages import action, page, posted, read_only_page, refusal_as_message, add_refusal
 
 
 def run_context(access: Access) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def start(request: HttpRequest, scenario_id: int) -> HttpResponse:
     if form.is_valid():
         with refusal_as_message(request):
             start_run(scenario, budget=form.cleaned_data["budget"], by=request.user)
-    elif estimates := estimates_of(scenario):
+    elif estimates := estimates_of(scenario, by=request.user):
         budgets = [one.run.group.budget for one in estimates if one.run and one.run.group]
         form.initial["budget"] = next((as_typed(one) for one in budgets if one is not None), None)
         return render(request, "copilot/start.html", {"scenario": scenario, "form": form} | _costs(estimates))
@@ -73,17 +73,17 @@ def new_run(request: HttpRequest, scenario_id: int) -> HttpResponse:
     context: dict[str, Any] = {"scenario": scenario, "form": form}
     context["choices"] = [form[name] for name in ("phase", "prompt", "model")]
     if selection := form.selection():
-        with refusal_in(form):
-            context["shown"] = json.dumps(selection)
+        context["shown"] = json.dumps(selection)
+        try:
             if "start" in request.POST and form.is_valid():
                 if request.POST.get("shown", context["shown"]) == context["shown"]:
                     start_run(scenario, **selection, budget=form.cleaned_data["budget"], by=request.user)
                     return redirect("copilot:page", scenario_id)
-                messages.warning(
-                    request, _("Nothing was started, because your choice has changed. Check it, and start again.")
-                )
-        # The start has just shown the same refusal.
-        with suppress(Refusal) if form.non_field_errors() else refusal_in(form):
+                form.add_error(None, _("Nothing was started, because your choice has changed. Check it, and start again."))
+        except Refusal as refusal:
+            add_refusal(form, refusal)
+        # Starting gives the same refusal, and shows it.
+        with suppress(Refusal):
             context |= _outlook(access, selection)
     return render(request, "copilot/run_form.html", context)
 
