@@ -75,4 +75,6 @@ def units_without_suggestions(scenario: Scenario) -> dict[int, int]:
         return {}
     suggested = Suggestion.objects.filter(version=version, unit=OuterRef("pk"))
     units = Unit.objects.filter(~Exists(suggested), item__scenario=scenario, item__phase__copilot=True)
-    return dict(units.exclude(item__phase__in=started).order_by().values_list("item__phase").annotate(Count("pk")))
+    return dict(
+        units.exclude(item__phase__in=started).order_by().values_list("item__phase").annotate(Count("pk"))
+    )

@@ -12,10 +12,9 @@ from django.utils.translation import gettext as _
 
 from copilot import connections
 from copilot.forms import CopilotSettingsForm, PromptForm
-from copilot.models import Draw, Job
+from copilot.models import Draw
 from copilot.notices import waiting_for_a_new_run
-from copilot.runs.control import start_run, start_trial, stop_run
-from copilot.runs.estimate import estimates_of
+from copilot.runs.control import start_trial
 from copilot.runs.views import run_card as run_card
 from copilot.runs.views import run_context
 from copilot.runs.views import start as start
@@ -27,8 +26,7 @@ from scenarios.grants import Can
 from scenarios.guarded_forms import GuardedForm
 from scenarios.lifecycle import change_settings, consequences_of
 from scenarios.models import Scenario
-from scenarios.pages import action, page, posted, read_only_page, refusal_as_message, refusal_in, render_tab
-
+from scenarios.pages import action, page, posted, read_only_page, refusal_in, render_tab
 
 
 @contextmanager

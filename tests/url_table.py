@@ -128,6 +128,10 @@ SCENARIO_PAGES = {
     "models/": [get(MANAGERS)],
     "models/run/": [get(MANAGERS)],
     "models/start/": [get(EDITORS), post(EDITORS)],
+    "models/runs/new/": [
+        get(EDITORS),
+        post(EDITORS, {"phase": "all", "prompt": "default", "model": "bait-model", "start": ""}),
+    ],
     "models/stop/": [post(EDITORS)],
     "models/copilot/": [post(EDITORS)],
     "models/prompt/": [get(MANAGERS), post(EDITORS, {"model": "bait-model", "try": ""})],

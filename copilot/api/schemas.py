@@ -1,13 +1,11 @@
 """The API bodies for models and runs. Each lists its fields explicitly, so that no API key can leak."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StrictBool
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from copilot.runs.status import RunState
-from typing import Annotated
-from pydantic import AliasChoices, Field, StrictInt
 from scenarios import limits
 from scenarios.shapes import Name, Number
 

@@ -100,7 +100,9 @@ class OfVersions(ApiView):
 
     def of_the_scenario(self, rows: Any) -> Any:
         versions = self.authorise(Can.VIEW_RESULTS).scenario.model_versions.exclude(number=None)
-        return rows.filter(version__in=versions).prefetch_related("unit__item", "version__prompt").order_by("pk")
+        return (
+            rows.filter(version__in=versions).prefetch_related("unit__item", "version__prompt").order_by("pk")
+        )
 
 
 class Outputs(OfVersions):

@@ -126,7 +126,9 @@ class Reservations:
             if not (run and run.group and run.group.budget is not None):
                 continue
             group, left = run.group.pk, run.group.budget - run.group.spent
-            amount = run.highest_call_cost or call.connection.cost(tokens_in(call.request), USUAL_REPLY_TOKENS)
+            amount = run.highest_call_cost or call.connection.cost(
+                tokens_in(call.request), USUAL_REPLY_TOKENS
+            )
             if not call.connection.has_prices:
                 to_stop[run.pk] = Cause.NO_PRICES
             elif not reserved[group] and not _pays_for_a_call(run, left):

@@ -8,27 +8,22 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot.call_settings import settings_of
-from copilot.models import Connection
+from copilot.models import Connection, Run, RunGroup, Version
+from copilot.ownership import check_may_use
 from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause
 from copilot.runs import jobs
-from copilot.ownership import check_may_use
-from copilot.models import Run, RunGroup, Version
 from copilot.runs.budgets import stop_if_used_up
+from copilot.runs.estimate import spread_over
 from copilot.runs.scope import Phases, Scope, scope_of
 from copilot.versions import versions_for
-from labeling.models import Phase
-from scenarios.access import Access, User, refresh_scenario
-from scenarios.errors import InvalidInput
+from labeling.items.locks import lock_items
+from labeling.models import Phase, Unit
+from scenarios.access import Access, User, lock_scenario, refresh_scenario
+from scenarios.db.transactions import write_transaction
+from scenarios.errors import Conflict, InvalidInput
 from scenarios.grants import Can
 from scenarios.lifecycle import change_settings
-from copilot.runs.estimate import spread_over
-from copilot.versions import current_versions, follow_scenario
-from labeling.items.locks import lock_items
-from labeling.models import Unit
-from scenarios.access import lock_scenario
-from scenarios.db.transactions import write_transaction
-from scenarios.errors import Conflict
 from scenarios.models import Scenario, Status
 from scenarios.tasktypes.prompting import Prompting
 
@@ -68,7 +63,9 @@ def start_run(
         group.runs.add(*runs)
         locked.run_groups.filter(runs=None).delete()
         stop_if_used_up(group)
-        jobs.record_uses(list(group.runs.select_related("version")), Unit.objects.filter(item__scenario=locked))
+        jobs.record_uses(
+            list(group.runs.select_related("version")), Unit.objects.filter(item__scenario=locked)
+        )
     if adds_assessors:
         refresh_scenario(scenario)
     return group

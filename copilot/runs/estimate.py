@@ -4,20 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from copilot.models import Version
-from copilot.prompts.material import materials_of
-from copilot.prompts.request import request_for
-from copilot.prompts.spec import Spec
 from copilot.costs import CHARACTERS_PER_TOKEN as CHARACTERS_PER_TOKEN
 from copilot.costs import DECIMALS, USUAL_REPLY_TOKENS, tokens_in
-from copilot.models import Run
-from copilot.prompts.material import Material
+from copilot.models import Run, Version
+from copilot.prompts.material import Material, materials_of
+from copilot.prompts.request import request_for
+from copilot.prompts.spec import Spec
 from copilot.runs.coverage import covered, units_of
 from copilot.runs.scope import Phases, scope_of
 from copilot.versions import preview_versions
-from labeling.models import Phase
+from labeling.models import Phase, Unit
 from scenarios.access import User
-from labeling.models import Unit
 from scenarios.models import Scenario
 
 SAMPLE = 50

@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot.forms import model_choices
 from copilot.models import Prompt, RunGroup
-from copilot.versions import chosen_prompt
 from copilot.runs.scope import scope_of
+from copilot.versions import chosen_prompt
 from labeling.models import Phase
 from scenarios.access import Access
 from scenarios.fields import PlainForm
@@ -23,8 +23,8 @@ class BudgetForm(PlainForm):
         required=False,
         min_value=0,
         help_text=_(
-            "In the currency of the prices. The run stops when its cost reaches the budget, including what it "
-            "has already spent. Leave empty for no limit."
+            "In the currency of the prices. The run stops when its cost reaches the budget, including what "
+            "it has already spent. Leave empty for no limit."
         ),
     )
 
@@ -44,7 +44,9 @@ class RunForm(BudgetForm):
         super().__init__(data)
         scenario, fields = access.scenario, dict[str, Any](self.fields)
         phases = [(str(phase.pk), phase.name) for phase in scenario.phases.all()]
-        names = dict.fromkeys([Prompt.DEFAULT, *scenario.prompts.order_by("pk").values_list("name", flat=True)])
+        names = dict.fromkeys(
+            [Prompt.DEFAULT, *scenario.prompts.order_by("pk").values_list("name", flat=True)]
+        )
         fields["phase"].choices = [*phases, (ALL_ITEMS, _("All items"))]
         fields["prompt"].choices = [(name, name) for name in names]
         fields["model"].choices = model_choices(scenario.model_names, user=access.user)

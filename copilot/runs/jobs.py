@@ -89,7 +89,9 @@ def _share_out(scenario: Scenario, runs: Sequence[Run]) -> None:
     for run in partial:
         add_jobs(run, _units(run))
     # The others have failed or been paid for, or their call may be in flight.
-    untouched = Job.objects.filter(run=None, cause="", reply__isnull=True).exclude(lease__in=Lease.objects.all())
+    untouched = Job.objects.filter(run=None, cause="", reply__isnull=True).exclude(
+        lease__in=Lease.objects.all()
+    )
     untouched.filter(version__in=scenario.model_versions.all()).delete()
 
 

@@ -28,7 +28,18 @@ FEWEST_WAITS = 5
 TIME_WITHOUT_A_PAUSE = timedelta(minutes=1)
 # After this many rejections without any answer, the problem is unlikely to be in the units.
 REJECTIONS_THAT_STOP = 10
-NOTED = ("cause", "detail", "raw_reply", "tries", "waits", "has_failed", "not_before", "reply", "lease", "cost")
+NOTED = (
+    "cause",
+    "detail",
+    "raw_reply",
+    "tries",
+    "waits",
+    "has_failed",
+    "not_before",
+    "reply",
+    "lease",
+    "cost",
+)
 
 
 def keep_replies(calls: Sequence[Call]) -> None:

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from copilot.models import Connection
 from copilot.ownership import may_use, usable_by
 from copilot.versions import chosen_prompt, prompt_named
-from scenarios.access import User
 from labeling.models import Phase
+from scenarios.access import User
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
 
@@ -31,7 +31,9 @@ class Scope:
         return [one for one in self.phases if one is None or one.copilot or model in self.assessors]
 
 
-def scope_of(scenario: Scenario, phase: Phases, prompts: Sequence[str], models: Sequence[str], by: User) -> Scope:
+def scope_of(
+    scenario: Scenario, phase: Phases, prompts: Sequence[str], models: Sequence[str], by: User
+) -> Scope:
     """A named model becomes an LLM assessor if it could not be run otherwise."""
     given = [] if phase is None else [phase] if isinstance(phase, Phase | int | str) else phase
     phases = list(dict.fromkeys(find_phase(scenario, one) for one in given))
@@ -44,7 +46,8 @@ def scope_of(scenario: Scenario, phase: Phases, prompts: Sequence[str], models: 
     of_others = {one.name for one in Connection.objects.filter(name__in=usual) if not may_use(by, one)}
     return Scope(
         [*phases] or [None],
-        [prompt_named(scenario, name).name for name in dict.fromkeys(prompts)] or [chosen_prompt(scenario).name],
+        [prompt_named(scenario, name).name for name in dict.fromkeys(prompts)]
+        or [chosen_prompt(scenario).name],
         list(dict.fromkeys(models)) or [name for name in usual if name not in of_others] or usual,
         assessors,
     )

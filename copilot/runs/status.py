@@ -1,24 +1,23 @@
 """Reports the progress of a scenario's runs."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
 
 from django.db import models
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from collections.abc import Sequence
-from django.db.models import QuerySet
 from copilot.costs import DECIMALS
 from copilot.models import Job, RunGroup, Version
 from copilot.models import Run as StoredRun
-from copilot.runs.coverage import Sizes, covered
-from labeling.models import Phase
 from copilot.provider.faults import Cause
+from copilot.runs.coverage import Sizes, covered
 from copilot.versions import current_versions
+from labeling.models import Phase
 from scenarios.models import Scenario
 
 # A shorter pause would be over before anyone could read about it.
@@ -82,7 +81,7 @@ class ModelRun:
 
     @property
     def _deciding(self) -> StoredRun | None:
-        """The run whose state applies. A version that is only run on phases has the state of its latest run."""
+        """The run whose state applies. A version that is only run on phases takes its latest run."""
         return self.stored or self.version.run
 
     @property
@@ -236,7 +235,7 @@ class Progress:
 
 @dataclass(frozen=True, init=False)
 class Run(Progress):
-    """The progress of a scenario. Its totals are those of the latest start, and of all that is still running."""
+    """A scenario's progress. The totals are for the latest start, and for all that is still running."""
 
     # The current version of each model under the chosen prompt, on the whole scenario.
     models: list[ModelRun]
@@ -244,7 +243,9 @@ class Run(Progress):
     runs: list[ModelRun]
     has_samples: bool
 
-    def __init__(self, models: list[ModelRun], runs: Sequence[ModelRun] = (), has_samples: bool = False) -> None:
+    def __init__(
+        self, models: list[ModelRun], runs: Sequence[ModelRun] = (), has_samples: bool = False
+    ) -> None:
         groups = [one.group for one in runs if one.group]
         latest = max(groups, key=lambda group: group.started_at, default=None)
         parts = models

@@ -3,10 +3,8 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from scenarios.errors import Refusal
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -20,8 +18,9 @@ from copilot.runs.scope import scope_of
 from copilot.runs.status import run_of
 from labeling.models import Phase
 from scenarios.access import Access, authorise
+from scenarios.errors import Refusal
 from scenarios.grants import Can
-from scenarios.pages import action, page, posted, read_only_page, refusal_as_message, add_refusal
+from scenarios.pages import action, add_refusal, page, posted, read_only_page, refusal_as_message
 
 
 def run_context(access: Access) -> dict[str, Any]:
@@ -32,7 +31,9 @@ def run_context(access: Access) -> dict[str, Any]:
 
 @read_only_page
 def run_card(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    return render(request, "copilot/run.html", run_context(authorise(request.user, scenario_id, Can.VIEW_RESULTS)))
+    return render(
+        request, "copilot/run.html", run_context(authorise(request.user, scenario_id, Can.VIEW_RESULTS))
+    )
 
 
 def _costs(estimates: Sequence[Estimate]) -> dict[str, Any]:
@@ -79,7 +80,10 @@ def new_run(request: HttpRequest, scenario_id: int) -> HttpResponse:
                 if request.POST.get("shown", context["shown"]) == context["shown"]:
                     start_run(scenario, **selection, budget=form.cleaned_data["budget"], by=request.user)
                     return redirect("copilot:page", scenario_id)
-                form.add_error(None, _("Nothing was started, because your choice has changed. Check it, and start again."))
+                form.add_error(
+                    None,
+                    _("Nothing was started, because your choice has changed. Check it, and start again."),
+                )
         except Refusal as refusal:
             add_refusal(form, refusal)
         # Starting gives the same refusal, and shows it.

@@ -24,4 +24,6 @@ def start_url(progress: Progress, scenario: Scenario) -> str:
     for one in progress.parts:
         if one.group and one.group.is_selective and one.can_start:
             return resume_url(Progress([one]), scenario)
-    return reverse("copilot:start", args=[scenario.pk], query={"phase": ALL_ITEMS} if scenario.phases.exists() else None)
+    return reverse(
+        "copilot:start", args=[scenario.pk], query={"phase": ALL_ITEMS} if scenario.phases.exists() else None
+    )

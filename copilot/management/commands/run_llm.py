@@ -2,6 +2,7 @@ import threading
 import time
 from argparse import ArgumentParser
 from collections import Counter
+from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -9,16 +10,14 @@ from django.core.management.base import CommandError
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from copilot.provider.faults import in_words
-from copilot.runs.control import start_run, stop_run
-from copilot.runs.estimate import estimates_of
-from copilot.runs.leases import lease_those_with_work
-from copilot.runs.status import RunState, run_of
-from copilot.runs import status
 from copilot.costs import as_money
 from copilot.models import Prompt
-from collections.abc import Collection
-from copilot.runs.estimate import Estimate, expected_cost
+from copilot.provider.faults import in_words
+from copilot.runs import status
+from copilot.runs.control import start_run, stop_run
+from copilot.runs.estimate import Estimate, estimates_of, expected_cost
+from copilot.runs.leases import lease_those_with_work
+from copilot.runs.status import RunState, run_of
 from scenarios import limits
 from scenarios.access import refresh_scenario
 from scenarios.management import base
@@ -42,7 +41,10 @@ class Command(base.Command):
             "--phase", action="append", help="the id or name of a phase to run on (default: all items)"
         )
         parser.add_argument(
-            "--prompt", action="append", default=[], help="a prompt; may be repeated (default: the chosen one)"
+            "--prompt",
+            action="append",
+            default=[],
+            help="a prompt; may be repeated (default: the chosen one)",
         )
         parser.add_argument(
             "--model",
@@ -56,7 +58,9 @@ class Command(base.Command):
             help="the most that the run may cost in total, including what it has already spent",
         )
         parser.add_argument(
-            "--estimate", action="store_true", help="only estimate the calls, tokens and cost, and send nothing"
+            "--estimate",
+            action="store_true",
+            help="only estimate the calls, tokens and cost, and send nothing",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -98,7 +102,9 @@ class Command(base.Command):
                 looked = time.monotonic()
                 while (run := _progress_of(scenario, keys)).state == RunState.RUNNING:
                     # Counting a large corpus takes a while, and must leave the processor to the calls.
-                    pause = max(SECONDS_BETWEEN_LOOKS, PAUSE_PER_SECOND_OF_LOOKING * (time.monotonic() - looked))
+                    pause = max(
+                        SECONDS_BETWEEN_LOOKS, PAUSE_PER_SECOND_OF_LOOKING * (time.monotonic() - looked)
+                    )
                     own = [one.version.connection_id for one in run.parts]
                     working += [
                         threads.submit(make_calls, *lease, ending) for lease in lease_those_with_work(own)
@@ -127,7 +133,9 @@ class Command(base.Command):
             f"{run.done:,} of {run.total:,} done, {run.failed:,} failed, {run.tokens:,} tokens.{cost}"
         )
         if run.cost_is_estimated:
-            self.tell("The provider reports no token counts, so the cost is estimated from the texts' length.")
+            self.tell(
+                "The provider reports no token counts, so the cost is estimated from the texts' length."
+            )
         for one in run.parts:
             causes = Counter(one.failures.values_list("cause", "detail") if one.failed else ())
             for (cause, detail), count in causes.most_common(CAUSES_LISTED):
