@@ -27,6 +27,7 @@ class CopilotConfig(AppConfig):
         scenarios.scenario_ending.append(versions.set_aside)
         labeling.contents_deleted.append(versions.delete_leftovers)
         labeling.units_added.append(jobs.follow_units)
+        labeling.phases_changed.append(jobs.follow_phases)
         labeling.units_served.append(suggestions.expose)
         labeling.vote_cast.append(suggestions.follow_vote)
         labeling.assisted_votes_imported.append(suggestions.store_imported_exposures)
