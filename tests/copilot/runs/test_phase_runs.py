@@ -142,7 +142,8 @@ def test_one_budget_covers_all_models_at_the_prices_of_the_time(study, olga, pro
 
 def test_unusable_replies_cost_too_and_failures_outlive_their_run(study, olga, provider):
     bad = Unit.objects.filter(item__phase=phase("Test")).first()
-    provider.reply = lambda asked: completion("No") if bad.text in asked.user else answering()(asked)
+    text = bad.text
+    provider.reply = lambda asked: completion("No") if text in asked.user else answering()(asked)
     assert run(study, phase="Test") == ("finished", 3, 1, 4)
     assert (run(study, phase=["Test", "Rest"]), len(provider.asked)) == (("finished", 9, 1, 10), 12)
     version = Version.objects.get()
