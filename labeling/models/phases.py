@@ -42,6 +42,8 @@ class Phase(models.Model):
     )
     # Null unless the phase is drawn.
     seed = models.PositiveBigIntegerField(_("seed"), null=True, blank=True)
+    # The number of items that the first draw gave it, so that the report can tell that it has grown.
+    first_size = models.PositiveIntegerField(null=True, blank=True, editable=False)
     # True for a corpus that LLARS added after a sample. The next phase that is added takes its place.
     is_automatic = models.BooleanField(default=False, db_default=False)
 

@@ -56,6 +56,8 @@ def draw(phase: Phase, later: Sequence[Phase]) -> int:
     moved = join_clusters(phase.scenario) + _take(
         phase, Item.objects.filter(phase__in=later), phase.size or 0
     )
+    phase.first_size = phase.items.count()
+    phase.save(update_fields=["first_size"])
     if phase.purpose == Phase.Purpose.TEST:
         stop_waiting(phase.scenario.items.all())
     return moved
