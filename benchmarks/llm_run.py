@@ -23,6 +23,8 @@ from tests.site import Site
 
 CALL_SECONDS = 0.2
 CONCURRENCY = 16
+# A call of the fake provider has 70 input and 9 output tokens, so it costs 0.001.
+PRICES = ("--price-in", "13", "--price-out", "10")
 SECONDS_BETWEEN_SAVES = 0.2
 SECONDS_BETWEEN_LOOKS = 2
 
@@ -57,7 +59,7 @@ def set_up(site: Site, provider: Provider, options: argparse.Namespace) -> str:
     (site.folder / "study.json").write_text(json.dumps(document | team))
     site.add_account("rater", "--researcher")
     connection = ["--base-url", provider.url, "--model", "m", "--concurrency", options.concurrency]
-    site.manage("add_model", "stand-in", *connection)
+    site.manage("add_model", "stand-in", *connection, *(PRICES if options.budget else ()))
     site.manage("create_scenario", site.folder / "study.json", "--owner", "rater")
     site.start(workers=0 if options.workers else None)
     return document["config"]["labels"][0]["id"]
@@ -66,7 +68,7 @@ def set_up(site: Site, provider: Provider, options: argparse.Namespace) -> str:
 def measure(site: Site, provider: Provider, options: argparse.Namespace) -> None:
     rater, times, memory = saves(site, set_up(site, provider, options)), [], []
     counts = [add_counting_worker(site)[1]] if options.workers else []
-    state = site.call("rater", "POST", "/1/llm")
+    state = site.call("rater", "POST", "/1/llm", {"budget": options.budget})
     while state["state"] == "running":
         # The other workers are started when the first is already making calls.
         while provider.asked and len(counts) < options.workers:
@@ -85,6 +87,8 @@ def measure(site: Site, provider: Provider, options: argparse.Namespace) -> None
         f"at most {provider.most_at_once} at once"
     )
     print("Server's memory in MB, by quarter:", *(memory[n * len(memory) // 4 - 1] for n in range(1, 5)))
+    if options.budget:
+        print(f"Cost: {state['cost']:g} of a budget of {options.budget:g}")
     if times:
         print(f"A rater's saves meanwhile: {spread(times)}")
     if counts:
@@ -100,6 +104,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=0, help="Celery workers, on Redis and PostgreSQL")
     parser.add_argument("--concurrency", type=int, default=CONCURRENCY)
     parser.add_argument("--call-seconds", type=float, default=CALL_SECONDS)
+    parser.add_argument("--budget", type=float, help="a budget for the run, in which a call costs 0.001")
     options = parser.parse_args()
     with ExitStack() as stack:
         provider = stack.enter_context(closing(Provider(options.call_seconds)))

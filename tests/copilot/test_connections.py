@@ -168,6 +168,7 @@ def test_researchers_see_names_and_hosts(add_model, provider, olga):
     host = f"127.0.0.1:{provider.server_port}"
     assert olga.client.get("/api/v1/models").json()["results"] == [
         {"name": "gpt", "model": "gpt-1", "host": host, "concurrency": 4, "is_own": False}
+        | {"price_in": None, "price_out": None}
     ]
 
 
