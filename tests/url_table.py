@@ -70,6 +70,7 @@ SCENARIO_PAGES = {
     "codebook/delete/": [get(EDITORS, "label=FLAG"), Ask("POST", EDITORS, query="label=FLAG")],
     "codebook/usage/": [get(MANAGERS, "label=Q")],
     "phases/{phase_id}/state/": [post(EDITORS, {"state": "open"})],
+    "plan/": [get(MANAGERS), post(EDITORS)],
     "codebook/merge/": [get(EDITORS, "label=Q"), get(EDITORS, "label=Q&into=R"), post(EDITORS)],
     "codebook/retire/": [get(EDITORS, "label=Q"), post(EDITORS)],
     "codebook/restore/": [get(EDITORS, "label=Q"), post(EDITORS)],

@@ -118,7 +118,7 @@ def late_share(test: Phase) -> LateShare:
     hashes = sorted(set(map(hash_of, _rows(late))))
     if not hashes:
         return LateShare([])
-    expected = len(hashes) * _count_clusters(early.filter(phase=test)) / max(1, _count_clusters(early))
+    expected = len(hashes) * count_clusters(early.filter(phase=test)) / max(1, count_clusters(early))
     # Rounding to the nearest number would never draw from a series of small imports.
     count = int(expected + random.Random(hashes[0]).random())
     chosen: dict[bytes, list[Row]] = {one: [] for one in hashes[:count]}
@@ -179,7 +179,7 @@ def _rows(items: QuerySet[Item]) -> Iterator[Row]:
     return items.order_by().values_list("pk", "external_id", "cluster").iterator(ROWS_PER_FETCH)
 
 
-def _count_clusters(items: QuerySet[Item]) -> int:
+def count_clusters(items: QuerySet[Item]) -> int:
     alone = Q(cluster="")
     counts = items.aggregate(
         alone=Count("pk", filter=alone), named=Count("cluster", distinct=True, filter=~alone)

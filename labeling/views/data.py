@@ -19,6 +19,7 @@ from labeling.items.deletion import delete_items, only_owners_delete, rulings_on
 from labeling.items.search import matching
 from labeling.metadata.listing import MetadataSearch
 from labeling.models import Draft, Item, Message, Phase, Rater, Vote
+from labeling.phases.samples import late_items
 from labeling.segmentation.review import flags_in
 from scenarios.access import authorise
 from scenarios.background.running import has_left_work
@@ -85,6 +86,7 @@ def data_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     for item in items:
         item.tags, item.more_tags = search.tags_of(item)
     context = {"endings": ENDINGS, "search": search, "page": keys, "items": items}
+    context["late"] = late_items(access.scenario).count() if search.has_phases else 0
     return render_tab(request, access, "labeling/data.html", context)
 
 

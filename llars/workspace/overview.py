@@ -14,8 +14,10 @@ from labeling.codebook.sent_back import SentBack
 from labeling.importing.background import duplicate_from_page
 from labeling.lifecycle import Copy, name_of_copy
 from labeling.phases.progress import own_progress
+from labeling.phases.samples import late_items
 from llars.workspace.home import invitations_url
 from llars.workspace.phases import phases_of
+from llars.workspace.plan.steps import steps_of
 from scenarios import lifecycle, limits, team
 from scenarios.access import authorise, check_is_researcher
 from scenarios.background.views import response_for, show_result
@@ -35,7 +37,12 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
     own = own_progress([access.scenario], access.user).get(scenario_id) if access.votes else None
     closed = why_voting_is_closed(access.scenario)
     sent_back = SentBack(access.scenario)
+    steps = steps_of(access)
     context = {
+        "steps": steps,
+        "next_step": next((step for step in steps if step.state == "next"), None),
+        "late": late_items(access.scenario).count() if steps else 0,
+        "has_samples": bool(steps),
         "splits": sent_back.by_split(sent_back.votes()),
         "units": access.scenario.items.aggregate(units=Sum("unit_count", default=0))["units"],
         "run": run_of(access.scenario),

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from llars.workspace import assessors, home, joining, links, overview, phases, settings, team
 from llars.workspace.codebook import arranging, files, merging, splitting, tab, usage
+from llars.workspace.plan.page import plan
 from llars.workspace.wizard import codebook as wizard_codebook
 from llars.workspace.wizard import starting, steps
 
@@ -23,6 +24,7 @@ of_a_scenario = [
     path("codebook/delete/", arranging.delete, name="codebook-delete"),
     path("codebook/usage/", usage.usage, name="codebook-usage"),
     path("phases/<int:phase_id>/state/", phases.set_state, name="phase-state"),
+    path("plan/", include(([path("", plan, name="plan")], "workspace"))),
     path("codebook/merge/", merging.merge, name="label-merge"),
     path("codebook/retire/", merging.retire, name="label-retire"),
     path("codebook/restore/", merging.restore, name="label-restore"),

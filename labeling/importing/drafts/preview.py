@@ -84,6 +84,8 @@ class Look:
     size: int = 0
     # The roles of the messages that have spans.
     labeled_roles: tuple[str, ...] = ()
+    # An item without a cluster counts as one.
+    clusters: int = 0
 
     @property
     def waits_for_answer(self) -> bool:
@@ -224,6 +226,7 @@ def _summarise(
         spans=sum(item.span_count() for item in items),
         units=sum(item.unit_count() for item in items),
     )
+    look.clusters = len({item.cluster or place for place, item in enumerate(items)})
     look.speakers, look.cuts = (
         speakers_in([item for item in items if not item.span_count()]),
         first_cuts(items),

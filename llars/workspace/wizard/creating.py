@@ -15,6 +15,7 @@ from labeling.importing.drafts.preview import Look, items_of
 from labeling.importing.scenario import storing
 from labeling.models import Phase
 from llars.workspace import inviting
+from llars.workspace.plan.sizes import share_of_a_rater
 from llars.workspace.wizard.state import STEPS, Wizard
 from scenarios import links
 from scenarios.access import Access, User, access_to, check_is_researcher
@@ -23,7 +24,7 @@ from scenarios.background.steps import Reporter, store_result
 from scenarios.document import read_plan
 from scenarios.errors import Conflict, Refusal
 from scenarios.models import BackgroundTask, EvaluationRole, JoinLink, Membership, Scenario
-from scenarios.phase_shapes import PhaseShape
+from scenarios.phase_shapes import PhaseShape, missing_corpus
 
 
 def summary_of(wizard: Wizard) -> dict[str, Any]:
@@ -35,20 +36,23 @@ def summary_of(wizard: Wizard) -> dict[str, Any]:
     scenario, people = plan.scenario, wizard.team.roles()
     warnings.update(speaker_warnings(scenario.task, wizard.items.labeled_roles))
     raters = sum(roles.evaluation_role == EvaluationRole.ASSESSOR for roles in people.values())
-    counts, per_item = wizard.items.counts, scenario.raters_per_item or 0
-    share = 1.0
-    if 0 < per_item < raters and counts["items"]:
-        common = min(1, scenario.common_items / counts["items"])
-        share = common + (1 - common) * per_item / raters
+    counts = wizard.items.counts
+    phases = _with_counts([*plan.phases, *missing_corpus(plan.phases)], counts["items"])
+    rated = counts["items"] - sum(count for phase, count in phases if phase.is_corpus)
+    share = share_of_a_rater(raters, scenario.raters_per_item, scenario.common_items, rated)
+    has_samples = any(phase.is_drawn for phase, _count in phases)
     return {
         "scenario": scenario,
         "counts": counts,
-        "phases": _with_counts(plan.phases, counts["items"]),
+        "phases": phases,
+        "has_samples": has_samples,
+        "has_clusters": wizard.team.pool.has_clusters,
         "warnings": sorted(warnings),
         "people": list(people.items()),
         "raters": raters,
-        "decisions": ceil(share * counts["units"]),
-        "is_estimate": share < 1,
+        "decisions": ceil(share * wizard.team.pool.units_in(rated)),
+        "is_estimate": share < 1
+        or (has_samples and (wizard.team.pool.has_clusters or scenario.task.has_spans)),
     }
 
 

@@ -11,6 +11,8 @@ from labeling.codebook.changes import lists_in
 from labeling.phases.editor import PhasesField
 from llars.workspace import inviting
 from llars.workspace.form_parts import ConfigForm, SharingForm
+from llars.workspace.plan.sizes import Pool, share_of_a_rater
+from llars.workspace.wizard.plans import PlanForm
 from scenarios import limits
 from scenarios.access import User
 from scenarios.errors import InvalidInput, Refusal
@@ -76,10 +78,10 @@ class TaskStepForm(ConfigForm):
         return None
 
 
-class TeamStepForm(SharingForm, CopilotForm):
+class TeamStepForm(SharingForm, CopilotForm, PlanForm):
     rates_too = forms.BooleanField(label=_("Add me as an assessor"), required=False, initial=True)
 
-    def __init__(self, typed: Any, owner: User, settings: dict[str, Any], task: TaskType, items: int) -> None:
+    def __init__(self, typed: Any, owner: User, settings: dict[str, Any], task: TaskType, pool: Pool) -> None:
         super().__init__(typed)
         self.owner = owner
         self.people: dict[str, dict[str, str]] = {}
@@ -93,8 +95,9 @@ class TeamStepForm(SharingForm, CopilotForm):
             self.offer_copilot(task.copilot, user=owner)
         self.show(settings)
         self.fields["phases"] = PhasesField(
-            settings.get("phases"), items=items, has_copilot=task.takes_copilot
+            settings.get("phases"), items=pool.items, has_copilot=task.takes_copilot
         )
+        self.offer_plans(pool, settings.get("phases"))
         listed = settings["members"] if isinstance(settings.get("members"), list) else []
         members = [one for one in listed if isinstance(one, dict)]
         for name, (axis, role, label) in BOXES.items():
@@ -120,7 +123,14 @@ class TeamStepForm(SharingForm, CopilotForm):
     def has_others(self) -> bool:
         return any(box.value() for box in self.other_boxes())
 
+    def share_of_each(self, items: int) -> float:
+        self.is_valid()
+        raters = sum(one.get("evaluation_role") == EvaluationRole.ASSESSOR for one in self.people.values())
+        per_item = self.typed_number("raters_per_item") if self["distribution"].value() == "overlap" else None
+        return share_of_a_rater(raters, per_item, self.typed_number("common_items") or 0, items)
+
     def clean(self) -> None:
+        self.check_plan()
         for box, (axis, role, _label) in BOXES.items():
             for person in inviting.people_in(self.cleaned_data.get(box, ""))[
                 : limits.INVITATIONS_AT_ONCE + 1

@@ -16,6 +16,7 @@ from labeling.importing.readers.item_columns import Field
 from labeling.models import Draft
 from llars.workspace import inviting
 from llars.workspace.form_parts import AboutForm
+from llars.workspace.plan.sizes import Pool
 from llars.workspace.wizard.forms import TaskStepForm, TeamStepForm
 from llars.workspace.wizard.saving import KEEPS_IDS
 from scenarios.errors import Refusal
@@ -177,8 +178,9 @@ class Wizard:
 
     @cached_property
     def team(self) -> TeamStepForm:
-        task, items = self.in_file or self.task, self.items.counts["items"]
-        return TeamStepForm(typed_in(self.draft, "team"), self.draft.user, self.data.settings, task, items)
+        task, counts = self.in_file or self.task, self.items.counts
+        pool = Pool(counts["items"], counts["units"], self.items.clusters or counts["items"])
+        return TeamStepForm(typed_in(self.draft, "team"), self.draft.user, self.data.settings, task, pool)
 
     def document(self) -> dict[str, Any]:
         """Returns the scenario document, without the items and the people who are invited by e-mail."""
@@ -196,7 +198,7 @@ class Wizard:
             "config": self.task.config_for_raters() | {"copilot": copilot or None},
             "llm_assessors": self.team.cleaned_data.get("llm_assessors"),
         }
-        team = {"members": members, "phases": [dict(one.shape) for one in self.team.cleaned_data["phases"]]}
+        team = {"members": members, "phases": [*map(dict, self.team.phase_shapes())]}
         return self.data.settings | self.about.cleaned_data | task | self.team.sharing() | team
 
     def _offer(self, key: str, task_type: type[TaskType]) -> Offer:

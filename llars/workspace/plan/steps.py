@@ -1,0 +1,212 @@
+"""Finds out where a study with samples stands in its plan, and what to do next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Sum
+from django.urls import NoReverseMatch, reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from copilot.models import Job, Run, Suggestion
+from evaluation.adjudication.consensus import Settlement, Standing
+from evaluation.analysis.scope import Scope
+from evaluation.selection import Selection
+from evaluation.tables import numbers
+from labeling.models import Phase, Rater, Vote
+from labeling.phases.own_work import units_left_to_label
+from labeling.phases.samples import phase_for
+from scenarios.access import Access
+
+NAMES_SHOWN = 5
+
+
+class Button(NamedTuple):
+    text: str
+    url: str
+    # The fields of a POST request. Without them, the button is a link.
+    fields: dict[str, str] | None = None
+    needs_editor: bool = True
+
+
+class Todo(NamedTuple):
+    """What a step waits for, and the button that ends the wait."""
+
+    words: str
+    button: Button
+    is_running: bool = False
+
+
+@dataclass
+class Step:
+    name: str
+    url: str
+    # None once the step is done.
+    todo: Todo | None
+    # A step that only prepares the choice of a model is skipped once the study is past that choice.
+    is_optional: bool = False
+    ends_choosing: bool = False
+    state: str = field(init=False, default="later")
+
+
+def steps_of(access: Access) -> list[Step]:
+    """Returns no steps unless the scenario has a test sample and a corpus. Exactly one step is `next`."""
+    test, corpus = (phase_for(access.scenario, one) for one in (Phase.Purpose.TEST, Phase.Purpose.CORPUS))
+    if test is None or corpus is None:
+        return []
+    steps = list(_Plan(access, test, corpus).steps())
+    is_past_choosing = any(step.ends_choosing and step.todo is None for step in steps)
+    for step in steps:
+        if step.todo is None:
+            step.state = "done"
+        elif step.is_optional and is_past_choosing:
+            step.state = "skipped"
+    next(step for step in steps if step.state == "later").state = "next"
+    return steps
+
+
+class _Plan:
+    def __init__(self, access: Access, test: Phase, corpus: Phase) -> None:
+        self.access, self.scenario, self.test, self.corpus = access, access.scenario, test, corpus
+        self.chosen = self.scenario.prompts.filter(is_chosen=True).first()
+        self.model = self.chosen.chosen_model if self.chosen else ""
+
+    def url(self, route: str, fragment: str | None = None, **query: Any) -> str:
+        given = {name: value for name, value in query.items() if value}
+        try:
+            return reverse(route, args=[self.scenario.pk], query=given, fragment=fragment)
+        except NoReverseMatch:
+            return ""
+
+    def steps(self) -> Iterator[Step]:
+        yield Step(_("Draw the samples"), self.url("workspace:plan"), self._drawing())
+        if development := phase_for(self.scenario, Phase.Purpose.DEVELOPMENT):
+            yield from self._steps_on(development)
+        gold = self.url("evaluation:gold", phase=self.test.pk)
+        yield Step(_("People label the test sample"), gold, self._labeling(self.test))
+        scores = self.url("evaluation:prompt-comparison", phase=self.test.pk)
+        scoring = _("Score on the test sample")
+        yield Step(scoring, scores, self._running(self.test, scoring), ends_choosing=True)
+        rest = _("Label the corpus")
+        yield Step(rest, self.url("copilot:page"), self._running(self.corpus, rest))
+        findings = self.url("evaluation:findings")
+        words = _("Everything is labeled. The findings correct the model’s figures with the people’s labels.")
+        yield Step(_("Findings"), findings, Todo(words, _link(_("Show the findings"), findings)))
+
+    def _steps_on(self, development: Phase) -> Iterator[Step]:
+        optional = partial(Step, is_optional=True)
+        gold = self.url("evaluation:gold", phase=development.pk)
+        yield optional(_("People label the development sample"), gold, self._labeling(development))
+        yield optional(_("Compare prompts"), self.url("copilot:prompts"), self._comparing(development))
+        table = self.url("evaluation:prompt-comparison", phase=development.pk)
+        yield optional(_("Choose a prompt and a model"), table, self._choosing(table), ends_choosing=True)
+
+    def _drawing(self) -> Todo | None:
+        if self.test.items.exists():
+            return None
+        if self.scenario.items.exists():
+            return Todo(
+                _("The test sample has no items."), _link(_("Show the samples"), self.url("workspace:plan"))
+            )
+        words = _("The samples are drawn as soon as there are items. Import all of them at once.")
+        return Todo(words, Button(_("Import data"), self.url("labeling:data")))
+
+    def _labeling(self, phase: Phase) -> Todo | None:
+        settlement = Settlement(Scope(self.scenario, Selection(phase=phase.pk)), only_items=phase.items.all())
+        counts = {id_: gold.counts() for id_, gold in settlement.by_dimension.items()}
+        if not len(settlement.units) or any(one[Standing.WAITING] for one in counts.values()):
+            return self._waiting(phase, settlement)
+        if not (open_ := {id_: one[Standing.OPEN] for id_, one in counts.items() if one[Standing.OPEN]}):
+            return None
+        count = sum(open_.values())
+        words = ngettext(
+            "All raters have finished. %(count)s case needs a ruling.",
+            "All raters have finished. %(count)s cases need a ruling.",
+            count,
+        )
+        url = self.url("evaluation:adjudicate", phase=phase.pk, which="open", dimension=next(iter(open_)))
+        return Todo(words % {"count": numbers.whole(count)}, Button(_("Adjudicate"), url))
+
+    def _waiting(self, phase: Phase, settlement: Settlement) -> Todo:
+        awaited = [one for one in settlement.awaited if not one.is_skipped]
+        if phase.is_locked or (phase.is_closed and not any(one.voted_units for one in awaited)):
+            url = reverse("phase-state", args=[self.scenario.pk, phase.pk])
+            words = _("Raters cannot label “%(name)s” until it is open.") % {"name": phase.name}
+            return Todo(words, Button(_("Open the sample"), url, {"state": Phase.State.OPEN}))
+        if not awaited:
+            words = _("Some units have no rater yet. Invite raters, or wait until they accept.")
+            return Todo(words, Button(_("Invite raters"), self.url("team")))
+        left = [
+            ngettext("%(name)s (%(count)s unit)", "%(name)s (%(count)s units)", one.units)
+            % {"name": one.rater.name, "count": numbers.whole(one.units)}
+            for one in awaited[:NAMES_SHOWN]
+        ]
+        words = _("Waiting for %(names)s.") % {
+            "names": ", ".join(left + ["…"] * (len(awaited) > NAMES_SHOWN))
+        }
+        if units_left_to_label(self.access, phase):
+            return Todo(words, _link(_("Label the sample"), self.url("labeling:overview")))
+        return Todo(words, _link(_("Show the progress"), self.url("evaluation:gold", phase=phase.pk)))
+
+    def _comparing(self, phase: Phase) -> Todo | None:
+        if todo := self._run_under_way(phase):
+            return todo
+        answers = Suggestion.objects.filter(version__scenario=self.scenario, unit__item__phase=phase)
+        if answers.exists():
+            return None
+        words = _("Run one or more prompts on the development sample. You see the expected cost first.")
+        button = Button(_("Run on the development sample"), self.url("copilot:new-run", phase=phase.pk))
+        return self._missing_model() or Todo(words, button)
+
+    def _choosing(self, comparison: str) -> Todo | None:
+        if self.chosen:
+            return None
+        words = _(
+            "Read what each prompt got wrong, improve it if you like, and choose the one to go on with."
+        )
+        return Todo(words, _link(_("Show the comparison"), comparison))
+
+    def _running(self, phase: Phase, text: str) -> Todo | None:
+        units = phase.items.aggregate(units=Sum("unit_count", default=0))["units"]
+        left = units - self._answered_in(phase)
+        if left <= 0 and self.test.items.exists():
+            return None
+        words = ngettext(
+            "The model has yet to label %(count)s unit. You see the expected cost first.",
+            "The model has yet to label %(count)s units. You see the expected cost first.",
+            left,
+        )
+        prompt = self.chosen and self.chosen.name
+        url = self.url("copilot:new-run", phase=phase.pk, prompt=prompt, model=self.model)
+        todo = Todo(words % {"count": numbers.whole(left)}, Button(text, url))
+        return self._run_under_way(phase) or self._missing_model() or todo
+
+    def _answered_in(self, phase: Phase) -> int:
+        """Counts the units that the chosen model has labeled or failed on, or else the furthest model."""
+        raters = self.scenario.raters.filter(kind=Rater.Kind.LLM, is_superseded=False)
+        raters = raters.filter(version__name=self.model) if self.model else raters
+        votes = Vote.objects.done().filter(rater__in=raters, unit__item__phase=phase)
+        jobs = Job.objects.filter(version__rater__in=raters, has_failed=True, unit__item__phase=phase)
+        failed = dict(jobs.values_list("version__rater").annotate(Count("pk")))
+        voted = votes.values_list("rater").annotate(Count("pk"))
+        return max((count + failed.get(rater, 0) for rater, count in voted), default=0)
+
+    def _run_under_way(self, phase: Phase) -> Todo | None:
+        jobs = Job.objects.filter(version__scenario=self.scenario, has_failed=False, unit__item__phase=phase)
+        if not jobs.filter(run__state=Run.State.ON).exists():
+            return None
+        words = _("A model is labeling “%(name)s”. The run continues if you close this page.")
+        return Todo(words % {"name": phase.name}, _link(_("Show the run"), self.url("copilot:page")), True)
+
+    def _missing_model(self) -> Todo | None:
+        if self.scenario.llm_assessors:
+            return None
+        words = _("This scenario has no LLM assessor yet.")
+        return Todo(words, Button(_("Add a model"), self.url("team", fragment="models")))
+
+
+def _link(text: str, url: str) -> Button:
+    """Returns a button that viewers can use too."""
+    return Button(text, url, needs_editor=False)

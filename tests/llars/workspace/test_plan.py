@@ -1,0 +1,116 @@
+import pytest
+
+from copilot.prompts.named import choose
+from labeling.models import Phase
+from scenarios.access import authorise
+from tests.conftest import Study
+from tests.evaluation.helpers import texts, words
+from tests.pages import soup, text_of, texts_of
+
+
+def counts():
+    return [(phase.purpose, phase.items.count()) for phase in Phase.objects.all()]
+
+
+def label(study, person, purpose, value="Q"):
+    for item in Phase.objects.get(purpose=purpose).items.all():
+        study.label(person, [value], study.items.index(item.pk))
+
+
+def next_step(study, person=None):
+    """Returns the step's name, what it waits for, and its button."""
+    page = soup(study.page(person or study.owner))
+    button = page.select_one("#next-step-button")
+    return words(page.select_one("#plan [aria-current] a")), words(page.select_one("#next-step p")), button
+
+
+@pytest.mark.postgres
+def test_a_running_study_adds_the_plan_after_a_preview_and_draws_more_later(olga, ana):
+    study = Study(olga, texts(20), [ana])
+    study.label(ana, "Q")
+    assert not soup(study.page(olga)).select("#plan, #to-plan, #late-items")
+    assert all(soup(study.page(olga, path)).select("#to-plan a") for path in ("settings/", "models/"))
+    preview = study.page(olga, "plan/?development=2&test=8")
+    assert "1 item already has people’s votes" in text_of(preview, "#consequences")
+    assert "about 10 decisions per rater" in text_of(preview, "#effort")
+    assert "fewer than 20 items" in text_of(
+        study.submit(olga, "plan/", development=10, test=10), ".errorlist"
+    )
+    for _double_click in range(2):
+        study.submit(olga, "plan/", development=0, test=10, seed=1234)
+    assert (counts(), len(study.rows())) == ([("test", 10), ("corpus", 10)], 1)
+    assert texts_of(study.page(olga, "plan/"), "#samples tbody tr")[0] == "Test sample 10 10 1234"
+
+    late = [{"id": f"late{n}", "content": "Text"} for n in range(4)]
+    assert study.call(olga, "POST", "/items", {"items": late}).status_code in (200, 201)
+    for path in ("", "data/", "plan/"):
+        assert "4 items came after the draw" in text_of(study.page(olga, path), "#late-items")
+    assert not soup(study.submit(olga, "plan/", late="")).select("#late-items")
+    assert counts() == [("test", 12), ("corpus", 12)]
+    assert "already has 12 items" in text_of(study.submit(olga, "plan/", size=12), ".errorlist")
+    assert "now has 15 items" in text_of(study.submit(olga, "plan/", size=15), "body")
+
+
+def test_the_preview_counts_only_the_items_that_the_phases_give_up(olga, ana):
+    study = Study(olga, texts(20) | {"phases": [{"name": "Pilot", "size": 4}, {"name": "Main"}]}, [ana])
+    study.label(ana, "Q", 4)
+    preview = study.page(olga, "plan/?development=2&test=3")
+    assert "5 items stay in their present phases" in text_of(preview, "#consequences")
+    assert "the other 10 items" in text_of(preview, "#effort")
+    study.submit(olga, "plan/", development=2, test=3)
+    assert counts() == [("work", 4), ("work", 1), ("development", 2), ("test", 3), ("corpus", 10)]
+
+
+def test_the_overview_leads_from_the_draw_to_the_findings(olga, ana, ben, add_model):
+    phases = [
+        {"name": "Dev", "purpose": "development", "size": 1},
+        {"name": "Test", "purpose": "test", "size": 2, "state": "locked"},
+    ]
+    study = Study(olga, texts(6) | {"phases": phases}, [ana, ben])
+    ids = dict(Phase.objects.values_list("purpose", "pk"))
+
+    def press(step, text):
+        name, _waits, button = next_step(study)
+        assert (name, words(button)) == (step, text)
+        assert olga.browser().get(button["href"]).status_code == 200
+        return button["href"]
+
+    def run(purpose):
+        assert study.call(olga, "POST", "/llm", {"phase": ids[purpose]}).status_code == 200
+        assert words(next_step(study)[2]) == "Show the run"
+        study.work()
+
+    label(study, ana, "development")
+    assert next_step(study)[1].endswith("Waiting for ben (1 unit).")
+    label(study, ben, "development", "R")
+    press("People label the development sample", "Adjudicate")
+    unit = Phase.objects.get(name="Dev").items.get().units.get()
+    study.call(olga, "PUT", f"/units/{unit.pk}/gold", {"value": "Q"})
+    press("Compare prompts", "Add a model")
+    add_model()
+    study.change(llm_assessors=["gpt"])
+    press("Compare prompts", "Run on the development sample")
+    run("development")
+    press("Choose a prompt and a model", "Show the comparison")
+    choose(authorise(olga.user, study.id, None), "default", "gpt")
+    opening = next_step(study)[2].parent
+    olga.browser().post(opening["action"], {"state": opening.select_one("[name=state]")["value"]})
+    for person in (ana, ben):
+        label(study, person, "test")
+    assert press(*["Score on the test sample"] * 2).endswith(f"?phase={ids['test']}&prompt=default&model=gpt")
+    run("test")
+    press(*["Label the corpus"] * 2)
+    run("corpus")
+    press("Findings", "Show the findings")
+    assert [one["data-state"] for one in soup(study.page(olga)).select("#plan li")] == ["done"] * 7 + ["next"]
+
+
+def test_a_choice_skips_what_prepared_it_and_a_viewer_gets_no_button_for_editors(olga, ben, add_model):
+    phases = [{"name": name, "purpose": name, "size": 1} for name in ("development", "test")]
+    add_model()
+    study = Study(olga, texts(4) | {"phases": phases}, [])
+    study.join(ben, manager_role="viewer", evaluation_role="none")
+    choose(authorise(olga.user, study.id, None), "default", "gpt")
+    states = [one["data-state"] for one in soup(study.page(olga)).select("#plan li")]
+    assert states[:5] == ["done", "skipped", "skipped", "done", "next"]
+    assert (words(next_step(study)[2]), next_step(study, ben)[2]) == ("Invite raters", None)
