@@ -12,8 +12,10 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from copilot import connections
 from copilot.connection_form import ConnectionForm
 from copilot.costs import as_money
-from copilot.models import Connection, Prompt, Run, Version
+from copilot.models import Connection, Run, Version
 from copilot.ownership import check_may_use
+from copilot.prompt_pages.admin import PromptAdmin  # noqa: F401 (The import registers it.)
+from copilot.prompts.spec import Spec
 from scenarios.admin_base import GuardedAdmin, ManagedScenarioFilter, ScopedAdmin
 from scenarios.errors import Refusal
 
@@ -118,19 +120,11 @@ class ConnectionAdmin(GuardedAdmin):
         return HttpResponseRedirect(reverse("admin:copilot_connection_change", args=[connection.pk]))
 
 
-@admin.register(Prompt)
-class PromptAdmin(ScopedAdmin):
-    list_display = ["name", "scenario"]
-    list_filter = [("scenario", ManagedScenarioFilter)]
-    list_select_related = ["scenario"]
-    ordering = ["scenario", "name"]
-
-
 @admin.register(Version)
 class VersionAdmin(ScopedAdmin):
     list_display = ["__str__", "scenario", "is_current", "calls", "created_at"]
     list_filter = [("scenario", ManagedScenarioFilter)]
-    list_select_related = ["scenario"]
+    list_select_related = ["scenario", "prompt"]
     fields = [
         "scenario",
         "name",
@@ -158,7 +152,8 @@ class VersionAdmin(ScopedAdmin):
 
     @admin.display(description=_("Text of the prompt"))
     def prompt_text(self, version: Version) -> str:
-        return "\n\n".join(filter(None, map(version.spec.get, ("template", "instructions", "codebook"))))
+        texts = map(version.spec.get, ("template", "instructions", "codebook"))
+        return "\n\n".join(filter(None, [*texts, Spec(**version.spec).written_examples]))
 
 
 @admin.register(Run)

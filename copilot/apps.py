@@ -12,6 +12,7 @@ class CopilotConfig(AppConfig):
     def ready(self) -> None:
         from copilot import connections, notices, ownership, suggestions, versions
         from copilot.own import owners
+        from copilot.prompts import documents, following
         from copilot.runs import jobs
         from labeling import hooks as labeling
         from scenarios import hooks as scenarios
@@ -23,11 +24,15 @@ class CopilotConfig(AppConfig):
         pre_delete.connect(owners.delete_connections_of, settings.AUTH_USER_MODEL)
         scenarios.scenario_created.append(versions.follow_scenario)
         scenarios.settings_changed += [suggestions.keep_arms, versions.follow_settings, jobs.follow_roles]
+        scenarios.prompts_given.append(documents.store_prompts)
+        scenarios.document_keys.append(documents.prompts_document)
         scenarios.settings_warnings.append(notices.outdated_by)
         scenarios.scenario_ending.append(versions.set_aside)
         labeling.contents_deleted.append(versions.delete_leftovers)
         labeling.units_added.append(jobs.follow_units)
-        labeling.phases_changed.append(jobs.follow_phases)
+        labeling.phases_changed += [following.follow_held_out, jobs.follow_phases]
+        labeling.clusters_changed.append(following.follow_held_out)
+        labeling.items_emptied.append(following.drop_examples)
         labeling.units_served.append(suggestions.expose)
         labeling.vote_cast.append(suggestions.follow_vote)
         labeling.assisted_votes_imported.append(suggestions.store_imported_exposures)

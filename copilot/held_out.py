@@ -4,9 +4,9 @@ from copilot.models import HeldOutUse, Prompt, Version
 from scenarios.models import Scenario
 
 
-def record_use(version: Version) -> None:
+def record_use(version: Version, prompt: Prompt | None = None) -> None:
     """Notes that a version or a trial is sent test units. Resuming or repeating its run is the same use."""
-    prompt = version.prompt or version.tried_prompt
+    prompt = prompt or version.prompt or version.tried_prompt
     HeldOutUse.objects.get_or_create(
         version=version,
         defaults={

@@ -1,36 +1,56 @@
 """Tells managers when a change would outdate a model's answers, and where answers are missing."""
 
-from django.db.models import Count, Exists, OuterRef
+from collections.abc import Sequence
+
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from copilot.call_settings import settings_of
-from copilot.models import Connection, Suggestion, Version
-from copilot.versions import current_versions, fits, spec_to_keep
+from copilot.models import Connection, Prompt, PromptExample, Suggestion, Version
+from copilot.versions import chosen_prompt, current_versions, fits, spec_to_keep
 from labeling.models import Unit
 from scenarios.models import Scenario
 
 
 def outdated_by(before: Scenario, after: Scenario) -> list[str]:
-    """Returns a warning for each model whose answers the new settings would stop using."""
-    warnings = []
-    for version in current_versions(before):
-        if version.name not in after.model_names or not version.suggestions.exists():
-            continue
-        if spec_to_keep(after, version, version.spec["model"]) == version.spec:
-            continue
-        sentences = [_("This change alters the prompt of “%(name)s”, so it needs a new run.")]
-        if version.name in after.llm_assessors:
+    """Returns a warning for each model and prompt whose answers the new settings would stop using."""
+    return [
+        _needs_a_new_run(after, version)
+        for version in _answered(before)
+        if version.name in after.model_names
+        and spec_to_keep(after, version, version.spec["model"]) != version.spec
+    ]
+
+
+def outdated_by_prompt(scenario: Scenario, edited: Prompt, picked: Sequence[PromptExample]) -> list[str]:
+    """Returns the warnings for saving the edited prompt with these examples."""
+    return [
+        _needs_a_new_run(scenario, version)
+        for version in _answered(scenario).filter(prompt=edited.pk or 0)
+        if spec_to_keep(scenario, version, version.spec["model"], picked, edited) != version.spec
+    ]
+
+
+def _answered(scenario: Scenario) -> QuerySet[Version]:
+    answered = Exists(Suggestion.objects.filter(version=OuterRef("pk")))
+    current = scenario.model_versions.filter(answered, is_current=True)
+    return current.select_related("prompt").order_by("prompt", "pk")
+
+
+def _needs_a_new_run(scenario: Scenario, version: Version) -> str:
+    sentences = [_("This change alters the prompt of “%(name)s”, so it needs a new run.")]
+    if version.prompt == chosen_prompt(scenario):
+        if version.name in scenario.llm_assessors:
             sentences.append(
                 _(
                     "Its votes so far are kept, but the figures, exports and report leave them out "
                     "unless you choose all prompt versions."
                 )
             )
-        if version.name == after.copilot_model:
+        if version.name == scenario.copilot_model:
             sentences.append(_("Until that run, raters get no new suggestions."))
-        warnings.append(" ".join(sentences) % {"name": version.name})
-    return warnings
+    return " ".join(sentences) % {"name": version.title}
 
 
 def outdated_by_connection(connection: Connection) -> list[str]:
@@ -41,7 +61,8 @@ def outdated_by_connection(connection: Connection) -> list[str]:
     answered = Exists(Suggestion.objects.filter(version=OuterRef("pk")))
     current = Version.objects.filter(answered, name=connection.name, is_current=True, scenario__isnull=False)
     settings = settings_of(connection) | {"base_url": connection.base_url.rstrip("/")}
-    count = sum(not fits(one, one.spec | {"model": connection.model}, settings) for one in current)
+    outdated = [one for one in current if not fits(one, one.spec | {"model": connection.model}, settings)]
+    count = len({one.scenario_id for one in outdated})
     words = ngettext(
         "“%(name)s” has answers in %(count)s scenario that were made with another model, address or call "
         "settings. After this change, they no longer count, and the scenario needs a new run. "

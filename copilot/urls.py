@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from copilot import views
 from copilot.own import pages as own
+from copilot.prompt_pages import editor, listing
 from copilot.runs.views import new_run
 
 app_name = "copilot"
@@ -12,8 +13,15 @@ of_a_scenario = [
     path("runs/new/", new_run, name="new-run"),
     path("stop/", views.stop, name="stop"),
     path("copilot/", views.save_copilot, name="save-copilot"),
-    path("prompt/", views.prompt_page, name="prompt"),
-    path("trial/", views.trial_card, name="trial"),
+    path("prompt/", editor.prompt_page, name="prompt"),
+    path("trial/", editor.trial_card, name="trial"),
+    path("prompts/", listing.prompts_page, name="prompts"),
+    path("prompts/new/", editor.new_prompt_page, name="new-prompt"),
+    path("prompts/<int:prompt_id>/", editor.prompt_page, name="named-prompt"),
+    path("prompts/<int:prompt_id>/history/", listing.history_page, name="prompt-history"),
+    path("prompts/<int:prompt_id>/choose/", listing.choose_page, name="choose-prompt"),
+    path("prompts/<int:prompt_id>/examples/", listing.pick_page, name="pick-examples"),
+    path("prompts/<int:prompt_id>/delete/", listing.delete_page, name="delete-prompt"),
 ]
 own_connections = [
     path("", own.connection_list, name="connections"),

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from copilot.call_settings import keeps_answers, settings_of
 from copilot.models import Connection, Job, Prompt, PromptExample, Suggestion, Version
-from copilot.prompts.examples import usable_examples
+from copilot.prompts.examples import codebook_examples, link_codebook_examples, usable_examples
 from copilot.prompts.history import keep_revision
 from copilot.prompts.picking import pick_examples, store_examples
 from copilot.prompts.spec import spec_of
@@ -108,6 +108,7 @@ def awaits_examples(scenario: Scenario, prompt: Prompt) -> bool:
 
 def follow_settings(before: Scenario, after: Scenario) -> None:
     """Updates the versions, runs and trials after the scenario's settings have changed."""
+    link_codebook_examples(after, codebook_examples(after).keys() - codebook_examples(before).keys())
     follow_scenario(after)
     if after.fixed_status == Status.ARCHIVED:
         jobs.stop(after.model_versions.all())
@@ -127,6 +128,8 @@ def follow_scenario(scenario: Scenario, also: Collection[tuple[int, str]] = ()) 
         # Without the lock, a concurrent split could miss a starting run, or delete a unit that gets a job.
         lock_items(scenario.items.all())
     retire(stored.filter(is_current=True).exclude(name__in=scenario.model_names))
+    if chosen.chosen_model and chosen.chosen_model not in scenario.llm_assessors:
+        scenario.prompts.update(chosen_model="")
     pairs = {*stored.values_list("prompt", "name"), *also}
     for prompt in scenario.prompts.order_by("pk"):
         for name in scenario.model_names:
@@ -203,16 +206,20 @@ def _is_used(version: Version) -> bool:
 
 
 def spec_to_keep(
-    scenario: Scenario, version: Version, model: str, picked: Sequence[PromptExample] | None = None
+    scenario: Scenario,
+    version: Version,
+    model: str,
+    picked: Sequence[PromptExample] | None = None,
+    edited: Prompt | None = None,
 ) -> dict[str, Any]:
-    """Returns the spec that the version must have to stay in use.
+    """Returns the spec that the version must have to stay in use, if need be with an `edited` prompt.
 
     Once it is started, it goes on offering labels that are merged later, so a merge outdates no answer.
     """
     merged = version.spec.get("merged", ()) if _is_used(version) else None
-    return spec_of(
-        scenario, version.name, model, merged=merged, prompt=version.prompt, picked=picked
-    ).model_dump()
+    prompt, texts = edited or version.prompt, edited.prompting if edited else None
+    spec = spec_of(scenario, version.name, model, texts, merged=merged, prompt=prompt, picked=picked)
+    return spec.model_dump()
 
 
 def fits(version: Version, spec: dict[str, Any], settings: dict[str, Any]) -> bool:

@@ -7,26 +7,26 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from copilot import connections
-from copilot.forms import CopilotSettingsForm, PromptForm
+from copilot.forms import CopilotSettingsForm
 from copilot.models import Draw
 from copilot.notices import waiting_for_a_new_run
-from copilot.runs.control import start_trial
+from copilot.prompt_pages.editor import prompt_page, trial_card  # noqa: F401 (They were released here.)
+from copilot.prompt_pages.listing import prompt_card
 from copilot.runs.views import run_card as run_card
 from copilot.runs.views import run_context
 from copilot.runs.views import start as start
 from copilot.runs.views import stop as stop
-from copilot.trials import preview_of, trial_of
 from copilot.versions import current_versions
 from scenarios.access import Access, authorise
 from scenarios.grants import Can
 from scenarios.guarded_forms import GuardedForm
 from scenarios.lifecycle import change_settings, consequences_of
 from scenarios.models import Scenario
-from scenarios.pages import action, page, posted, read_only_page, refusal_in, render_tab
+from scenarios.pages import action, read_only_page, refusal_in, render_tab
 
 
 @contextmanager
@@ -57,10 +57,10 @@ def _models_tab(request: HttpRequest, access: Access, form: CopilotSettingsForm)
     versions = access.scenario.model_versions.exclude(number=None).annotate(outputs=Count("suggestions"))
     context = {
         "form": form,
-        "versions": versions.order_by("name", "-number"),
+        "versions": versions.select_related("prompt").order_by("prompt", "name", "-number"),
+        **prompt_card(access.scenario),
         "new_versions": waiting_for_a_new_run(access.scenario),
         "has_connections": connections.offered(access.user).exists(),
-        "has_several_prompts": access.scenario.prompts.count() > 1,
     }
     return render_tab(request, access, "copilot/page.html", run_context(access) | context)
 
@@ -96,31 +96,3 @@ def save_copilot(request: HttpRequest, scenario_id: int) -> HttpResponse:
     if form.is_valid() and _save(request, access, form, form.copilot()):
         return redirect("copilot:page", scenario_id)
     return _models_tab(request, access, form)
-
-
-@page
-def prompt_page(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    access = authorise(request.user, scenario_id, Can.EDIT if request.method == "POST" else Can.VIEW_RESULTS)
-    scenario, form = access.scenario, PromptForm(posted(request), access.scenario)
-    typed = form.cleaned_data if form.is_valid() else {}
-    if typed and "save" in request.POST and _save(request, access, form, form.prompting().model_dump()):
-        return redirect("copilot:prompt", scenario_id)
-    if typed and "try" in request.POST:
-        with refusal_in(form):
-            start_trial(scenario, typed["model"], form.prompting())
-    sample = (typed.get("sample") or 0) + ("another" in request.POST)
-    name = typed.get("model") or form.initial["model"] or ""
-    context = {
-        "form": form,
-        "sample": sample,
-        "preview": preview_of(scenario, name, form.prompting(), sample),
-        "trial": trial_of(scenario),
-        "new_versions": waiting_for_a_new_run(scenario),
-    }
-    return render_tab(request, access, "copilot/prompt.html", context)
-
-
-@read_only_page
-def trial_card(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    scenario = authorise(request.user, scenario_id, Can.VIEW_RESULTS).scenario
-    return render(request, "copilot/trial.html", {"scenario": scenario, "trial": trial_of(scenario)})

@@ -74,6 +74,12 @@ example_units: list[Callable[[Scenario], set[int]]] = []
 # `Refusal` prevents the change.
 spans_changing: list[Callable[[Access, Sequence[Unit]], None]] = []
 
+# Called before items lose their texts. The last argument is True if they are deleted, and False if replaced.
+items_emptied: list[Callable[[Scenario, QuerySet[Item], bool], None]] = []
+
+# Called in the transaction that has changed the cluster of an item.
+clusters_changed: list[Callable[[Scenario], None]] = []
+
 # Each counts the rulings that would be deleted with these items.
 rulings_on: list[Callable[[QuerySet[Item] | list[Item]], int]] = []
 

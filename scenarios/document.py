@@ -1,7 +1,7 @@
 """Validates and builds the scenario document, except for its items."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -13,6 +13,7 @@ from scenarios.access import User
 from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.models import Order, ScaleGold, Scenario, Status, Visibility
 from scenarios.phase_shapes import PhaseShape, faults_of_phases
+from scenarios.prompt_shapes import PromptShape, faults_of_prompts, with_default_prompt
 from scenarios.shapes import Moment, Name, Shape, Warnings, WholeNumber, Wording, parse
 from scenarios.tasktypes import TASK_TYPES, TaskType
 from scenarios.tasktypes.names import repeated_names_in
@@ -52,6 +53,7 @@ class ScenarioDocument(Shape):
     ends_at: Moment | None = None
     items: Any = None
     phases: list[PhaseShape] | None = None
+    prompts: Annotated[list[PromptShape], Field(max_length=limits.PROMPTS_PER_SCENARIO)] | None = None
     llm_assessors: Annotated[list[Name], Field(max_length=limits.MODELS_PER_SCENARIO)] | None = None
 
     @field_validator("type")
@@ -84,12 +86,15 @@ class Plan:
     members: list[Member]
     # The phases are stored later, together with the items.
     phases: list[PhaseShape]
+    prompts: Sequence[PromptShape] = ()
 
     def store(self, owner: User) -> Scenario:
         self.scenario.save()
         found_team(self.scenario, owner, self.members)
         for hook in hooks.scenario_created:
             hook(self.scenario)
+        for store_prompts in hooks.prompts_given if self.prompts else ():
+            store_prompts(self.scenario, self.prompts)
         return self.scenario
 
 
@@ -114,6 +119,7 @@ def read_plan(
         document = parse(ScenarioDocument, data, warnings=warnings)
         faults += _member_faults(document.members)
         faults += [Fault("phases", fault.message) for fault in faults_of_phases(document.phases or ())]
+        faults += faults_of_prompts(document.prompts or (), document.llm_assessors or ())
         faults += _model_faults("llm_assessors", {*(document.llm_assessors or ())} - {*models_before}, user)
     except Refusal as refusal:
         faults += refusal.faults
@@ -128,6 +134,7 @@ def read_plan(
             faults += refusal.faults
     if faults:
         raise InvalidInput.of(faults)
+    task = with_default_prompt(task, document.prompts or ())
     scenario = Scenario(
         config=task.whole_config(),
         llm_assessors=list(dict.fromkeys(document.llm_assessors or ())),
@@ -140,7 +147,7 @@ def read_plan(
         common_items=document.distribution.common_items or 0,
         **document.model_dump(include={"name", "type", "order", "visibility", "starts_at", "ends_at"}),
     )
-    return Plan(scenario, document.members, document.phases or [])
+    return Plan(scenario, document.members, document.phases or [], document.prompts or ())
 
 
 def settings_of(scenario: Scenario) -> dict[str, Any]:

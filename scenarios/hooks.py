@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from scenarios.models import BackgroundTask, Membership, Scenario
+from scenarios.prompt_shapes import PromptShape
 
 
 @dataclass
@@ -51,6 +52,12 @@ membership_changed: list[Callable[[Membership], None]] = []
 
 # Called in the transaction that creates the scenario, before it has items.
 scenario_created: list[Callable[[Scenario], None]] = []
+
+# Called after that with the `prompts` of the scenario's document, if it has any.
+prompts_given: list[Callable[[Scenario, Sequence[PromptShape]], None]] = []
+
+# Each hook returns further keys of the scenario's document.
+document_keys: list[Callable[[Scenario], dict[str, Any]]] = []
 
 # Each hook returns the names of the model connections that everyone can use.
 connection_names: list[Callable[[], list[str]]] = []

@@ -1,13 +1,17 @@
 """The schema of a named prompt, in the API and in the scenario document."""
 
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, Field, StrictBool
 
 from scenarios import limits
+from scenarios.errors import Fault
 from scenarios.shapes import Name, Number, Shape, WholeNumber
-from scenarios.tasktypes.prompting import PromptText
+from scenarios.tasktypes import TaskType
+from scenarios.tasktypes.prompting import DEFAULT_PROMPT, PromptText
 
 HIGHEST_TEMPERATURE = 2
 
@@ -44,3 +48,30 @@ class PromptShape(PromptChanges):
     """Without `prompt`, the text is the task type's own."""
 
     name: PromptName
+
+
+def faults_of_prompts(prompts: Sequence[PromptShape], assessors: Collection[str]) -> list[Fault]:
+    twice = _("Two prompts are named “%(name)s”. Give each prompt its own name.")
+    causes = [
+        twice % {"name": name} for name, count in Counter(one.name for one in prompts).items() if count > 1
+    ]
+    chosen = [one for one in prompts if one.chosen]
+    if len(chosen) > 1:
+        causes.append(_("Only one prompt can be chosen."))
+    unknown = _("The chosen model “%(name)s” is missing from llm_assessors.")
+    causes += [
+        unknown % {"name": one.chosen_model}
+        for one in chosen
+        if one.chosen_model and one.chosen_model not in assessors
+    ]
+    return [Fault("prompts", cause) for cause in causes]
+
+
+def with_default_prompt(task: TaskType, prompts: Sequence[PromptShape]) -> TaskType:
+    """Returns the task with the texts that a document lists for `default` in its config."""
+    for one in prompts:
+        texts = one.model_dump(include={"prompt", "codebook"}, exclude_none=True)
+        if one.name == DEFAULT_PROMPT and texts:
+            config = task.whole_config()
+            return type(task)(config | {"copilot": config.get("copilot", {}) | texts})
+    return task

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 from knox.models import AuthToken
 
+from copilot.models import HeldOutUse, Prompt
 from evaluation.models import RulingChange, SkippedRater
 from labeling.importing.drafts.storage import new_draft
 from labeling.models import Draft, ExampleSource, GuidelineVersion, LabelSplit, Phase, Rater, Vote
@@ -49,6 +50,7 @@ class Walk:
             {"name": "First", "size": 2},
             {"name": "bait-phase", "size": 1, "state": "locked"},
         ]
+        document["prompts"] = [{"name": "bait-prompt", "prompt": "bait-codebook"}]
         self.study = Study(olga, document, [rater])
         self.study.run()
         self.study.put(rater, self.study.units()[0], value="FLAG", note="bait-note")
@@ -66,6 +68,8 @@ class Walk:
             "unvoted_item_id": self.study.items[1],
             "unit_id": vote.unit_id,
             "phase_id": Phase.objects.get(name="bait-phase").pk,
+            "prompt_id": Prompt.objects.get(name="bait-prompt").pk,
+            "prompt_name": "bait-prompt",
             "version_id": GuidelineVersion.objects.get(number=2).pk,
             "rater_id": vote.rater_id,
             "other_rater_id": Rater.objects.create(scenario_id=self.study.id, name="imported").pk,
@@ -110,8 +114,9 @@ class Walk:
             "examplesource": ExampleSource.objects.create(item=vote.unit.item, label="Q", text="Why?").pk,
             "skippedrater": SkippedRater.objects.create(rater_id=vote.rater_id).pk,
             "connection": connection.pk,
-            "prompt": (version := connection.versions.get(number=1)).prompt_id,
-            "version": version.pk,
+            "prompt": self.values["prompt_id"],
+            "heldoutuse": HeldOutUse.objects.create(scenario_id=self.study.id, model="m", prompt="p").pk,
+            "version": (version := connection.versions.get(number=1)).pk,
             "run": version.runs.create(state="stopped").pk,
             "user": self.extra.pk,
             "group": Group.objects.create(name="Group").pk,

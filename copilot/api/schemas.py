@@ -127,5 +127,40 @@ class Failure(OnUnit):
     message: str
 
 
+class PickedExample(BaseModel):
+    item_id: str
+    # The unit and its context, as the model reads them.
+    text: str
+    value: Any
+
+
+class PromptRow(BaseModel):
+    """`examples` is how many the prompt asks for, and `picked` lists those that it has."""
+
+    name: str
+    prompt: str
+    codebook: str | None
+    examples: int
+    temperature: float | None
+    chosen: bool
+    chosen_model: str | None
+    picked: list[PickedExample]
+
+
+class SavedPrompt(PromptRow):
+    warnings: list[str] = []
+
+
+class PromptRevisionRow(BaseModel):
+    """`created_at` is null for a text that was saved before prompts had a history."""
+
+    number: int
+    prompt: str
+    codebook: str | None
+    examples: int
+    temperature: float | None
+    created_at: datetime | None
+
+
 class Feedback(BaseModel):
     helpful: StrictBool | None

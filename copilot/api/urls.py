@@ -1,11 +1,15 @@
 from django.urls import path
 
-from copilot.api import connections, views
+from copilot.api import connections, prompts, views
 
 urlpatterns = [
     path("models", connections.Connections.as_view()),
     path("models/<str:model_name>", connections.OneConnection.as_view()),
     path("models/<str:model_name>/test", connections.TestOfConnection.as_view()),
+    path("scenarios/<int:scenario_id>/prompts", prompts.PromptList.as_view()),
+    path("scenarios/<int:scenario_id>/prompts/<str:prompt_name>", prompts.PromptDetail.as_view()),
+    path("scenarios/<int:scenario_id>/prompts/<str:prompt_name>/history", prompts.PromptHistory.as_view()),
+    path("scenarios/<int:scenario_id>/prompts/<str:prompt_name>/examples", prompts.PromptExamples.as_view()),
     path("scenarios/<int:scenario_id>/llm", views.Llm.as_view()),
     path("scenarios/<int:scenario_id>/llm/estimate", views.LlmEstimate.as_view()),
     path("scenarios/<int:scenario_id>/llm/outputs", views.Outputs.as_view()),

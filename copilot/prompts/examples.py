@@ -1,12 +1,20 @@
 """Which units are examples, and which of them a prompt may show. Held-out text is in no prompt."""
 
-from django.db.models import Q, QuerySet
+from collections.abc import Collection
+
+from django.db.models import F, Q, QuerySet, TextField
+from django.db.models.functions import Coalesce, Substr
 
 from copilot.models import Prompt, PromptExample
+from copilot.prompts.example_text import as_example
 from copilot.prompts.labels import digest_of
 from labeling.codebook.examples import example_units
 from labeling.models import ExampleSource, Item, Phase, Unit
+from labeling.voting.write import LOOKUP_BATCH
 from scenarios.models import Scenario
+
+# A shorter text, such as "Go on.", is in most studies without having been taken from them.
+SHORTEST_LINKED = 20
 
 
 def free_items(scenario: Scenario) -> QuerySet[Item]:
@@ -27,10 +35,11 @@ def _free_among(scenario: Scenario, item_ids: set[int]) -> set[int]:
 
 
 def usable_examples(scenario: Scenario, prompt: Prompt) -> list[PromptExample]:
-    """Returns the prompt's stored examples, except those whose items have been held out since."""
+    """Returns the prompt's stored examples, except those that are held out now, or whose answer is gone."""
     picked = list(prompt.picked.select_related("message")) if prompt.pk else []
     free = _free_among(scenario, {one.item_id for one in picked})
-    return [one for one in picked if one.item_id in free][: prompt.examples]
+    usable = [one for one in picked if one.item_id in free and as_example(scenario.task, one, {})]
+    return usable[: prompt.examples]
 
 
 def held_out_codebook_examples(scenario: Scenario) -> list[str]:
@@ -52,6 +61,29 @@ def codebook_examples(scenario: Scenario) -> dict[str, tuple[str, bool]]:
         for is_counter, texts in ((False, label.examples), (True, label.counter_examples))
         for text in texts
     }
+
+
+def link_codebook_examples(scenario: Scenario, texts: Collection[str]) -> None:
+    """Stores a source for each of these examples that is the whole text of a held-out unit.
+
+    An example has no source if it was pasted, or came with a document or a codebook file.
+    """
+    texts = [text for text in texts if len(text) >= SHORTEST_LINKED]
+    if not (texts and (phases := list(scenario.phases.filter(purpose__in=Phase.HELD_OUT)))):
+        return
+    labels, linked = codebook_examples(scenario), set(held_out_codebook_examples(scenario))
+    texts = [text for text in texts if digest_of(text) not in linked]
+    of_span = Substr("message__content", F("start") + 1, F("end") - F("start"))
+    units = Unit.objects.filter(item__phase__in=phases).annotate(
+        own_text=Coalesce(of_span, "item__text", output_field=TextField())
+    )
+    for start in range(0, len(texts), LOOKUP_BATCH):
+        found = units.filter(own_text__in=texts[start : start + LOOKUP_BATCH]).order_by("-pk")
+        places = found.values("own_text", "item_id", "message_id", "start", "end")
+        ExampleSource.objects.bulk_create(
+            ExampleSource(text=text, label=labels[text][0], is_counter_example=labels[text][1], **place)
+            for text, place in {place.pop("own_text"): place for place in places}.items()
+        )
 
 
 def example_unit_ids(scenario: Scenario) -> set[int]:

@@ -7,23 +7,24 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from copilot.models import Prompt, PromptExample, Run, Suggestion, Version
+from copilot.models import Connection, Prompt, PromptExample, Run, Suggestion, Version
+from copilot.notices import outdated_by_prompt
+from copilot.ownership import check_may_use
 from copilot.prompts.examples import usable_examples
 from copilot.prompts.picking import pick_examples, store_examples
+from copilot.prompts.spec import default_template
 from copilot.versions import chosen_prompt, follow_scenario, prompt_named, retire
 from labeling.assignment.raters import free_name
 from labeling.models import Rater, Revision
 from scenarios import limits
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import write_transaction
-from scenarios.errors import Conflict, NotFound
+from scenarios.errors import Conflict, InvalidInput, NotFound
 from scenarios.grants import Can
 from scenarios.lifecycle import change_settings
 from scenarios.models import Scenario
 from scenarios.prompt_shapes import PromptChanges, PromptShape
 from scenarios.shapes import Warnings, parse
-
-__all__ = ["choose", "chosen_prompt", "delete_prompt", "pick_again", "save_prompt"]
 
 
 def stored_prompt(scenario: Scenario, name: str) -> Prompt:
@@ -49,8 +50,10 @@ def save_prompt(
     with write_transaction():
         scenario = lock_scenario(access.scenario)
         before = new_prompt(scenario, str(given.name)) if name is None else stored_prompt(scenario, name)
-        prompt = with_changes(before, given)
+        prompt = with_changes(scenario, before, given)
         picked = examples_after(scenario, before, prompt, copy_of)
+        if warnings is not None:
+            warnings.update(outdated_by_prompt(scenario, prompt, picked))
         if prompt.name != before.name:
             _check_renaming(scenario, before, prompt.name)
         prompt.save()
@@ -61,15 +64,17 @@ def save_prompt(
             change_settings(access, {"config": {"copilot": prompt.prompting.model_dump()}}, set())
         else:
             follow_scenario(scenario)
-        is_chosen = chosen_prompt(scenario) == prompt
-        if given.chosen or (is_chosen and given.chosen is None and "chosen_model" in given.model_fields_set):
-            keeps_model = "chosen_model" not in given.model_fields_set
-            model = prompt.chosen_model if keeps_model else given.chosen_model or ""
-            choose(access, prompt.name, model if model in scenario.model_names or not keeps_model else "")
-        elif given.chosen is False and is_chosen and not prompt.is_default:
-            choose(access, Prompt.DEFAULT)
+        _follow_choice(access, prompt, given)
     prompt.refresh_from_db()
     return prompt
+
+
+def _follow_choice(access: Access, prompt: Prompt, given: PromptChanges) -> None:
+    chosen, has_model = chosen_prompt(access.scenario), "chosen_model" in given.model_fields_set
+    if given.chosen or (given.chosen is None and has_model and (chosen == prompt or given.chosen_model)):
+        choose(access, prompt.name, (given.chosen_model or "") if has_model else chosen.chosen_model)
+    elif given.chosen is False and chosen == prompt and not prompt.is_default:
+        choose(access, Prompt.DEFAULT)
 
 
 def new_prompt(scenario: Scenario, name: str) -> Prompt:
@@ -83,17 +88,17 @@ def new_prompt(scenario: Scenario, name: str) -> Prompt:
     return Prompt(pk=deleted.first(), scenario=scenario, name=name)
 
 
-def _name_taken(name: str) -> Conflict:
+def _name_taken(name: str) -> InvalidInput:
     cause = _("There is already a prompt named “%(name)s”. Choose another name.")
-    return Conflict(cause % {"name": name}, code="name_taken", field="name")
+    return InvalidInput(cause % {"name": name}, code="name_taken", field="name")
 
 
-def with_changes(before: Prompt, given: PromptChanges) -> Prompt:
+def with_changes(scenario: Scenario, before: Prompt, given: PromptChanges) -> Prompt:
     """Returns a changed copy, and saves nothing."""
     prompt = copy(before)
     values = {
         "name": given.name or before.name,
-        "prompt": given.prompt or "",
+        "prompt": "" if given.prompt == default_template(scenario.task) else given.prompt or "",
         "codebook": given.codebook or "",
         "examples": given.examples or 0,
         "temperature": given.temperature,
@@ -123,7 +128,7 @@ def _check_renaming(scenario: Scenario, prompt: Prompt, name: str) -> None:
     if other := Prompt.with_deleted.filter(scenario=scenario, name=name).first():
         cause = _("The answers of a deleted prompt are kept under the name “%(name)s”. Choose another name.")
         raise (
-            Conflict(cause % {"name": name}, code="name_taken", field="name")
+            InvalidInput(cause % {"name": name}, code="name_taken", field="name")
             if other.is_deleted
             else _name_taken(name)
         )
@@ -136,13 +141,18 @@ def _rename_raters(scenario: Scenario, prompt: Prompt) -> None:
     scenario.held_out_uses.filter(version__prompt=prompt).update(prompt=prompt.name)
 
 
+def other_examples(scenario: Scenario, prompt: Prompt) -> list[PromptExample]:
+    """Returns the examples that `pick_again` would store."""
+    return pick_examples(scenario, prompt, kept=(), seed=str(prompt.revisions.count()))
+
+
 def pick_again(access: Access, name: str) -> Prompt:
     """Replaces the prompt's examples with others, from the units that are settled now."""
     access.require(Can.EDIT)
     with write_transaction():
         scenario = lock_scenario(access.scenario)
         prompt = stored_prompt(scenario, name)
-        store_examples(prompt, pick_examples(scenario, prompt, anew=str(prompt.revisions.count())))
+        store_examples(prompt, other_examples(scenario, prompt))
         follow_scenario(scenario)
     return prompt
 
@@ -163,6 +173,8 @@ def choose(access: Access, prompt: str, model: str = "") -> Prompt:
             # These runs would go on paying for answers that do not count.
             Run.objects.filter(version__prompt=before, phase=None).update(state=Run.State.STOPPED)
         if model and model not in scenario.llm_assessors:
+            if connection := Connection.objects.filter(name=model).first():
+                check_may_use(access.user, connection)
             change_settings(access, {"llm_assessors": [*scenario.llm_assessors, model]}, set())
         else:
             follow_scenario(scenario)

@@ -32,14 +32,13 @@ def gold_of(scenario: Scenario, items: QuerySet[Item]) -> dict[int, Any]:
     return {unit: value for hook in hooks.settled_answers for unit, value in hook(scenario, items).items()}
 
 
-def pick_examples(scenario: Scenario, prompt: Prompt, *, anew: str = "") -> list[PromptExample]:
-    """Returns the prompt's examples, filled up to the number that it asks for. It saves nothing.
-
-    With `anew`, it keeps none of the stored examples, and that text seeds the order of the units.
-    """
-    picked = [] if anew else usable_examples(scenario, prompt)
+def pick_examples(
+    scenario: Scenario, prompt: Prompt, *, kept: Sequence[PromptExample] | None = None, seed: str = ""
+) -> list[PromptExample]:
+    """Fills up `kept`, or else the stored examples, to the prompt's number. It saves nothing."""
+    picked = usable_examples(scenario, prompt) if kept is None else [*kept]
     if len(picked) < prompt.examples:
-        picked += islice(_further_examples(scenario, [*picked], anew), prompt.examples - len(picked))
+        picked += islice(_further_examples(scenario, [*picked], seed), prompt.examples - len(picked))
     return picked
 
 
@@ -59,13 +58,7 @@ def _further_examples(scenario: Scenario, kept: list[PromptExample], seed: str) 
     for key, item, *_names in sorted(units, key=lambda row: _rank(seed, *row[2:]), reverse=True):
         if key in gold:
             by_answer[_values_in(task, gold[key], candidates.get(item, ()))].append(key)
-    # A stored answer may have become invalid. It then shows nothing to the model.
-    shown = Counter(
-        value
-        for one in kept
-        if as_example(task, one, {})
-        for value in _values_in(task, one.value, one.known_candidates)
-    )
+    shown = Counter(value for one in kept for value in _values_in(task, one.value, one.known_candidates))
     taken, test_texts = {one.material for one in kept}, _test_texts(scenario) if by_answer else set()
     while by_answer:
         values = min(by_answer, key=lambda one: _crowding(one, shown, len(by_answer[one])))

@@ -8,14 +8,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot.call_settings import settings_of
-from copilot.models import Connection, Run, RunGroup, Version
+from copilot.held_out import record_use
+from copilot.models import Connection, Prompt, PromptExample, Run, RunGroup, Version
 from copilot.ownership import check_may_use
 from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause
 from copilot.runs import jobs
 from copilot.runs.budgets import stop_if_used_up
-from copilot.runs.estimate import spread_over
 from copilot.runs.scope import Phases, Scope, scope_of
+from copilot.trials import units_to_try
 from copilot.versions import versions_for
 from labeling.items.locks import lock_items
 from labeling.models import Phase, Unit
@@ -132,23 +133,43 @@ def stop_run(scenario: Scenario, runs: Collection[int] | None = None) -> None:
             jobs.stop_runs(Run.objects.filter(pk__in=runs, version__in=versions))
 
 
-def start_trial(scenario: Scenario, name: str, prompting: Prompting) -> None:
-    """Starts a trial, replacing the previous one. It uses jobs, so the connection's concurrency applies."""
+def start_trial(
+    scenario: Scenario,
+    name: str,
+    prompting: Prompting,
+    *,
+    prompt: Prompt | None = None,
+    picked: Sequence[PromptExample] | None = None,
+    phase: Phase | None = None,
+    user: User = None,
+) -> None:
+    """Starts a trial, replacing the previous one. It uses jobs, so the connection's concurrency applies.
+
+    `prompt`, which may be unsaved, gives the other settings. Only `phase` can bring held-out units.
+    """
     with write_transaction():
         scenario = _not_archived(scenario)
         connection = _check_callable(name, Connection.objects.filter(name=name).first())
+        check_may_use(user, connection)
         lock_items(scenario.items.all())
-        units = Unit.objects.filter(pk__in=spread_over(scenario, TRIAL_UNITS))
+        units = Unit.objects.filter(pk__in=units_to_try(scenario, TRIAL_UNITS, phase, picked or ()))
         if not units.exists():
             raise Conflict(_("There are no items yet."), code="no_items")
-        scenario.model_versions.filter(number=None).delete()
+        spec = spec_of(scenario, name, connection.model, prompting, prompt=prompt, picked=picked).model_dump()
+        trials = scenario.model_versions.filter(number=None)
+        if any(one.spec == spec for one in trials.filter(jobs__in=jobs.open_jobs().filter(unit__in=units))):
+            return  # This trial is under way, as after a double click.
+        trials.delete()
         trial = scenario.model_versions.create(
             connection=connection,
+            tried_prompt=scenario.prompts.filter(pk=prompt.pk).first() if prompt else None,
             name=name,
-            spec=spec_of(scenario, name, connection.model, prompting).model_dump(),
+            spec=spec,
             settings=settings_of(connection),
             is_current=False,
         )
+        if units.filter(item__phase__purpose=Phase.Purpose.TEST).exists():
+            record_use(trial, prompt)
         jobs.add_jobs(trial.runs.create(), units, can_wait=False)
 
 

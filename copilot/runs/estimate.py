@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from django.db.models import QuerySet
+
 from copilot.costs import CHARACTERS_PER_TOKEN as CHARACTERS_PER_TOKEN
 from copilot.costs import DECIMALS, USUAL_REPLY_TOKENS, tokens_in
 from copilot.models import Run, Version
@@ -42,8 +44,11 @@ class Estimate:
 
 def spread_over(scenario: Scenario, count: int) -> list[int]:
     """Returns the ids of up to `count` evenly spaced units, the same ones each time."""
-    keys = list(Unit.objects.filter(item__scenario=scenario).order_by("pk").values_list("pk", flat=True))
-    return _spread(keys, count)
+    return evenly_spaced(Unit.objects.filter(item__scenario=scenario), count)
+
+
+def evenly_spaced(units: QuerySet[Unit], count: int) -> list[int]:
+    return _spread(list(units.order_by("pk").values_list("pk", flat=True)), count)
 
 
 def _spread(keys: Sequence[int], count: int) -> list[int]:

@@ -56,6 +56,8 @@ def retire_units(
 
 def retire_all_units(scenario: Scenario, items: QuerySet[Item], cause: RetiredUnit.Cause) -> None:
     """Works like `retire_units` for all units of many items, without reading their texts into Python."""
+    for hook in hooks.items_emptied:
+        hook(scenario, items, cause == RetiredUnit.Cause.DELETED)
     units = Unit.objects.filter(item__in=items)
     text = Substr("message__content", F("start") + 1, F("end") - F("start"))
     columns: dict[str, Any] = {

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from labeling.models import Candidate, Item, Message, Unit
 from labeling.phases.dividing import phases_beyond_sizes, phases_document, samples_beyond_seeds
+from scenarios import hooks
 from scenarios.document import members_of, settings_of
 from scenarios.models import Scenario
 
@@ -25,6 +26,7 @@ def scenario_document(
     scenario: Scenario, *, with_items: bool = True, with_team: bool = True
 ) -> dict[str, Any]:
     return settings_of(scenario) | {
+        **{key: value for hook in hooks.document_keys for key, value in hook(scenario).items()},
         "members": members_of(scenario) if with_team else [],
         "phases": phases_document(scenario, with_items=with_items),
         "items": _item_documents(scenario) if with_items else [],

@@ -8,6 +8,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from labeling import hooks
 from labeling.importing.readers.table import plain
 from labeling.items.locks import lock_items
 from labeling.items.search import item_of
@@ -123,7 +124,7 @@ def store_updates(
 def change_item(access: Access, item_id: int, update: Update) -> None:
     access.require(Can.EDIT)
     with write_transaction():
-        _write(access.scenario, {item_of(access.scenario, item_id).pk: update})
+        _write(lock_scenario(access.scenario), {item_of(access.scenario, item_id).pk: update})
 
 
 def _write(scenario: Scenario, updates: Mapping[int, Update]) -> None:
@@ -141,6 +142,9 @@ def _write(scenario: Scenario, updates: Mapping[int, Update]) -> None:
             item.metadata_version += 1
             changed.append(item)
     update_many(Item, changed, WRITTEN)
+    if any(updates[item.pk].cluster for item in changed):
+        for hook in hooks.clusters_changed:
+            hook(scenario)
 
 
 def _in_steps(keys: Sequence[int]) -> Iterator[Sequence[int]]:

@@ -21,7 +21,7 @@ from scenarios.models import Scenario, Status
 from scenarios.shapes import Warnings
 from scenarios.status import progress_of, status_of
 
-OWN_ROUTES = ("items", "members", "phases")
+OWN_ROUTES = ("items", "members", "phases", "prompts")
 
 
 def scenario_rows(accesses: Sequence[Access]) -> list[dict[str, Any]]:
