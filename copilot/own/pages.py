@@ -89,7 +89,7 @@ def edit(request: HttpRequest, connection_id: int | None = None) -> HttpResponse
     if form.is_valid():
         with refusal_in(form):
             saving.save_own_connection(user, connection, form.new_key())
-            messages.success(request, _("“%(name)s” was saved.") % {"name": connection})
+            messages.success(request, _("The connection “%(name)s” was saved.") % {"name": connection})
             if had_key and not connection.encrypted_key:
                 messages.warning(request, _("The stored API key was removed."))
             if "test" in request.POST and not _passes_test(request, connection):

@@ -42,6 +42,7 @@ def follow_units(scenario: Scenario, units: QuerySet[Unit], is_urgent: bool) -> 
     runs = _current_runs(scenario)
     if _leave_to_copilot(scenario, runs):
         _share_out(scenario, runs)
+    runs = [*filter(_takes_new_units, runs)]
     for run in runs:
         add_jobs(run, units.filter(covered(run.phase_id, run.is_for_copilot)), can_wait=not is_urgent)
     record_uses(runs, units)
@@ -61,9 +62,15 @@ def follow_roles(_before: Scenario, scenario: Scenario) -> None:
         _share_out(scenario, runs)
 
 
+def _takes_new_units(run: Run) -> bool:
+    """A researcher's own key pays only for what they have started, so only `resume` gives its runs jobs."""
+    return not (run.version.connection and run.version.connection.is_own)
+
+
 def _current_runs(scenario: Scenario) -> list[Run]:
     """Returns the runs in the order of their claim to a unit: started before stopped, then the newest."""
-    runs = Run.objects.filter(version__scenario=scenario, version__is_current=True).select_related("version")
+    runs = Run.objects.filter(version__scenario=scenario, version__is_current=True)
+    runs = runs.select_related("version__connection")
     return list(runs.order_by("state", F("group__started_at").desc(nulls_last=True), "-pk"))
 
 
@@ -86,7 +93,7 @@ def _share_out(scenario: Scenario, runs: Sequence[Run]) -> None:
         run.jobs.exclude(unit__in=_units(run)).update(run=None)
     for run in runs:
         _adopt(run)
-    for run in partial:
+    for run in filter(_takes_new_units, partial):
         add_jobs(run, _units(run))
     # The others have failed or been paid for, or their call may be in flight.
     untouched = Job.objects.filter(run=None, cause="", reply__isnull=True).exclude(
@@ -107,6 +114,8 @@ def _take(run: Run, jobs: QuerySet[Job]) -> None:
 
 def _adopt(run: Run) -> None:
     """Takes the covered jobs that have no run and, if the run is started, those of stopped runs."""
+    if not _takes_new_units(run):
+        return
     _take(run, Job.objects.filter(run=None))
     stopped = list(Run.objects.filter(version=run.version_id, state=Run.State.STOPPED))
     if stopped and run.state == Run.State.ON:

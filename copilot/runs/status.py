@@ -18,6 +18,7 @@ from copilot.provider.faults import Cause
 from copilot.runs.coverage import Sizes, covered
 from copilot.versions import current_versions
 from labeling.models import Phase
+from scenarios.access import User
 from scenarios.models import Scenario
 
 # A shorter pause would be over before anyone could read about it.
@@ -77,7 +78,17 @@ class ModelRun:
     def can_start(self) -> bool:
         leaves_units_out = self.is_assessor and self.done + self.failed + self.waiting < self.total
         is_limited = bool(self.stored and self.stored.is_for_copilot and leaves_units_out)
-        return not self.is_simulated and (not self.is_on or bool(self.failed) or is_limited)
+        is_unfinished = bool(self.failed) or is_limited or self.waits_for_owner
+        return not self.is_simulated and (not self.is_on or is_unfinished)
+
+    @property
+    def owner(self) -> User:
+        """The researcher whose own key pays for the calls, if there is one."""
+        return self.version.connection.owner if self.version.connection else None
+
+    @property
+    def waits_for_owner(self) -> bool:
+        return self.is_on and self.done + self.failed + self.waiting < self.total and self.owner is not None
 
     @property
     def _deciding(self) -> StoredRun | None:
@@ -112,6 +123,8 @@ class ModelRun:
         state = self._deciding.state if self._deciding else Version.State.IDLE
         if self.is_simulated or 0 < self.total == self.done:
             return RunState.FINISHED
+        if self.waits_for_owner and not self.waiting:
+            return RunState.STOPPED
         if state == Version.State.ON:
             return RunState.RUNNING if self.waiting else RunState.FINISHED
         return RunState(state)
@@ -121,6 +134,9 @@ class ModelRun:
         run = self._deciding
         if message := run.message if run and self.state == RunState.STOPPED else "":
             return message
+        if self.waits_for_owner:
+            words = _("Texts that were added after the start wait until %(owner)s starts the run again.")
+            return words % {"owner": self.owner}
         return "" if self.version.connection else str(Cause.GONE.label)
 
     @property
@@ -227,6 +243,10 @@ class Progress:
     @property
     def can_start(self) -> bool:
         return any(one.can_start for one in self.parts)
+
+    @property
+    def sends_new_units(self) -> bool:
+        return any(one.is_on and not (one.is_simulated or one.owner) for one in self.parts)
 
     @property
     def can_stop(self) -> bool:

@@ -3,12 +3,19 @@ from django.urls import reverse
 
 from copilot.runs.cards import cards_of, shows_whole_card
 from copilot.runs.forms import ALL_ITEMS
-from copilot.runs.status import Progress
+from copilot.runs.status import Progress, Run
+from scenarios.access import User
 from scenarios.models import Scenario
 
 register = template.Library()
 register.filter("cards", cards_of)
 register.filter("shows_whole_card", shows_whole_card)
+
+
+@register.filter
+def can_be_started_by(progress: Progress, user: User) -> bool:
+    parts = progress.models if isinstance(progress, Run) else progress.parts
+    return progress.can_start and any(one.can_start and one.owner in (None, user) for one in parts)
 
 
 @register.filter

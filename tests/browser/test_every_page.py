@@ -28,6 +28,7 @@ def site(browser, tmp_path_factory):
     """Starts a separate site, so that the scenarios of other tests do not lengthen the tour."""
     site = Site(tmp_path_factory.mktemp("tour"))
     site.add_accounts("ana", researchers=["olga"], admins=["root"])
+    site.env["LLARS_OWN_MODEL_HOSTS"] = site.url
     site.start("--demo")
     yield site
     site.kill()
@@ -158,6 +159,12 @@ def visit_a_study_from_empty_to_full(tour):
 
 def visit_the_admin(tour):
     tour.sign_in("root")
+    tour.visit("/connections/add/")
+    for field in ("name", "model"):
+        tour.page.locator(f"[name={field}]").fill("never-asked")
+    tour.page.get_by_role("button", name="Speichern", exact=True).click()
+    tour.page.wait_for_url("**/connections/")
+    tour.follow_links("/connections/")
     tour.visit("/admin/")
     for path in ("scenarios/scenario/", "accounts/user/", "copilot/connection/"):
         tour.visit(f"/admin/{path}")

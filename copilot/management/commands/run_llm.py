@@ -22,6 +22,7 @@ from scenarios import limits
 from scenarios.access import refresh_scenario
 from scenarios.management import base
 from scenarios.models import Scenario
+from scenarios.team import find_user
 
 SECONDS_BETWEEN_LOOKS = 0.3
 PAUSE_PER_SECOND_OF_LOOKING = 5
@@ -58,6 +59,9 @@ class Command(base.Command):
             help="the most that the run may cost in total, including what it has already spent",
         )
         parser.add_argument(
+            "--owner", metavar="NAME", help="the researcher whose own model connections the run may use"
+        )
+        parser.add_argument(
             "--estimate",
             action="store_true",
             help="only estimate the calls, tokens and cost, and send nothing",
@@ -66,6 +70,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         scenario = self.scenario(options["id"])
         selection = {"phase": options["phase"], "prompts": options["prompt"], "models": options["model"]}
+        selection["by"] = find_user(options["owner"]) if options["owner"] else None
         say = self.stdout.write if options["estimate"] else self.tell
         estimates = estimates_of(scenario, **selection)
         for one in estimates:
