@@ -87,6 +87,9 @@ def _leave_out_models(document: dict[str, Any], names: set[str], warnings: Warni
         )
         warnings.add(words % {"name": name})
         document["llm_assessors"] = [one for one in document["llm_assessors"] if one != name]
+        for prompt in document.get("prompts") or ():
+            if prompt.get("chosen_model") == name:
+                prompt["chosen_model"] = None
         if (copilot := document["config"].get("copilot")) and copilot.get("model") == name:
             document["config"] = document["config"] | {"copilot": copilot | {"enabled": False, "model": None}}
 

@@ -36,6 +36,7 @@ class Estimate:
     cost: float | None = None
     # The run that the start would resume.
     run: Run | None = None
+    is_own: bool = False
 
     @property
     def phase_id(self) -> int | None:
@@ -97,6 +98,7 @@ def estimates_of(
                     part,
                     None if cost is None else round(cost, DECIMALS),
                     version.runs.filter(phase=part).last() if version.pk else None,
+                    connection.is_own,
                 )
             )
     return estimates
