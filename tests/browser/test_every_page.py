@@ -146,6 +146,11 @@ def visit_a_study_from_empty_to_full(tour):
     import_a_codebook(tour, f"{study}codebook/import/")
     tour.visit(f"{study}codebook/print/")
 
+    site.call("olga", "POST", f"/{number}/prompts", {"name": "Knapp", "examples": 2})
+    [(prompt,)] = site.sql("SELECT id FROM copilot_prompt WHERE name = 'Knapp'")
+    for path in ("choose/", "examples/", "delete/"):
+        tour.visit(f"{study}models/prompts/{prompt}/{path}")
+
     tour.sign_in("ana")
     tour.visit("/")
     site.call("ana", "POST", f"/{number}/invitation", {"response": "accept"})
