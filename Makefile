@@ -76,6 +76,7 @@ bench: install
 	$(BIN)/python -m benchmarks.metadata
 	$(BIN)/python -m benchmarks.llm_run
 	$(BIN)/python -m benchmarks.analysis
+	$(BIN)/python -m benchmarks.estimates
 	$(BIN)/python -m benchmarks.exports
 
 screenshots: install
