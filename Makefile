@@ -33,10 +33,12 @@ test-postgres: install
 test-js: node_modules/.package-lock.json
 	npm test
 
-# Needs Firefox and pdflatex installed. Firefox's driver brings many packages, so it gets a folder of its own.
+# Needs Firefox and pdflatex installed. Firefox's driver and ppi-python bring many packages, so each gets a folder of its own.
 test-external: install
 	test -d .venv/firefox || $(BIN)/python -m pip install --quiet --target .venv/firefox marionette_driver==3.8.0
-	PYTHONPATH=$(CURDIR)/.venv/firefox $(BIN)/python -m pytest -m external
+	PYTHONPATH=$(CURDIR)/.venv/firefox $(BIN)/python -m pytest -m external --ignore tests/evaluation/stats
+	test -d .venv/ppi || $(BIN)/python -m pip install --quiet --target .venv/ppi ppi-python==0.2.3
+	PYTHONPATH=$(CURDIR)/.venv/ppi $(BIN)/python -m pytest -m external tests/evaluation/stats
 
 test-all: test-js test-external
 	$(BIN)/python -m tests.browser.chromium

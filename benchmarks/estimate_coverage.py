@@ -40,11 +40,13 @@ DESIGNS = {
     "a biased model, a small sample": Design(sample=10),
     "a biased model, half the corpus sampled": Design(sample=50, corpus=100),
     "a useless model": Design(hits=0.3, false_alarms=0.3),
-    "a rare label": Design(share=0.02, hits=0.6, false_alarms=0.03),
+    "a rare label": Design(share=0.05, hits=0.6, false_alarms=0.03),
     "a rare label, one unit an item": Design(0.05, 100, 1000, units=1, hits=0.6, false_alarms=0.03),
     "a difference of groups with their own items": Design(sample=20, corpus=250, second_group="disjoint"),
     "a difference of groups that share their items": Design(second_group="overlapping"),
 }
+# The method's limit: people give the label in about 8 of the sampled items. The estimates then have a caveat.
+TOO_RARE = {"a very rare label, bunched in few items": Design(share=0.02, hits=0.6, false_alarms=0.03)}
 
 
 class Coverage(NamedTuple):
@@ -88,7 +90,7 @@ def coverage(design: Design, studies: int = STUDIES) -> Coverage:
 def main() -> None:
     print("| study | sample of corpus | true | model alone | people held | corrected held | width |")
     print("| --- " * 7 + "|")
-    for name, design in DESIGNS.items():
+    for name, design in (DESIGNS | TOO_RARE).items():
         found = coverage(design)
         print(
             f"| {name} | {design.sample} of {design.corpus:,} | {design.truth:.3f} | {found.model_alone:.3f} "

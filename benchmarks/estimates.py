@@ -63,7 +63,9 @@ def fill(per_item: int) -> None:
         if per_item == 1:
             insert(Unit(), ({"item_id": key} for key in keys))
         else:
-            turns = ({"item_id": key, "index": n, "role": "AB"[n % 2]} for key in keys for n in range(per_item))
+            turns = (
+                {"item_id": key, "index": n, "role": "AB"[n % 2]} for key in keys for n in range(per_item)
+            )
             insert(Message(content="A message of some length.", labelable=True), turns)
             messages = list(Message.objects.order_by("pk").values_list("pk", "item"))
             spans = ({"item_id": item, "message_id": pk, "span_id": f"s{pk}"} for pk, item in messages)
@@ -75,7 +77,9 @@ def fill(per_item: int) -> None:
                 {
                     "unit_id": unit,
                     "rater_id": rater,
-                    "value": generator.choice(LABELS) if generator.random() < 0.1 else LABELS[unit * 7 % 11 % 8],
+                    "value": generator.choice(LABELS)
+                    if generator.random() < 0.1
+                    else LABELS[unit * 7 % 11 % 8],
                 }
                 for unit, phase in units
                 for rater in ([model, *people] if phase == test else [model])

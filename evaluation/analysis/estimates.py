@@ -84,6 +84,7 @@ def estimates_of(
         _add_dimension(found, loaded, matrix, rows, members, people, by_model)
         found.alphas[dimension] = Agreement(matrix.of_raters([*loaded.scope.raters])).alpha
     found.units_without_model, found.units_without_group = int(lacks_model.sum()), int(lacks_group.sum())
+    found.sampled_units_without_model = int((lacks_model & loaded.is_sampled).sum())
     found.caveats = caveats_on(found, loaded)
     return found
 
@@ -112,7 +113,7 @@ def _add_dimension(
         for name, fit in fits.items():
             worth = fit.variances.worth if fit.variances and fit.corrected_fit else None
             figures = fit.people, means[name], fit.corrected, fit.weight, worth, fit.variances
-            found.results.append(Result(dimension, label, name, *sizes[name], *figures))
+            found.results.append(Result(dimension, label, name, *sizes[name], *figures, fit.items_with_label))
         for (a, b), joint in pairs.items():
             by_people, corrected = difference(fits[a], fits[b], joint)
             first, second = means[a], means[b]

@@ -24,5 +24,5 @@ def rows_of(
         is_covered = np.isin(owners, items)
         owners, places = owners[is_covered], places[is_covered]
         rows, items = looked_up(owners, items, rows, default=0) + places, owners
-    order = np.argsort(rows)
+    order = np.argsort(rows, kind="stable")
     return rows[order], items[order]

@@ -90,6 +90,7 @@ class Estimate:
     variances: Variances | None = None
     people_fit: Fit | None = None
     corrected_fit: Fit | None = None
+    items_with_label: int = 0
 
 
 def estimate(sums: Sums, *, is_share: bool) -> Estimate:
@@ -109,9 +110,8 @@ def estimate(sums: Sums, *, is_share: bool) -> Estimate:
     variances = Variances(by_people, by_fit, n, sums.corpus_items)
     if fit:
         corrected = _figure(fit.value, variances.corrected, n, is_share)
-    return Estimate(
-        sums.items, is_share, people, corrected, weight, variances if people.ci else None, of_people, fit
-    )
+    known, with_label = variances if people.ci else None, int(np.count_nonzero(sums.people))
+    return Estimate(sums.items, is_share, people, corrected, weight, known, of_people, fit, with_label)
 
 
 def _corrected(sums: Sums, model: Floats, model_mean: float, people: Fit) -> tuple[float, Fit]:

@@ -73,7 +73,12 @@ class EntryAsJson(Func):
         self.key = key
 
     def as_sqlite(self, compiler: Any, connection: Any, **_context: Any) -> tuple[str, Any]:
-        entries = _IN_SQLITE.format(compiler.compile(self.get_source_expressions()[0])[0])
+        column = compiler.compile(self.get_source_expressions()[0])[0]
+        # A path takes less than half the time, but cannot name every key.
+        is_plain = re.fullmatch(r"[\w .-]+", self.key, re.ASCII) and self.key != ONLY_KEY
+        if is_plain and connection.Database.sqlite_version_info >= (3, 38):
+            return f"coalesce({column} -> %s, 'null')", [f'$."{self.key}"']
+        entries = _IN_SQLITE.format(column)
         value = "CASE WHEN entry.type IN ('true', 'false') THEN entry.type ELSE json_quote(entry.value) END"
         found = f"SELECT {value} FROM json_each({entries}) AS entry WHERE entry.key = %s"
         return f"coalesce(({found}), 'null')", [self.key]

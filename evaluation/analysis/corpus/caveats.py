@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from copilot.held_out import uses_of_test_phase
+from copilot.models import Version
+from copilot.prompts.examples import example_unit_ids
 from evaluation.analysis.corpus.results import Caveat, Estimates
 from evaluation.analysis.corpus.sample import Sample
 from evaluation.analysis.thresholds import TENTATIVE_FROM, is_too_low
@@ -11,6 +14,7 @@ from evaluation.stats.corpus import FEWEST_ITEMS
 from evaluation.stats.figure import Reason
 from evaluation.tables import numbers
 from evaluation.tables.numbers import whole
+from labeling.phases.samples import late_items
 
 FEW_ITEMS = 20
 
@@ -19,8 +23,10 @@ def caveats_on(found: Estimates, sample: Sample) -> list[Caveat]:
     return [
         *_on_the_draw(found, sample),
         *_on_the_sample(found, sample),
+        *_on_rare_labels(found),
         *_on_the_groups(found),
         *_on_the_model(found),
+        *_on_tuning(found, sample),
         *_on_agreement(found),
     ]
 
@@ -43,7 +49,7 @@ def _on_the_draw(found: Estimates, sample: Sample) -> Iterator[Caveat]:
     if not sample.has_corpus_phase:
         text = _("The study has no corpus phase, so the figures cover only the items of the test phase.")
         yield Caveat("no_corpus", text)
-    if late := sample.scope.items.filter(awaits_draw=True).count():
+    if late := late_items(sample.scope.scenario).count():
         text = _(
             "Items imported after the draw: %(count)s. The figures leave them out until their share of the "
             "test sample has been drawn."
@@ -83,6 +89,19 @@ def _needed(found: Estimates, clusters: int) -> str:
     return " " + _("A corrected figure needs at least %(count)d.") % {"count": FEWEST_ITEMS}
 
 
+def _on_rare_labels(found: Estimates) -> Iterator[Caveat]:
+    # Wilson's interval copes with a rare label, unless its units come in bunches.
+    if not FEW_ITEMS <= found.sample.clusters < found.sample.units:
+        return
+    rare = (one for one in found.overall if 0 < one.clusters_with_label < FEWEST_ITEMS)
+    if names := [*dict.fromkeys(one.label.name for one in rare if one.label)]:
+        text = _(
+            "Labels that people gave in fewer than %(count)d sampled items, so that their intervals may be "
+            "too narrow: %(labels)s."
+        )
+        yield Caveat("rare_label", text % {"count": FEWEST_ITEMS, "labels": ", ".join(names)})
+
+
 def _on_the_groups(found: Estimates) -> Iterator[Caveat]:
     sizes = {one.group: one.sample.clusters for one in found.results if one.group is not None}
     if few := {name: size for name, size in sizes.items() if size < FEW_ITEMS}:
@@ -106,6 +125,12 @@ def _on_the_model(found: Estimates) -> Iterator[Caveat]:
             "Let the model label the corpus."
         )
         yield Caveat("model_unfinished", text % counts)
+    elif 0 < found.sample.units == found.sampled_units_without_model:
+        text = _(
+            "The model has no label in the sample, so its bias is unknown, and it adds nothing to the people’s "
+            "figures. Let the model label the sample too."
+        )
+        yield Caveat("model_not_in_sample", text)
     elif found.units_without_model:
         text = _(
             "The model has no label for %(count)s of %(total)s units, because it failed, set a flag or has "
@@ -113,6 +138,26 @@ def _on_the_model(found: Estimates) -> Iterator[Caveat]:
             "figures can be biased and their intervals too narrow."
         )
         yield Caveat("model_missing", text % counts)
+
+
+def _on_tuning(found: Estimates, sample: Sample) -> Iterator[Caveat]:
+    if not found.model:
+        return
+    scenario = sample.scope.scenario
+    if (uses := len(uses_of_test_phase(scenario))) > 1:
+        text = _(
+            "The test sample was used %(count)d times, by different prompts, versions, models or trials. If "
+            "the prompt was changed or chosen by those results, the model fits the sample better than the "
+            "corpus. The corrected figures can then be biased and their intervals too narrow."
+        )
+        yield Caveat("tuned_on_test", text % {"count": uses})
+    is_ours = Version.objects.filter(rater=found.model).exists()
+    if is_ours and (examples := sample.count_among(example_unit_ids(scenario))):
+        text = _(
+            "Sampled units that are examples in a prompt or in the codebook: %(count)s. The model may have "
+            "been given their answers, so the corrected figures can be biased and their intervals too narrow."
+        )
+        yield Caveat("examples_in_sample", text % {"count": whole(examples)})
 
 
 def _on_agreement(found: Estimates) -> Iterator[Caveat]:

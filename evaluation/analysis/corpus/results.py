@@ -27,6 +27,8 @@ class Result:
     # The people alone would need this many times the sample. At 1 or less, the model was worth nothing.
     worth: float | None
     variances: Variances | None
+    # The sampled clusters in which people gave the label.
+    clusters_with_label: int
 
     @property
     def best(self) -> Figure:
@@ -83,6 +85,7 @@ class Estimates:
     # The people's alpha in the sample, by dimension id.
     alphas: dict[str, Figure] = field(default_factory=dict)
     units_without_model: int = 0
+    sampled_units_without_model: int = 0
     units_without_group: int = 0
     caveats: list[Caveat] = field(default_factory=list)
 

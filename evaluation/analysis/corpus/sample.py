@@ -15,8 +15,8 @@ from evaluation.analysis.scope import Scope
 from evaluation.analysis.scores import RIGHT
 from evaluation.analysis.votes import Answer, Votes, load_votes
 from evaluation.models import Ruling
-from evaluation.stats.arrays import Booleans, Integers, looked_up, numbered
-from labeling.models import Phase, Rater, Unit, Vote
+from evaluation.stats.arrays import Booleans, Integers, numbered
+from labeling.models import Phase, Rater, Vote
 from labeling.voting.candidates import candidates_by_item
 from scenarios.errors import Conflict
 from scenarios.tasktypes.dimensions import Dimension
@@ -42,7 +42,7 @@ class Rows:
 
 
 class Sample:
-    """The arrays have an entry for each unit of the corpus. `scope` must select all people's votes."""
+    """The arrays have an entry for each of the corpus's units, sorted. `scope` must select people."""
 
     def __init__(self, scope: Scope, *, is_voted: bool) -> None:
         self.scope, self.task = scope, scope.task
@@ -58,10 +58,13 @@ class Sample:
         self.corpus = self.eligible = scope.items
         if self.test_phase:
             self.corpus = scope.items.filter(phase__in=held_out, awaits_draw=False)
-            self.eligible = scope.items.filter(phase=self.test_phase, awaits_draw=False)
-        units = Unit.objects.filter(item__in=self.corpus)
-        self.units, self.items = map(integers, columns_of(units, "pk", "item"))
-        self.clusters = clusters_of(self.items, self.corpus)
+            self.eligible = self.test_phase.items.filter(awaits_draw=False)
+        # On SQLite, this join takes half the time of a subquery.
+        units, items = map(integers, columns_of(self.corpus.filter(units__isnull=False), "units", "pk"))
+        order = np.argsort(units, kind="stable")
+        self.units, self.items = units[order], items[order]
+        self.clusters = numbered(clusters_of(self.items, self.corpus)).codes
+        self._item_codes = numbered(self.items).codes
         self.is_eligible = np.ones(len(self.units), dtype=bool)
         if self.test_phase:
             self.is_eligible = np.isin(self.items, integers(*columns_of(self.eligible, "pk")))
@@ -81,18 +84,20 @@ class Sample:
 
     def size_of(self, places: Booleans | Integers | slice = slice(None)) -> Size:
         """Counts what some units cover."""
-        chosen = np.zeros(len(self.units), dtype=bool)
-        chosen[places] = True
-        items, clusters = (len(numbered(ids[chosen]).ids) for ids in (self.items, self.clusters))
-        return Size(items, int(chosen.sum()), clusters)
+        ids = self._item_codes, np.arange(len(self.units)), self.clusters
+        return Size(*(int(np.count_nonzero(np.bincount(one[places]))) for one in ids))
+
+    def count_among(self, units: set[int]) -> int:
+        """Counts those of the units that are in the sample."""
+        return int(np.isin(self.units[self.is_sampled], [*units]).sum())
 
     def votes_of(self, model: Rater) -> Votes:
         return self._loaded(self.scope.selection.votes_of([model.pk]))
 
     def rows_in(self, dimension: Dimension) -> Rows:
         ids = rows_of(self.task, dimension, self.corpus, self.units, self.items)[0]
-        places = looked_up(ids // ROWS_PER_UNIT, self.units, np.arange(len(self.units)), default=-1)
-        return Rows(ids, places, np.isin(ids, self._ruled.get(dimension.id, [])))
+        places = self.units.searchsorted(ids // ROWS_PER_UNIT)
+        return Rows(ids, places, np.isin(ids, np.array(self._ruled.get(dimension.id, []), dtype=np.int64)))
 
     def _loaded(self, stored: QuerySet[Vote]) -> Votes:
         return load_votes(self.scope.scenario, stored, self.corpus, units_and_items=(self.units, self.items))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from evaluation.analysis.corpus.sample import Rows, Sample
 from evaluation.analysis.matrices import Matrix
-from evaluation.stats.arrays import Booleans, Floats, looked_up, numbered, sums_by
+from evaluation.stats.arrays import Booleans, Floats, numbered, sums_by
 from evaluation.stats.corpus import Estimate, Sums, estimate
 from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.ratings import Ratings
@@ -15,14 +15,18 @@ from evaluation.stats.ratings import Ratings
 # Outside the sample, the model must have labelled at least this part of the share that it has labelled in
 # the sample. Otherwise its mean is mostly the sample's own, and the interval would be far too narrow.
 LEAST_PROGRESS = 0.5
+# That does no harm if the units that it lacks outside the sample are at most this part of all units.
+HARMLESS_GAP = 0.1
 
 
 class Values:
     """The mean of each row's votes, with a column for each label, or one column for a scale."""
 
     def __init__(self, matrix: Matrix, ratings: Ratings, rows: Rows) -> None:
-        places = looked_up(ratings.units, rows.ids, np.arange(len(rows.ids)), default=-1)
-        places, values = places[places >= 0], ratings.values[places >= 0]
+        places = rows.ids.searchsorted(ratings.units)
+        # A ruling can be on a unit that was made after the units were read.
+        is_known = np.append(rows.ids, -1)[places] == ratings.units
+        places, values = places[is_known], ratings.values[is_known]
         votes = np.bincount(places, minlength=len(rows.ids))
         self.is_known = votes > 0
         shape = len(rows.ids), ratings.categories
@@ -41,7 +45,7 @@ class GroupSums:
     ) -> None:
         is_sampled = sample.is_sampled[rows.places]
         sampled, rest = np.flatnonzero(members & is_sampled), members & ~is_sampled
-        self.corpus_clusters = numbered(sample.clusters[rows.places[members]]).ids
+        self.corpus_clusters = np.flatnonzero(np.bincount(sample.clusters[rows.places[members]]))
         ids, codes = numbered(sample.clusters[rows.places[sampled]])
         adding = sparse.csr_array((np.ones(len(codes)), (codes, sampled)), shape=(len(ids), len(members)))
         self._sums = Sums(
@@ -62,7 +66,7 @@ class GroupSums:
         self.model_means = members.astype(float) @ model.table / known
         self._model = (adding @ model.table).tocsc()
         self._missing = sums_by(codes, ~model.is_known[sampled])
-        if len(sampled) and rest.any():
+        if len(sampled) and (rest & ~model.is_known).sum() > HARMLESS_GAP * members.sum():
             is_behind = model.is_known[rest].mean() < LEAST_PROGRESS * model.is_known[sampled].mean()
             self.why_not_corrected = Reason.MODEL_UNFINISHED if is_behind else None
 

@@ -106,7 +106,9 @@ def test_a_figure_that_cannot_be_computed_says_why():
 
 def test_groups_with_their_own_items_get_newcombes_interval():
     a, b = (estimate(random_sums(seed), is_share=True) for seed in (1, 2))
-    (first, (low_a, high_a)), (second, (low_b, high_b)) = ((x.corrected.value, x.corrected.ci) for x in (a, b))
+    (first, (low_a, high_a)), (second, (low_b, high_b)) = (
+        (x.corrected.value, x.corrected.ci) for x in (a, b)
+    )
     assert difference(a, b)[1].ci == pytest.approx(
         (
             first - second - ((first - low_a) ** 2 + (high_b - second) ** 2) ** 0.5,
@@ -142,7 +144,7 @@ def test_the_intervals_hold_the_truth_in_92_to_98_of_100_simulated_studies(name,
 
 
 # What ppi-python 0.2.3 gives for `independent_units`. The package is too large to install in CI.
-PPI_PYTHON = {'scores': (2.97923, 3.0964), 'shares': (0.29821, 0.37569)}
+PPI_PYTHON = {"scores": (2.97923, 3.0964), "shares": (0.29821, 0.37569)}
 SAMPLED = 400
 
 
