@@ -127,8 +127,8 @@ def _on_the_model(found: Estimates) -> Iterator[Caveat]:
         yield Caveat("model_unfinished", text % counts)
     elif 0 < found.sample.units == found.sampled_units_without_model:
         text = _(
-            "The model has no label in the sample, so its bias is unknown, and it adds nothing to the people’s "
-            "figures. Let the model label the sample too."
+            "The model has no label in the sample, so its bias is unknown, and it adds nothing to the "
+            "people’s figures. Let the model label the sample too."
         )
         yield Caveat("model_not_in_sample", text)
     elif found.units_without_model:

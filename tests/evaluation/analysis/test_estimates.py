@@ -1,4 +1,4 @@
-"""Which votes and items the estimates use, and when they warn. The formulas are tested with the statistics."""
+"""Which votes and items the estimates use, and when they warn. The formulas have tests of their own."""
 
 import json
 
@@ -7,9 +7,11 @@ import pytest
 from django.core.management import CommandError
 
 from copilot.held_out import record_use
+from copilot.prompts.named import choose
 from copilot.versions import versions_for
 from evaluation.stats.corpus import Sums, estimate
 from labeling.models import ExampleSource, Item, Rater, Vote
+from scenarios.access import authorise
 from scenarios.models import Scenario
 from tests import studies
 from tests.conftest import Study
@@ -120,9 +122,8 @@ def test_the_model_is_the_named_one_the_chosen_one_or_the_only_one(drawn, add_mo
         assert status == 400 and "gpt1, gpt2." in message
 
     add_model("gpt")
-    study.change(llm_assessors=["gpt"])
-    assert study.run()[0] == "done"
-    Scenario.objects.get().prompts.update(is_chosen=True, chosen_model="gpt")
+    choose(authorise(study.owner.user, study.id, None), "default", "gpt")
+    study.run()
     assert estimates(study, "")["model"] == "gpt"
     Rater.objects.filter(name="gpt1").update(is_superseded=True)
     assert estimates(study, "model=gpt1")["model"] == "gpt1"
@@ -130,22 +131,20 @@ def test_the_model_is_the_named_one_the_chosen_one_or_the_only_one(drawn, add_mo
 
 def test_a_model_that_may_have_been_fitted_to_the_sample(drawn, add_model):
     study, label = drawn
-    label("test", a=PEOPLE, b=PEOPLE)
-    for name in ("gpt", "other"):
-        add_model(name)
-    study.change(llm_assessors=["gpt"])
-    study.run()
+    label("test", a=PEOPLE, b=PEOPLE, gpt=MODEL[:24])
+    label("corpus", gpt=MODEL[:24])
+    study.change(llm_assessors=[add_model(name).name for name in ("one", "other")])
+    first, second = versions_for(Scenario.objects.get(), ["default"], ["one", "other"])
+    Vote.objects.filter(rater__name="gpt").update(rater=first.rater)
+    record_use(first)
     assert estimates(study, "")["caveats"] == []
-    study.change(llm_assessors=["gpt", "other"])
-    for version in versions_for(Scenario.objects.get(), ["default"], ["gpt", "other"]):
-        record_use(version)
+    record_use(second)
     assert "used 2 times" in caveat(estimates(study, ""), "tuned_on_test")
     item = Item.objects.filter(phase__purpose="test")[0]
     labels = [studies.LABELS[0] | {"examples": [item.text]}, *studies.LABELS[1:]]
     study.change(config={"labels": labels})
     ExampleSource.objects.create(item=item, label="Q", text=item.text)
-    model = Vote.objects.filter(rater__kind="llm")[0].rater.name
-    assert "codebook: 1." in caveat(estimates(study, f"model={model}"), "examples_in_sample")
+    assert "codebook: 1." in caveat(estimates(study, ""), "examples_in_sample")
 
 
 def test_a_test_phase_without_a_corpus_is_its_own_corpus(olga):
