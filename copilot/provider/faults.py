@@ -76,7 +76,7 @@ class Cause(models.TextChoices):
         "all_too_large",
         _(
             "The request is too large for the provider even without an item’s text. "
-            "Have the connection’s token limit lowered, or shorten the codebook."
+            "Shorten the codebook, or lower the connection’s token limit."
         ),
     )
     MOVED = (
