@@ -1,7 +1,7 @@
 from django.urls import path
 
 from evaluation.tables.topics import TOPICS
-from evaluation.views import adjudication, examples, export, figures, units
+from evaluation.views import adjudication, examples, export, figures, findings, units
 
 app_name = "evaluation"
 TAB = "scenarios/<int:scenario_id>/evaluation/"
@@ -16,6 +16,9 @@ urlpatterns = [
     path(f"{TAB}gold/majority/", adjudication.set_majority, name="majority"),
     path(f"{TAB}gold/scale/", adjudication.set_scale_gold, name="scale-gold"),
     path(f"{TAB}gold/waiting/", adjudication.change_waiting, name="waiting"),
+    path(f"{TAB}findings/", findings.findings, name="findings"),
+    path(f"{TAB}findings/grow/", findings.grow_sample, name="grow-sample"),
+    path(f"{TAB}findings/late/", findings.draw_late, name="draw-late"),
     path(f"{TAB}export/", export.export, name="export"),
     path(f"{TAB}export/options/", export.export_options, name="export-options"),
     *(path(f"{TAB}{key}/", figures.topic, {"key": key}, name=key) for key in TOPICS if key != "agreement"),

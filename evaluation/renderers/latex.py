@@ -51,7 +51,7 @@ def as_latex(exhibit: Exhibit) -> str:
     """Renders the table. A long table is divided into parts, since a table cannot span pages."""
     parts = _parts(exhibit)
     heading = exhibit.heading if exhibit.heading.endswith("?") else f"{exhibit.heading}."
-    caption = " ".join(filter(None, [heading, exhibit.verdict, *exhibit.notes]))
+    caption = " ".join(filter(None, [heading, exhibit.verdict, *exhibit.caption, *exhibit.notes]))
     return "\n".join(
         _table(exhibit, rows, f"{heading} ({number}/{len(parts)})", f"{exhibit.key}:{number}")
         if number > 1

@@ -21,6 +21,8 @@ STYLES = {
     "people": Style("M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0", 1.5, "#5a6474", "white"),
     "model": Style("M-3.5-3.5l7 7m0-7l-7 7", 2, "#b45309", "none"),
     "corrected": Style("M0-6l6 6-6 6-6-6z", 4, "#2f5fd0", "#2f5fd0"),
+    # The people's figure, where there is no other.
+    "alone": Style("M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0", 3, "#2f5fd0", "#2f5fd0"),
 }
 
 

@@ -1,6 +1,7 @@
 """Renders the chart of an `Exhibit` as a standalone SVG file, with a white background and editable text."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -61,9 +62,9 @@ def as_svg(exhibit: Exhibit) -> str:
     left = 2 * GAP + _width(row.name.in_full for row in exhibit.rows)
     size = _plot(canvas, exhibit, exhibit.axis, left) if exhibit.axis else _grid(canvas, exhibit, left)
     width, height = size
-    if exhibit.basis:
-        canvas.text(exhibit.basis, GAP, height + LINE / 2, font_style="italic")
-        width, height = max(width, 2 * GAP + _width([exhibit.basis])), height + LINE
+    for line in textwrap.wrap(exhibit.basis, NAME_CHARACTERS):
+        canvas.text(line, GAP, height + LINE / 2, font_style="italic")
+        width, height = max(width, 2 * GAP + _width([line])), height + LINE
     return canvas.finish(width, height, exhibit.legend)
 
 

@@ -16,6 +16,7 @@ from evaluation.analysis.thresholds import RELIABLE_FROM, TENTATIVE_FROM
 from evaluation.report import design
 from evaluation.report.caveats import caveats
 from evaluation.report.facts import Facts
+from evaluation.report.findings import findings_in
 from evaluation.report.models import models_and_prompts
 from evaluation.report.paragraph import paragraph
 from evaluation.report.parts import Report, Section
@@ -32,6 +33,8 @@ from scenarios.models import Scenario
 def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Report:
     scope = Scope(scenario, inquiry, pseudonyms=pseudonyms, cache=DimensionCache(only_last=True))
     facts, results = Facts(scope, inquiry.epsilon), list(_results(scope, inquiry))
+    if findings := findings_in(scope, inquiry):
+        results.append(replace(findings, exhibits=[*map(_with_sources, findings.exhibits)]))
     cited = {key for section in results for exhibit in section.exhibits for key in exhibit.cites}
     sections = [
         Section(_("Paragraph for a paper"), [paragraph(facts)]),

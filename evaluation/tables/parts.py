@@ -45,6 +45,8 @@ class Row:
     cells: Sequence[Cell]
     marks: Sequence[Mark] = ()
     is_sum: bool = False
+    # No line parts the row from the one before it.
+    continues: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ class Exhibit:
     # If a row has several figures: pairs of a name and a key of `evaluation.renderers.series.STYLES`.
     # They are in the order of the columns that follow the first.
     series: Sequence[tuple[str, str]] = ()
+    # What a page or report says beside the table. A LaTeX table stands alone, so its caption has this too.
+    caption: Sequence[str] = ()
 
     @property
     def heading(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from django.utils.translation import gettext_lazy as _
@@ -36,6 +36,12 @@ class Inquiry(Selection):
     epsilon: Epsilon = FOR_EXPERTS
     # The conversation whose blocks are drawn.
     item: Key | None = None
+    # For the findings: the estimates' options, and the label or scale and the two groups to write about.
+    model: str | None = None
+    by: str | None = None
+    sample: Literal["voted"] | None = None
+    about: str | None = None
+    pair: str | None = None
 
 
 class Topic(NamedTuple):

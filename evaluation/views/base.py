@@ -54,10 +54,12 @@ def dimension_named(dimensions: list[Dimension], id_: str | None) -> Dimension:
 
 
 class Tab:
-    def __init__(self, request: HttpRequest, access: Access, page: str) -> None:
+    def __init__(
+        self, request: HttpRequest, access: Access, page: str, query: PageQuery | None = None
+    ) -> None:
         """`page` is the key of the menu entry to highlight."""
         self.request, self.access, self.page = request, access, page
-        self.query = parse(PageQuery, request.GET.dict())
+        self.query = query or parse(PageQuery, request.GET.dict())
         self.scope = Scope(access.scenario, self.query, rater_page=self.query.rater_page)
         self.base = reverse("evaluation:page", args=[access.scenario.pk])
         self.filters = self.query.model_dump(include=FILTERS, exclude_defaults=True)
@@ -111,7 +113,8 @@ class Tab:
             if key == self.page or topic.applies(self.scope)
         }
         first = {key: names.pop(key) for key in ("agreement", "answers")}
-        entries = first | {"disputes": _("Disagreements")} | names | {"export": _("Export and report")}
+        entries = first | {"disputes": _("Disagreements")} | names
+        entries |= {"findings": _("Findings"), "export": _("Export and report")}
         return [
             Choice(name, self.address_of("" if key == "agreement" else f"{key}/"), key == self.page)
             for key, name in entries.items()
@@ -121,6 +124,20 @@ class Tab:
         groups = {_("Raters"): self.choices("raters", {key: str(name) for key, name in RATER_KINDS.items()})}
         if phases := dict(self.access.scenario.phases.values_list("pk", "name")):
             groups[_("Phase")] = self.choices("phase", {None: _("All"), **phases})
+        groups |= self.counting_groups()
+        if self.query.copilot or has_had_copilot(self.scope):
+            groups[_("Co-pilot filter")] = self.choices(
+                "copilot", {None: _("All votes"), **{arm.value: str(arm.label) for arm in Arm}}
+            )
+        if self.access.scenario.raters.filter(is_superseded=True).exists():
+            groups[_("Prompt versions")] = self.choices(
+                "versions", {"current": _("Current"), "all": _("All")}
+            )
+        return groups
+
+    def counting_groups(self) -> dict[str, list[Choice]]:
+        """Returns the filters that say what a label is counted as."""
+        groups = {}
         if levels := wording.levels(self.scope):
             groups[_("Level")] = [
                 Choice(str(depth or one.name), one.address, depth == self.scope.depth)
@@ -129,14 +146,6 @@ class Tab:
         if self.scope.merges:
             groups[_("Merged labels")] = self.choices(
                 "merges", {"apply": _("Counted as one"), "ignore": _("As chosen")}
-            )
-        if self.query.copilot or has_had_copilot(self.scope):
-            groups[_("Co-pilot filter")] = self.choices(
-                "copilot", {None: _("All votes"), **{arm.value: str(arm.label) for arm in Arm}}
-            )
-        if self.access.scenario.raters.filter(is_superseded=True).exists():
-            groups[_("Prompt versions")] = self.choices(
-                "versions", {"current": _("Current"), "all": _("All")}
             )
         return groups
 

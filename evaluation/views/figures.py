@@ -48,16 +48,20 @@ def _live_page(
     tab = Tab(request, access, page)
     template, exhibits, context = content(tab)
     if name := request.GET.get("download"):
-        return _download(name, [*exhibits, *(one for one in context.values() if isinstance(one, Exhibit))])
+        return download_of(name, [*exhibits, *(one for one in context.values() if isinstance(one, Exhibit))])
 
     def pause() -> int:
         """Returns the seconds until the next poll. The template calls it last, after all the work."""
-        return max(SHORTEST_PAUSE_SECONDS, round(PAUSE_PER_SECOND_OF_WORK * (time.thread_time() - started)))
+        return pause_after(started)
 
     return tab.render(template, {"stamp": stamp, "pause": pause, "exhibits": exhibits, **context})
 
 
-def _download(name: str, exhibits: list[Exhibit]) -> HttpResponse:
+def pause_after(started: float) -> int:
+    return max(SHORTEST_PAUSE_SECONDS, round(PAUSE_PER_SECOND_OF_WORK * (time.thread_time() - started)))
+
+
+def download_of(name: str, exhibits: list[Exhibit]) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
     for exhibit in exhibits:
         if name == f"{exhibit.key}.svg" and exhibit.has_chart:

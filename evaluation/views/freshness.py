@@ -2,7 +2,7 @@
 
 import hashlib
 
-from django.db.models import Count, Max, OuterRef, Subquery
+from django.db.models import Count, Max, OuterRef, Q, Subquery, Sum
 from django.utils import timezone
 
 from copilot.models import Exposure
@@ -23,9 +23,10 @@ def stamp_of(scenario: Scenario, page: str) -> str:
         scenario.items.aggregate(Count("pk"), Max("pk")),
         scenario.retired_units.count(),
         # A ruling with a new value is a new row, so the count and the highest id reveal every change.
-        page == "gold"
+        page in ("gold", "findings")
         and Ruling.objects.filter(unit__item__scenario=scenario).aggregate(Count("pk"), Max("pk")),
         page == "gold" and sorted(SkippedRater.objects.filter(rater__scenario=scenario).values_list("rater")),
+        page == "findings" and _of_the_findings(scenario),
         scenario.shares_out_items and Assignment.objects.filter(rater__scenario=scenario).count(),
         is_being_shared_out(scenario),
         list(scenario.phases.annotate(Count("items")).values_list()),
@@ -35,3 +36,13 @@ def stamp_of(scenario: Scenario, page: str) -> str:
         [moment and moment <= timezone.now() for moment in (scenario.starts_at, scenario.ends_at)],
     )
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
+
+def _of_the_findings(scenario: Scenario) -> tuple[object, ...]:
+    """Covers the groups, the late items, the chosen model and the uses of the test sample."""
+    late = Count("pk", filter=Q(awaits_draw=True))
+    return (
+        scenario.items.aggregate(Sum("version"), Sum("metadata_version"), late=late),
+        list(scenario.prompts.filter(is_chosen=True).values_list("pk", "chosen_model")),
+        scenario.held_out_uses.count(),
+    )

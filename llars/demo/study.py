@@ -1,4 +1,4 @@
-"""Creates the demo: a scenario of each task type, with randomly simulated votes."""
+"""Creates the demo: a scenario of each task type and one with findings, all with simulated votes."""
 
 import json
 from itertools import count
@@ -9,6 +9,7 @@ from llars.accounts.creating import create_account
 from llars.accounts.models import User
 from llars.demo import suggesting
 from llars.demo.codebook import DESCRIPTION
+from llars.demo.corpus import create_corpus_study
 from llars.demo.samples import sample_documents
 from llars.demo.simulating import simulated_votes
 from scenarios.db.transactions import write_transaction
@@ -29,6 +30,8 @@ def create_demo_once() -> None:
         suggesting.add_simulated_connection()
         # Reversed because the home page lists the newest scenario first.
         for sample in reversed(sample_documents().values()):
+            if sample["type"] == WITH_COPILOT:
+                create_corpus_study(user)
             document = sample | {
                 "name": f"Demo: {sample['name']}",
                 "description": DESCRIPTION,

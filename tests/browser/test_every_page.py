@@ -42,7 +42,11 @@ def tour(site, new_page):
 
 def visit_the_demo(tour):
     tour.visit(tour.site.demo_link())
-    demo = dict(tour.site.sql("SELECT type, id FROM scenarios_scenario"))
+    [(with_findings,)] = tour.site.sql(
+        "SELECT id FROM scenarios_scenario WHERE name = 'Demo: Findings · Befunde'"
+    )
+    tour.visit(f"/scenarios/{with_findings}/evaluation/findings/?by=counsellor")
+    demo = dict(tour.site.sql(f"SELECT type, id FROM scenarios_scenario WHERE id != {with_findings}"))
     tour.follow_links(workspace := f"/scenarios/{demo.pop('conversation_labeling')}/")
     tour.visit(f"{workspace}codebook/")
     label = tour.page.locator("#tree [data-kind=label]").first.evaluate("(link) => link.search")

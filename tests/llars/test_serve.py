@@ -78,8 +78,13 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     create_account("demo")
     create_demo_once()
     create_demo_once()
-    assert sorted(Scenario.objects.values_list("type", flat=True)) == sorted(TASK_TYPES)
-    for scenario in Scenario.objects.all():
+    assert sorted(Scenario.objects.values_list("type", flat=True)) == sorted([*TASK_TYPES, "labeling"])
+    with_findings = Scenario.objects.get(phases__purpose="test")
+    assert "simulated model" in with_findings.description["en"]
+    assert all(
+        name.lower().startswith("simulated") for name in with_findings.raters.values_list("name", flat=True)
+    )
+    for scenario in Scenario.objects.exclude(pk=with_findings.pk):
         assert "simulated" in scenario.description["en"]
         voters = {vote.rater.name for rater in scenario.raters.all() for vote in rater.votes.done()}
         assert voters == {"simulated-1", "simulated-2", "simulated-3"}
@@ -87,6 +92,9 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     client = Client()
     assert "This demo link is no longer valid" in client.get("/demo/guess/", follow=True).text
     assert client.get(f"/demo/{sign_in.open_demo_link()}/", follow=True).context["user"].username == "demo2"
+    findings = client.get(f"/scenarios/{with_findings.pk}/evaluation/findings/").text
+    assert "The model overestimates “Reflection”" in findings
+    assert 'id="caveats"' not in findings
     Scenario.objects.all().delete()
     create_demo_once()
     assert not Scenario.objects.exists()

@@ -28,6 +28,13 @@ class Command(base.Command):
             default=FOR_EXPERTS,
             help="the margin of the alt-test (default: %(default)s)",
         )
+        parser.add_argument("--model", metavar="NAME", help="the model to correct in the findings")
+        parser.add_argument(
+            "--by", metavar="KEY", help="compare the findings by a metadata key, source or speaker"
+        )
+        parser.add_argument(
+            "--sample", choices=["voted"], help="take the items that people labelled as the random sample"
+        )
         parser.add_argument(
             "--pseudonyms", action="store_true", help="replace people's names with pseudonyms"
         )
@@ -47,7 +54,7 @@ class Command(base.Command):
         ending = path.suffix.lower().lstrip(".") if path else ""
         chosen = {
             "format": options["format"] or (ending if ending in FORMATS else "html"),
-            **{name: options[name] for name in ("epsilon", "pseudonyms")},
+            **{name: options[name] for name in ("epsilon", "pseudonyms", "model", "by", "sample")},
         }
         query = parse(ReportQuery, selected(options) | chosen)
         with (

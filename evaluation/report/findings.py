@@ -1,0 +1,62 @@
+"""The report's section on what the corpus says."""
+
+from dataclasses import replace
+
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
+
+from evaluation.analysis.estimates import estimates_of
+from evaluation.analysis.scope import Scope
+from evaluation.report.parts import Section
+from evaluation.tables.findings import sentences
+from evaluation.tables.findings.charts import charts_of
+from evaluation.tables.findings.subjects import Findings
+from evaluation.tables.topics import Inquiry
+from labeling.models import Phase, Unit, Vote
+from labeling.phases.samples import phase_for
+
+
+def findings_in(scope: Scope, inquiry: Inquiry) -> Section | None:
+    """Returns None if the study has no sample, and the reader has asked for no findings."""
+    has_test_phase = bool(phase_for(scope.scenario, Phase.Purpose.TEST))
+    is_asked_for = bool(inquiry.sample or inquiry.by or inquiry.model)
+    if not (has_test_phase or is_asked_for or _may_be_all_labelled(scope)):
+        return None
+    sample = inquiry.sample if has_test_phase else "voted"
+    found = estimates_of(scope, model=inquiry.model, by=inquiry.by, sample=sample, model_must_be_clear=False)
+    if not (has_test_phase or inquiry.sample or found.is_all_labelled):
+        words = _(
+            "There are no findings, because the study has no test sample. If the items that people labelled "
+            "are a random sample, say so on the Findings page, or ask for the report with sample=voted."
+        )
+        return Section(_("Findings"), [words]) if is_asked_for else None
+    if not found.sample.items:
+        return Section(
+            _("Findings"),
+            [_("There are no findings yet, because people have not finished any item of the sample.")],
+        )
+    findings = Findings(found, inquiry.about, inquiry.pair)
+    passage, worth = sentences.for_a_paper(findings), sentences.worth_of(findings)
+    # Where people labelled everything, the report's own caveats already speak of their agreement.
+    said = ("all_labelled", "_agreement") if found.is_all_labelled else ()
+    caveats = [one.text for one in found.caveats if not one.code.endswith(said)]
+    paragraphs = [
+        passage.text,
+        worth and worth.text,
+        found.models
+        and not (found.model or found.is_all_labelled)
+        and _("These figures use the people’s labels alone, because no model was chosen to be corrected."),
+        (inquiry.phase or inquiry.copilot or inquiry.raters != "human")
+        and _("The rater, phase and co-pilot filters do not apply to the findings."),
+        caveats and _("Before you rely on these figures:"),
+    ]
+    first, *others = (one for some in charts_of(findings, scope).values() for one in some)
+    exhibits = [replace(first, cites=passage.cites), *others]
+    return Section(_("Findings"), [one for one in paragraphs if one], caveats, exhibits)
+
+
+def _may_be_all_labelled(scope: Scope) -> bool:
+    """Is a quick test, so that the report of an unfinished study does not load its votes again."""
+    units = Unit.objects.filter(item__scenario=scope.scenario)
+    voted = Vote.objects.filter(unit=OuterRef("pk"), rater__kind="human")
+    return units.exists() and not units.filter(~Exists(voted), rulings=None).exists()
