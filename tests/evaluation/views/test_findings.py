@@ -75,7 +75,8 @@ def test_the_chart_and_the_sentences_have_the_figures_of_the_api(drawn):
         cell(result["corrected"]),
     ]
     assert len(page.select("#findings tbody tr:first-child g")) == 3
-    assert "The model overestimates “Reflection”: it says 37.5 %" in words(page.select_one(".verdict"))
+    assert "The model underestimates “Advice”: it says 0.0 %" in words(page.select_one(".verdict"))
+    page = tab(drawn, "findings/?about=label/R")
     passage = words(page.select_one("#passage"))
     assert f"“Reflection” is {percent(result['corrected']['value'])} %" in passage
     assert "random sample of 48 from 120 items" in passage and "Angelopoulos et al., 2023" in passage
