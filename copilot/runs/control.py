@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from copilot.call_settings import settings_of
 from copilot.held_out import record_use
-from copilot.models import Connection, Prompt, PromptExample, Run, RunGroup, Version
+from copilot.models import Connection, Job, Prompt, PromptExample, Run, RunGroup, Version
 from copilot.ownership import check_may_use
 from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause
@@ -54,9 +54,11 @@ def start_run(
         amount = _checked_budget(budget, versions)
         runs = [_run_of(locked, one, part) for one in versions for part in scope.phases_of(one.name)]
         earlier = _group_of(runs)
+        only_retries = earlier and not Job.objects.filter(run__in=runs, has_failed=False).exists()
         for run in runs:
             # Labelling the corpus must not change the test score by asking again where the model failed.
-            jobs.resume(run, retries=bool(earlier) or len(scope.phases) == 1)
+            is_test = run.phase and run.phase.purpose == Phase.Purpose.TEST
+            jobs.resume(run, retries=bool(only_retries or not is_test or len(scope.phases) == 1))
         group = earlier or RunGroup(scenario=locked, spent=spent_before(runs))
         group.budget, group.started_at = amount, timezone.now()
         group.is_selective = bool(scope.phases != [None] or prompts or models)

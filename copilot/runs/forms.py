@@ -22,6 +22,8 @@ class BudgetForm(PlainForm):
         label=_("Budget"),
         required=False,
         min_value=0,
+        # What is typed while a new estimate is on its way must not be lost.
+        widget=forms.NumberInput({"hx-preserve": True}),
         help_text=_(
             "In the currency of the prices. The run stops when its cost reaches the budget, including what "
             "it has already spent. Leave empty for no limit."

@@ -104,6 +104,7 @@ def visit_a_study_from_empty_to_full(tour):
     study = f"/scenarios/{number}/"
     tour.sign_in("olga")
     tour.follow_links(study)
+    tour.visit(f"{study}models/runs/new/")
 
     (file := site.folder / "items.json").write_text(json.dumps(studies.document()["items"]))
     page.goto(f"{study}data/")
