@@ -1,11 +1,16 @@
 from django.urls import path
 
 from evaluation.tables.topics import TOPICS
-from evaluation.views import adjudication, examples, export, figures, findings, units
+from evaluation.views import adjudication, examples, export, figures, findings, prompts, units
 
 app_name = "evaluation"
 TAB = "scenarios/<int:scenario_id>/evaluation/"
+COMPARISON = "scenarios/<int:scenario_id>/models/comparison/"
 urlpatterns = [
+    path(COMPARISON, prompts.comparison, name="prompt-comparison"),
+    path(f"{COMPARISON}mistakes/", prompts.mistakes, name="prompt-mistakes"),
+    path(f"{COMPARISON}choose/", prompts.choose_pair, name="choose-prompt"),
+    path(f"{COMPARISON}run/", prompts.run_step, name="run-step"),
     path(TAB, figures.overview, name="page"),
     path(f"{TAB}pair/", figures.pair, name="pair"),
     path(f"{TAB}units/", units.units, name="units"),

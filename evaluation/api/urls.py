@@ -1,12 +1,13 @@
 from django.urls import path
 
-from evaluation.api import estimates, gold, merges, views
+from evaluation.api import estimates, gold, merges, prompts, views
 
 urlpatterns = [
     path("scenarios/<int:scenario_id>/stats", views.Stats.as_view()),
     path("scenarios/<int:scenario_id>/anchoring", views.Anchoring.as_view()),
     path("scenarios/<int:scenario_id>/alt-test", views.AltTests.as_view()),
     path("scenarios/<int:scenario_id>/estimates", estimates.CorpusEstimates.as_view(), name="api-estimates"),
+    path("scenarios/<int:scenario_id>/prompt-comparison", prompts.ComparePrompts.as_view()),
     path("scenarios/<int:scenario_id>/codebook/merge/preview", merges.PreviewMerge.as_view()),
     path("scenarios/<int:scenario_id>/gold", gold.GoldSet.as_view()),
     path("scenarios/<int:scenario_id>/gold/waiting", gold.GoldWaiting.as_view()),

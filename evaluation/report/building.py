@@ -44,6 +44,7 @@ def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Repo
         design.codebook(facts),
         phases_and_versions(facts),
         design.segmentation(facts),
+        facts.choice.section(),
         models_and_prompts(facts),
         Section(_("Method"), _method()),
         *results,

@@ -27,6 +27,7 @@ def caveats(facts: Facts) -> list[str]:
                 *_on_the_figures(facts),
                 *_on_the_votes(facts),
                 *_on_the_models(facts),
+                *facts.choice.caveats(),
                 *_on_progress_and_changes(facts),
             ]
         )
@@ -144,6 +145,9 @@ def _on_progress_and_changes(facts: Facts) -> Iterator[str]:
     for is_model, caveat in unfinished.items():
         own = [one for one in everyone if one.rater.is_model == is_model]
         done, total = sum(one.done for one in own), sum(one.total for one in own)
+        if is_model and facts.choice.held_out_progress and not facts.scope.phase:
+            # The models that were not chosen are never meant to finish.
+            done, total = facts.choice.held_out_progress
         if done < total:
             yield caveat % {"done": numbers.whole(done), "total": numbers.whole(total)}
     held = versions_by_phase(facts.scenario)

@@ -14,7 +14,7 @@ from evaluation.tables import numbers
 from evaluation.tables.paging import shown_raters
 from evaluation.tables.parts import Cell, Exhibit, Row, cells
 from evaluation.tables.progress import progress
-from labeling.models import RetiredUnit, Revision
+from labeling.models import Phase, RetiredUnit, Revision
 from scenarios.shapes import in_language
 from scenarios.tasktypes.dimensions import Dimension
 
@@ -36,11 +36,20 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
         return
     sharing = _("Raters per item: %(raters)d. Items given to all raters: %(common)d.")
     counts = {"raters": scenario.raters_per_item, "common": scenario.common_items}
-    yield (
-        _("Distribution"),
-        sharing % counts if scenario.shares_out_items else _("Every rater rates every item."),
+    samples = facts.choice.samples
+    has_corpus = any(one.purpose == Phase.Purpose.CORPUS for one in samples.phases)
+    everyone = (
+        _("Every rater rates every item outside the corpus.")
+        if has_corpus
+        else _("Every rater rates every item.")
     )
-    yield _("Order of items"), scenario.get_order_display()
+    yield _("Distribution"), sharing % counts if scenario.shares_out_items else everyone
+    if has_corpus:
+        yield str(Phase.Purpose.CORPUS.label), _("Models only")
+    if not samples.drawn or scenario.phases.count() > len(samples.phases):
+        yield _("Order of items"), scenario.get_order_display()
+    if samples.drawn:
+        yield _("Order in the samples"), _("As drawn")
     if task.has_candidates:
         yield _("Order of candidates"), _("Shuffled for each rater")
     yield _("Sources"), _("Shown to raters") if rules.shows_source else _("Hidden from raters")

@@ -10,6 +10,7 @@ from evaluation.analysis.alt_test import alt_tests, everyone_in
 from evaluation.analysis.copilot import assisted_in_figures
 from evaluation.analysis.counted import CountedVotes
 from evaluation.analysis.scope import Scope
+from evaluation.report.choice import Choice
 from evaluation.stats.alt_test import AltTest
 from evaluation.stats.figure import Figure
 from scenarios.tasktypes import TaskType
@@ -22,6 +23,10 @@ class Facts:
         self.people, self.everyone = scope.people, everyone_in(scope)
         sizes = scope.items.aggregate(items=Count("pk"), spans=Sum("unit_count", default=0))
         self.items, self.units = sizes["items"], sizes["spans"]
+
+    @cached_property
+    def choice(self) -> Choice:
+        return Choice(self.scope)
 
     @cached_property
     def counted(self) -> CountedVotes:

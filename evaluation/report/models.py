@@ -6,7 +6,9 @@ from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from copilot.models import Exposure, Version
+from copilot.versions import chosen_prompt
 from evaluation.analysis.copilot import units_by_group
+from evaluation.report.choice import prompt_in_full
 from evaluation.report.facts import Facts
 from evaluation.report.parts import Section, Verbatim, prose_table
 from evaluation.tables import numbers
@@ -17,7 +19,7 @@ def models_and_prompts(facts: Facts) -> Section:
     in_phase = Q(suggestions__unit__item__phase=facts.scope.phase) if facts.scope.phase else None
     outputs = Count("suggestions", filter=in_phase)
     stored = scenario.model_versions.filter(number__isnull=False).annotate(outputs=outputs)
-    versions = [version for version in stored.order_by("name", "number") if version.outputs]
+    versions = [version for version in stored.order_by("name", "prompt", "number") if version.outputs]
     exposures = Exposure.objects.filter(rater__scenario=scenario, is_decided=True)
     as_copilot = set(exposures.values_list("model", "version_number").distinct())
     own = {version.rater_id for version in versions}
@@ -25,7 +27,7 @@ def models_and_prompts(facts: Facts) -> Section:
         (
             str(one),
             _model_of(one),
-            _role_of(one, facts, (one.name, one.number) in as_copilot),
+            _role_of(one, facts, (one.title, one.number) in as_copilot),
             numbers.whole(one.outputs),
         )
         for one in versions
@@ -52,7 +54,10 @@ def models_and_prompts(facts: Facts) -> Section:
         )
         return Section(title, paragraphs or [nothing])
     table = prose_table("models", _("Models"), [_("Name"), _("Model"), _("Role"), _("Answers")], lines)
-    return Section(title, paragraphs, exhibits=[table], verbatims=_prompts(versions))
+    others = [one for one in versions if one != facts.choice.version]
+    if others != versions:
+        paragraphs.append(_("The chosen prompt is given in full in the section above."))
+    return Section(title, paragraphs, exhibits=[table], verbatims=_prompts(others))
 
 
 def _control_group(facts: Facts, ratio: float) -> str:
@@ -83,10 +88,14 @@ def _model_of(version: Version) -> str:
 
 
 def _role_of(version: Version, facts: Facts, was_copilot: bool) -> str:
+    counts = version.prompt == chosen_prompt(facts.scenario)
+    is_copilot = counts and version.is_current and version.name == facts.scenario.copilot_model
     roles = {
-        _("co-pilot"): was_copilot or (version.is_current and version.name == facts.scenario.copilot_model),
+        _("co-pilot"): was_copilot or is_copilot,
         _("assessor"): version.rater is not None and version.rater.votes.exists(),
-        _("replaced by a later version"): not version.is_current,
+        _("chosen"): version == facts.choice.version,
+        _("prompt not chosen"): not counts,
+        _("replaced by a later version"): not version.is_current and (counts or not version.was_last),
     }
     return ", ".join(role for role, holds in roles.items() if holds)
 
@@ -95,12 +104,7 @@ def _prompts(versions: Sequence[Version]) -> list[Verbatim]:
     """Returns each distinct prompt once, headed by the versions that use it."""
     versions_by_prompt: dict[str, list[str]] = {}
     for version in versions:
-        spec = version.spec
-        parts = [
-            spec["template"],
-            *(f"{{{key}}} =\n{spec[key]}" for key in ("instructions", "codebook") if spec[key]),
-        ]
-        versions_by_prompt.setdefault("\n\n".join(parts), []).append(str(version))
+        versions_by_prompt.setdefault(prompt_in_full(version), []).append(str(version))
     heading = _("Prompt of %(models)s")
     return [
         Verbatim(heading % {"models": ", ".join(names)}, text) for text, names in versions_by_prompt.items()

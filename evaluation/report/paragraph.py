@@ -12,6 +12,7 @@ from evaluation.report.codebook import counting_in_words
 from evaluation.report.facts import Facts
 from evaluation.report.gold import gold_in_words
 from evaluation.tables import copilot, numbers
+from labeling.models import Phase
 from scenarios.tasktypes.dimensions import Dimension
 
 LEVELS = {
@@ -23,9 +24,9 @@ LEVELS = {
 
 
 def paragraph(facts: Facts) -> str:
-    return " ".join(
-        [*_collection(facts), *_agreement(facts), *_copilot(facts), *_models(facts), *gold_in_words(facts)]
-    )
+    parts = (_collection, _agreement, _copilot, _models, gold_in_words)
+    sentences = [sentence for part in parts for sentence in part(facts)]
+    return " ".join([*sentences, *(() if facts.scope.phase else facts.choice.in_words())])
 
 
 def _counted(facts: Facts, units: int, items: int, *, of_candidates: bool = False) -> str:
@@ -63,7 +64,7 @@ def _collection(facts: Facts) -> Iterator[str]:
         )
     if phase := facts.scope.phase:
         yield _("These figures cover only the phase “%(name)s”.") % {"name": phase.name}
-    elif len(phases := facts.scenario.phases.all()) > 1:
+    elif len(phases := facts.scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)) > 1:
         names = numbers.enumerated([_("“%(name)s”") % {"name": phase.name} for phase in phases])
         yield _("The study had the phases %(names)s, which are pooled in these figures.") % {"names": names}
     given = len(votes)

@@ -10,7 +10,7 @@ from evaluation.report.parts import Section, Verbatim, prose_table
 from evaluation.tables import numbers
 from labeling.guidelines.entries import Texts, texts_of
 from labeling.guidelines.versions import versions_by_phase, versions_of
-from labeling.models import GuidelineVersion
+from labeling.models import GuidelineVersion, Phase
 from scenarios.shapes import in_language
 
 
@@ -25,7 +25,7 @@ def phases_and_versions(facts: Facts) -> Section | None:
         (
             phase.name,
             numbers.whole(phase.item_count),
-            phase.get_state_display(),
+            _("Models only") if phase.purpose == Phase.Purpose.CORPUS else phase.get_state_display(),
             *[_("on") if phase.copilot else _("off")] * has_copilot,
             _numbers(used[phase.pk]),
         )

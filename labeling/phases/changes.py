@@ -194,6 +194,7 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
         was = stored.get(phase_id or 0)
         is_untouched = was is not None and was.is_automatic and settings_of_phase(was) == dict(shape)
         phase.is_automatic = position == len(given) or is_untouched
+        phase.first_size = was.first_size if was and phase.is_drawn else None
         phase.save()
         saved.append(phase)
     # Deleting the phases first would write each of their items twice.
