@@ -10,9 +10,10 @@ class CopilotConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from copilot import connections, notices, ownership, suggestions, versions
+        from copilot import connections, held_out, notices, ownership, suggestions, versions
         from copilot.own import owners
         from copilot.prompts import documents, following
+        from copilot.prompts.examples import example_unit_ids
         from copilot.runs import jobs
         from labeling import hooks as labeling
         from scenarios import hooks as scenarios
@@ -33,6 +34,8 @@ class CopilotConfig(AppConfig):
         labeling.phases_changed += [following.follow_held_out, jobs.follow_phases]
         labeling.clusters_changed.append(following.follow_held_out)
         labeling.items_emptied.append(following.drop_examples)
+        labeling.models_ran_on.append(held_out.has_run_on)
+        labeling.example_units.append(example_unit_ids)
         labeling.units_served.append(suggestions.expose)
         labeling.vote_cast.append(suggestions.follow_vote)
         labeling.assisted_votes_imported.append(suggestions.store_imported_exposures)

@@ -1,6 +1,7 @@
 """Records each use of the test phase, so that the report can say how often it was used."""
 
-from copilot.models import HeldOutUse, Prompt, Version
+from copilot.models import HeldOutUse, Prompt, Run, Version
+from labeling.models import Phase
 from scenarios.models import Scenario
 
 
@@ -21,3 +22,8 @@ def record_use(version: Version, prompt: Prompt | None = None) -> None:
 def uses_of_test_phase(scenario: Scenario) -> list[HeldOutUse]:
     """Returns the uses, oldest first."""
     return list(scenario.held_out_uses.all())
+
+
+def has_run_on(sample: Phase) -> bool:
+    is_used_test = sample.purpose == Phase.Purpose.TEST and sample.scenario.held_out_uses.exists()
+    return is_used_test or Run.objects.filter(phase=sample).exists()

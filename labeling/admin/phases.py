@@ -11,6 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from labeling.models import Phase
 from labeling.phases import changes as phases
 from labeling.phases.dividing import settings_of_phase, size_mismatches
+from labeling.phases.sample_checks import sample_warnings
+from scenarios import limits
 from scenarios.access import Access, scenarios_granting
 from scenarios.admin_base import GuardedAdmin, ManagedScenarioFilter, ScopedAdmin, access_for
 from scenarios.grants import Can
@@ -20,6 +22,26 @@ from scenarios.shapes import parse
 
 
 class PhaseForm(GuardedForm, forms.ModelForm):
+    place = forms.IntegerField(
+        label=_("Place"),
+        required=False,
+        min_value=1,
+        max_value=limits.PHASES_PER_SCENARIO,
+        help_text=_(
+            "1 is the first phase. A new phase without a place goes to the end, but before a corpus."
+        ),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial["place"] = self.instance.position + 1
+        if "purpose" in self.fields:
+            self.fields["purpose"].required = False
+
+    def clean_purpose(self) -> str:
+        return self.cleaned_data["purpose"] or self.instance.purpose
+
     def _get_validation_exclusions(self) -> set[str]:
         """Skips the model's constraints: `labeling.phases.changes` checks them with clearer messages."""
         return {field.name for field in Phase._meta.fields}
@@ -29,10 +51,9 @@ class PhaseForm(GuardedForm, forms.ModelForm):
 class PhaseAdmin(GuardedAdmin, ScopedAdmin):
     right_to_change = right_to_delete = Can.EDIT
     form = PhaseForm
-    list_display = ["name", "scenario", "size", "item_count", "state", "copilot"]
-    fields = ["scenario", "name", "size", "state", "copilot"]
+    list_display = ["name", "scenario", "purpose", "size", "item_count", "state", "copilot"]
     list_select_related = ["scenario"]
-    list_filter = [("scenario", ManagedScenarioFilter), "state"]
+    list_filter = [("scenario", ManagedScenarioFilter), "state", "purpose"]
     search_fields = ["name"]
     ordering = ["-scenario_id", "position"]
 
@@ -42,6 +63,11 @@ class PhaseAdmin(GuardedAdmin, ScopedAdmin):
     @admin.display(description=_("Items"), ordering="item_count")
     def item_count(self, phase: Any) -> int:
         return phase.item_count
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        # A read-only page can show only the model's own fields.
+        place = ["place"] if self.has_change_permission(request, obj) else []
+        return ["scenario", "name", "size", "state", "copilot", "purpose", "seed", *place]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_change_permission(request)
@@ -54,11 +80,15 @@ class PhaseAdmin(GuardedAdmin, ScopedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Phase, form: Any, change: bool) -> None:
         access, settings = access_for(request, obj.scenario), settings_of_phase(obj)
+        position = place - 1 if (place := form.cleaned_data["place"]) else None
         if change:
-            phases.change_phase(access, obj.pk, {field: settings[field] for field in form.changed_data})
+            changes = {field: settings[field] for field in form.changed_data if field in settings}
+            moved = {"position": position} if "place" in form.changed_data else {}
+            phases.change_phase(access, obj.pk, changes | moved)
         else:
-            obj.pk = phases.add_phase(access, parse(PhaseShape, settings)).pk
-        for mismatch in size_mismatches(access.scenario, with_moved="size" in form.changed_data):
+            obj.pk = phases.add_phase(access, parse(PhaseShape, settings), position).pk
+        mismatches = size_mismatches(access.scenario, with_moved="size" in form.changed_data)
+        for mismatch in (*mismatches, *sample_warnings(access.scenario)):
             self.message_user(request, mismatch, messages.WARNING)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
@@ -67,6 +97,7 @@ class PhaseAdmin(GuardedAdmin, ScopedAdmin):
         causes = [
             cause for access, keys in chosen for cause in phases.why_not_deletable(access.scenario, keys)
         ]
+        causes += filter(None, (phases.why_corpus_stays(access.scenario, keys) for access, keys in chosen))
         return [*map(str, objs)], {self.opts.verbose_name_plural: len(objs)}, not_allowed, causes
 
     def delete_model(self, request: HttpRequest, obj: Phase) -> None:

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from labeling.api.schemas import MoveReport, PhaseRow, SavedPhase
 from labeling.models import Phase
-from labeling.phases import changes
+from labeling.phases import changes, samples
 from labeling.phases.dividing import settings_of_phase, size_mismatches
 from labeling.phases.moving import check_may_move, counts_by_phase, effects_of_move, move_items
 from labeling.phases.progress import progress_by_phase
@@ -20,7 +20,7 @@ from scenarios import limits
 from scenarios.api.base import ApiView, Paging
 from scenarios.api.openapi import page_of, route
 from scenarios.db.statements import LARGEST
-from scenarios.errors import InvalidInput
+from scenarios.errors import Conflict, InvalidInput
 from scenarios.grants import Can
 from scenarios.phase_shapes import PhaseName, PhaseShape, PhaseState, Purpose, Seed, Size
 from scenarios.shapes import WholeNumber, parse
@@ -57,6 +57,12 @@ class Move(BaseModel):
     dry_run: StrictBool = False
 
 
+class Draw(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    again: StrictBool = False
+
+
 def _fields_sent(request: Request) -> dict[str, Any]:
     body = request.data
     if isinstance(body, dict):
@@ -73,6 +79,11 @@ def _rows(phases: Sequence[Phase]) -> list[dict[str, Any]]:
             "units": one.units,
             "progress": {"done": one.done, "total": one.total},
         }
+        | (
+            {"late_items": samples.late_items(one.phase.scenario).count()}
+            if one.phase.purpose == "test"
+            else {}
+        )
         for one in progress_by_phase(phases)
     ]
 
@@ -160,3 +171,20 @@ class PhaseItems(ApiView):
         warnings = effects_of_move(access.scenario, counts, phase)
         moved = items.exclude(phase=phase).count() if move.dry_run else move_items(access, items, phase.pk)
         return Response({"moved": moved, "warnings": warnings})
+
+
+class PhaseDraw(ApiView):
+    @route("draw_late_items", "Phases", {200: SavedPhase}, body=Draw)
+    def post(self, request: Request, scenario_id: int, phase_id: int) -> Response:
+        """Adds to the test phase its share of the items that came after its draw, and raises its size.
+
+        With `again`, the phase is drawn again from all items instead. The status is 409 if it is in use.
+        """
+        access = self.authorise(Can.EDIT)
+        if changes.phase_of(access.scenario, phase_id).purpose != Phase.Purpose.TEST:
+            raise Conflict(_("Only the test sample draws a share of later items."), code="no_sample")
+        if parse(Draw, request.data or {}).again:
+            samples.draw_again(access)
+        else:
+            samples.draw_late_share(access)
+        return Response(_saved(changes.phase_of(access.scenario, phase_id), {}))

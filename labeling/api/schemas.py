@@ -109,10 +109,12 @@ class PhaseRow(PhaseShape):
     items: int
     units: int
     progress: OwnProgress
+    # Only for a test phase: the number of items whose share has not been drawn.
+    late_items: int = 0
 
 
 class SavedPhase(PhaseRow):
-    """`warnings` is present if a phase has more or fewer items than its size."""
+    """`warnings` is present if a phase has another number of items than its size, or a sample is weakened."""
 
     warnings: list[str] = []
 

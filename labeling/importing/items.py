@@ -18,6 +18,8 @@ from labeling.importing.staging import Reporter, fields_of, staged
 from labeling.importing.unit_limit import check_unit_count
 from labeling.items.locks import lock_items
 from labeling.models import ImportBatch, Item
+from labeling.phases.drawing import drawn_test_phase
+from labeling.phases.sample_checks import check_clusters_may_change
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.access import lock_scenario
 from scenarios.db.transactions import write_transaction
@@ -82,6 +84,13 @@ def store_items(
             )
             % {"name": last.name}
         )
+    if plan.new and drawn_test_phase(scenario):
+        warnings.add(
+            _(
+                "The test sample has been drawn already. Estimates leave the new items out until you draw "
+                "their share in the Data tab."
+            )
+        )
     if dry_run:
         return plan
     if not (plan.new or plan.changed):
@@ -113,6 +122,12 @@ def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
     plan = ItemImport([shape for shape in items if shape.id not in stored], differing(scenario, items))
     plan.unchanged = len(items) - len(plan.new) - len(plan.changed)
     check_for_new_metadata(scenario, plan.changed)
+    if check_clusters_may_change(scenario, {pk: shape.cluster or "" for pk, shape in plan.changed.items()}):
+        cause = _(
+            "This import would change the clusters by which a sample was drawn. Nothing was stored. "
+            "Import the clusters as metadata first, which draws the sample again."
+        )
+        raise Conflict(cause, code="is_drawn", field="cluster")
     keys = list(plan.changed)
     chunks = (keys[start : start + LOOKUP_BATCH] for start in range(0, len(keys), LOOKUP_BATCH))
     _check_no_work(Item.objects.filter(pk__in=chunk) for chunk in chunks)

@@ -16,6 +16,7 @@ from labeling.assignment.sharing import redistribute
 from labeling.items.locks import lock_items
 from labeling.models import Item, RetiredUnit, Revision, SpanChange, Unit, Vote
 from labeling.phases.dividing import announce_phases, divide_items, shrink_closed_phases
+from labeling.phases.sample_checks import used_samples_with
 from labeling.voting.write import LOOKUP_BATCH, keep_dropped
 from scenarios.access import Access, lock_scenario
 from scenarios.background.running import start_task
@@ -101,13 +102,14 @@ def rulings_on(items: QuerySet[Item] | list[Item]) -> int:
 def only_owners_delete(scenario: Scenario, items: QuerySet[Item]) -> bool:
     """Says whether the items have votes, or had votes that a split or merge removed.
 
-    The second case counts because any editor could otherwise remove the votes first.
+    The second case counts because any editor could otherwise remove the votes first. The items of a sample
+    that is in use count too, because deleting them can bias it.
     """
     retired = scenario.retired_units.filter(change__item__in=items).values("pk")
     dropped = Revision.objects.filter(
         rater__scenario=scenario, unit_key__in=retired, event=Revision.Event.DROPPED
     )
-    return votes_on(items).exists() or dropped.exists()
+    return votes_on(items).exists() or dropped.exists() or bool(used_samples_with(scenario, items))
 
 
 def delete_items(access: Access, items: QuerySet[Item]) -> None:
@@ -170,6 +172,8 @@ def _in_chunks(items: QuerySet[Item], among: Container[int] | None = None) -> li
 
 def _check_may_delete(scenario: Scenario, items: QuerySet[Item], *, is_owner: bool) -> None:
     if not is_owner and only_owners_delete(scenario, items):
+        if used_samples_with(scenario, items):
+            raise Forbidden(_("Only an owner can delete items of a sample that is in use."))
         raise Forbidden(_("Only an owner can delete items that have or had votes."))
 
 

@@ -15,6 +15,8 @@ from labeling.items.search import item_of
 from labeling.metadata.filters import summary_of
 from labeling.metadata.values import Update, changes_in, entries_of, in_words, with_changes
 from labeling.models import Item
+from labeling.phases.sample_checks import check_clusters_may_change
+from labeling.phases.samples import redraw_unused
 from scenarios.access import Access, lock_scenario
 from scenarios.background.steps import Reporter, step
 from scenarios.db.bulk import update_many
@@ -99,7 +101,9 @@ def import_metadata(
             if changes or new_cluster:
                 plan.updates[pk] = Update(changes, update.cluster)
     plan.unchanged = len(known) - len(plan.updates)
-    if not dry_run:
+    if dry_run:
+        check_clusters_may_change(scenario, _clusters_in(plan.updates))
+    else:
         store_updates(scenario, plan.updates, report)
     return plan
 
@@ -111,11 +115,16 @@ def store_updates(
     task: BackgroundTask | None = None,
 ) -> None:
     """Writes in short transactions. After an interruption, the same import stores the rest."""
-    done = 0
+    done, outdates_draw = 0, check_clusters_may_change(scenario, _clusters_in(updates))
     for keys in _in_steps(sorted(updates)):
         with step(task, pauses=done > 0):
             check_not_archived(lock_scenario(scenario))
             _write(scenario, {pk: updates[pk] for pk in keys})
+            if task and outdates_draw:
+                task.checkpoint["outdates_draw"] = True
+            is_last = done + len(keys) == len(updates)
+            if is_last and (outdates_draw or (task and task.checkpoint.get("outdates_draw"))):
+                redraw_unused(scenario)
         done += len(keys)
         if report:
             report(done, len(updates))
@@ -124,7 +133,16 @@ def store_updates(
 def change_item(access: Access, item_id: int, update: Update) -> None:
     access.require(Can.EDIT)
     with write_transaction():
-        _write(lock_scenario(access.scenario), {item_of(access.scenario, item_id).pk: update})
+        scenario = lock_scenario(access.scenario)
+        updates = {item_of(scenario, item_id).pk: update}
+        outdates_draw = check_clusters_may_change(scenario, _clusters_in(updates))
+        _write(scenario, updates)
+        if outdates_draw:
+            redraw_unused(scenario)
+
+
+def _clusters_in(updates: Mapping[int, Update]) -> dict[int, str]:
+    return {pk: update.cluster for pk, update in updates.items() if update.cluster is not None}
 
 
 def _write(scenario: Scenario, updates: Mapping[int, Update]) -> None:

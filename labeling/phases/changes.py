@@ -106,16 +106,23 @@ def delete_phases(access: Access, phase_ids: Collection[int]) -> None:
     """Deletes the phases, and moves their items to the remaining phases."""
     with editing(access) as phases:
         phases[:] = [one for one in phases if one.id not in phase_ids]
-        if phases and phases[-1].shape.is_drawn and access.scenario.phases.last().is_corpus:  # type: ignore[union-attr]
-            cause = _(
-                "The corpus holds the items that were not drawn for “%(name)s”, so it cannot be deleted. "
-                "Delete the samples first, or all phases together."
-            )
-            raise Conflict(cause % {"name": phases[-1].shape.name}, code="needs_corpus", field="phases")
+        if cause := why_corpus_stays(access.scenario, phase_ids):
+            raise Conflict(cause, code="needs_corpus", field="phases")
         # Without a sample, it would hide all items from the raters.
         if not any(one.shape.is_drawn for one in phases):
             automatic = access.scenario.phases.filter(is_automatic=True).values_list("pk", flat=True)
             phases[:] = [one for one in phases if one.id not in automatic]
+
+
+def why_corpus_stays(scenario: Scenario, phase_ids: Collection[int]) -> str | None:
+    last = scenario.phases.exclude(pk__in=phase_ids).last()
+    if last is None or not last.is_drawn or not scenario.phases.filter(purpose=Phase.Purpose.CORPUS).exists():
+        return None
+    cause = _(
+        "The corpus holds the items that were not drawn for “%(name)s”, so it cannot be deleted. "
+        "Delete the samples first, or all phases together."
+    )
+    return cause % {"name": last.name}
 
 
 def set_phases(access: Access, wanted: Sequence[Wanted]) -> None:
@@ -178,9 +185,7 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
     lock_items(Item.objects.filter(phase__in=deleted | restricted))
     if causes := why_not_deletable(scenario, deleted):
         raise Conflict.of([Fault("phases", cause) for cause in causes], code="has_work")
-    moved = drawing.undo(phases_to_refill(list(stored.values()), wanted))
-    if any(one.purpose == Phase.Purpose.TEST and not one.items.exists() for one in stored.values()):
-        drawing.stop_waiting(scenario.items.all())
+    moved = _empty(scenario, phases_to_refill(list(stored.values()), wanted), deleted)
     reopens = any(stored[pk].is_closed and shape.state != Phase.State.CLOSED for pk, shape in kept.items())
     Item.objects.filter(phase__in=deleted, is_moved=True).update(is_moved=False)
     # Temporary values come first, so that two phases can swap theirs.
@@ -210,13 +215,28 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
         redistribute(scenario)
 
 
+def _empty(scenario: Scenario, refilled: Sequence[Phase], deleted: Collection[int]) -> int:
+    """Empties the phases that get other items. Items that the test sample has not covered then await it."""
+    test = drawing.drawn_test_phase(scenario)
+    if test in refilled:
+        drawing.stop_waiting(scenario.items.all())
+    elif test:
+        earlier = scenario.phases.filter(position__lt=test.position)
+        leaving = earlier.filter(pk__in=[*deleted, *(phase.pk for phase in refilled)])
+        with large_write():
+            Item.objects.filter(phase__in=leaving).update(awaits_draw=True)
+    return drawing.undo(refilled)
+
+
 def _completed(stored: Mapping[int, Phase], given: Sequence[Wanted]) -> list[Wanted]:
     """Adds the corpus that a last sample needs, and the stored seed of each sample that is given none."""
     wanted = [Wanted(pk, shape.model_copy()) for pk, shape in given]
     for pk, shape in wanted:
         if pk and shape.is_drawn and shape.seed is None:
             shape.seed = stored[pk].seed
-    return wanted + [Wanted(None, shape) for shape in missing_corpus([one.shape for one in given])]
+    removed = [one for one in stored.values() if one.is_corpus and one.pk not in dict(given)]
+    corpus = removed[0].pk if removed else None
+    return wanted + [Wanted(corpus, shape) for shape in missing_corpus([one.shape for one in given])]
 
 
 def _changes_a_save(phase: Phase, shape: PhaseShape) -> bool:

@@ -105,10 +105,12 @@ def waiting_in(target: Phase, phases: Sequence[Phase]) -> dict[str, Any]:
     """Returns `awaits_draw` for items that move to `target`. They wait if the draw has not covered them."""
     if not (any(one.is_drawn for one in phases) and (test := drawing.drawn_test_phase(target.scenario))):
         return {}
-    covered = phases[phases.index(test) :]
-    if target not in covered:
+    earlier = phases[: phases.index(test)]
+    if target in earlier:
         return {"awaits_draw": False}
-    return {"awaits_draw": Case(When(phase__in=covered, then=F("awaits_draw")), default=True)}
+    return (
+        {"awaits_draw": Case(When(phase__in=earlier, then=True), default=F("awaits_draw"))} if earlier else {}
+    )
 
 
 def phase_of_staged_item(scenario: Scenario, start: int) -> Case:
@@ -183,12 +185,15 @@ def size_mismatches(scenario: Scenario, *, with_moved: bool = False) -> list[str
 def shrink_closed_phases(scenario: Scenario, going: QuerySet[Item]) -> None:
     """Shrinks each closed phase by the number of items in its size that are about to be deleted (`going`).
 
-    Otherwise a later item would move into the closed phase, where nobody can rate it.
+    Otherwise a later item would move into the closed phase, where nobody can rate it. After the draw of a
+    test sample, all phases shrink, so that the corpus keeps the items that the sample stands for.
     """
-    if not scenario.phases.filter(state=Phase.State.CLOSED).exists():
+    has_sample = drawing.drawn_test_phase(scenario) is not None
+    if not (has_sample or scenario.phases.filter(state=Phase.State.CLOSED).exists()):
         return
     for phase, share in _shares(scenario).items():
-        if phase.is_closed and phase.size and (count := going.filter(share).values("pk").distinct().count()):
+        shrinks = phase.is_closed or has_sample
+        if shrinks and phase.size and (count := going.filter(share).values("pk").distinct().count()):
             phase.size = max(1, phase.size - count)
             phase.save(update_fields=["size"])
 

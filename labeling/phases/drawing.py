@@ -8,7 +8,6 @@ import random
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from types import SimpleNamespace
-from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -97,19 +96,13 @@ def join_clusters(scenario: Scenario) -> int:
     return moved
 
 
-class LateShare(NamedTuple):
-    # The clusters that are still to be drawn, in the order of the draw.
-    clusters: list[list[Row]]
+def _late_share(test: Phase) -> list[list[Row]]:
+    """Returns the clusters of late items that are still to be drawn, in the order of the draw.
 
-    @property
-    def items(self) -> int:
-        return sum(map(len, self.clusters))
-
-
-def late_share(test: Phase) -> LateShare:
-    """Chooses among the clusters of late items, so that each has the chance that the earlier ones had."""
+    Each has the chance that the earlier clusters had.
+    """
     scenario, hash_of = test.scenario, hash_for(test)
-    covered = Item.objects.filter(phase__in=scenario.phases.filter(position__gte=test.position))
+    covered = _covered_by(test)
     early, late = covered.filter(awaits_draw=False), covered.filter(awaits_draw=True)
     in_development = scenario.items.filter(phase__purpose=Phase.Purpose.DEVELOPMENT)
     for known in (early, in_development):
@@ -117,7 +110,7 @@ def late_share(test: Phase) -> LateShare:
         late = late.exclude(cluster__in=known.exclude(cluster="").values("cluster"))
     hashes = sorted(set(map(hash_of, _rows(late))))
     if not hashes:
-        return LateShare([])
+        return []
     expected = len(hashes) * count_clusters(early.filter(phase=test)) / max(1, count_clusters(early))
     # Rounding to the nearest number would never draw from a series of small imports.
     count = int(expected + random.Random(hashes[0]).random())
@@ -125,20 +118,20 @@ def late_share(test: Phase) -> LateShare:
     for row in _rows(late.exclude(phase=test)):
         if (cluster := chosen.get(hash_of(row))) is not None:
             cluster.append(row)
-    return LateShare([cluster for cluster in chosen.values() if cluster])
+    return [cluster for cluster in chosen.values() if cluster]
 
 
 def take_late_share(test: Phase, room: int | None = None) -> int:
     """Draws the late items' share, or as much as there is `room` for. They wait until all of it is drawn."""
     if not test.scenario.items.filter(awaits_draw=True).exists():
         return 0
-    share, rows = late_share(test), list[Row]()
-    for cluster in share.clusters:
+    share, rows = _late_share(test), list[Row]()
+    for cluster in share:
         if room is not None and len(rows) >= room:
             break
         rows += cluster
     _put(test, rows)
-    if len(rows) == share.items:
+    if len(rows) == sum(map(len, share)):
         stop_waiting(test.scenario.items.all())
     return len(rows)
 
@@ -158,6 +151,12 @@ def number_items(phase: Phase, added: Sequence[Row] = ()) -> None:
         lock_items(Item.objects.filter(pk__in=keys[start : start + LOOKUP_BATCH]))
     with large_write():
         update_many(Item, changed, ["phase", "is_moved", "draw_order"])
+
+
+def _covered_by(test: Phase) -> QuerySet[Item]:
+    """Returns the items that the test phase is a sample of, with those that await their share."""
+    phases = test.scenario.phases.filter(position__gte=test.position)
+    return Item.objects.filter(phase__in=list(phases.exclude(purpose=Phase.Purpose.DEVELOPMENT)))
 
 
 def _take(phase: Phase, pool: QuerySet[Item], count: int) -> int:

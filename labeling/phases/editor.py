@@ -17,7 +17,7 @@ from scenarios.models import Scenario
 from scenarios.phase_shapes import PhaseShape, faults_of_phases
 from scenarios.shapes import parse
 
-COLUMNS = ("id", "name", "size", "state", "copilot")
+COLUMNS = ("id", "name", "size", "state", "copilot", "purpose", "seed")
 CALIBRATION_ITEMS = 5
 Row = dict[str, str]
 
@@ -32,6 +32,8 @@ def _row_of(phase: dict[str, Any]) -> Row:
     return texts | {
         "state": texts["state"] or Phase.State.OPEN,
         "copilot": "off" if phase.get("copilot") is False else "on",
+        "purpose": texts["purpose"] or Phase.Purpose.WORK,
+        "seed": "0" if phase.get("seed") == 0 else texts["seed"],
     }
 
 
@@ -48,7 +50,14 @@ class PhasesWidget(forms.Widget):
         if name not in data:
             return self.start
         columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
-        return [dict(zip(COLUMNS, cells, strict=True)) for cells in zip_longest(*columns, fillvalue="")]
+        rows = [dict(zip(COLUMNS, cells, strict=True)) for cells in zip_longest(*columns, fillvalue="")]
+        # A page or draft from before there were purposes does not change them.
+        stored = {row["id"]: row for row in self.start if row["id"]}
+        for row in rows:
+            if not row["purpose"]:
+                known = stored.get(row["id"], _row_of({}))
+                row |= {"purpose": known["purpose"], "seed": known["seed"]}
+        return rows
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         usual: list[dict[str, Any]] = [
@@ -61,6 +70,8 @@ class PhasesWidget(forms.Widget):
             "usual": [*map(_row_of, usual)],
             "blank": _row_of({"state": Phase.State.LOCKED}),
             "states": Phase.State.choices,
+            "purposes": Phase.Purpose.choices,
+            "shows_purposes": any(row.get("purpose") != Phase.Purpose.WORK for row in value or []),
         }
 
 
@@ -76,11 +87,16 @@ class PhasesField(forms.Field):
     @classmethod
     def of(cls, scenario: Scenario) -> "PhasesField":
         phases = stored_phases(scenario)
-        held = holding_work(scenario.phases.all()).values_list("pk", flat=True) if len(phases) > 1 else ()
+        rated = scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)
+        held = holding_work(rated).values_list("pk", flat=True) if len(phases) > 1 else ()
         field = cls(
             phases, items=scenario.items.count(), has_copilot=scenario.task.takes_copilot, held=[*held]
         )
-        if held or scenario.items.filter(is_moved=True).exists():
+        if (
+            held
+            or any(phase["purpose"] != Phase.Purpose.WORK for phase in phases)
+            or scenario.items.filter(is_moved=True).exists()
+        ):
             counts = scenario.phases.annotate(count=Count("items")).values_list("pk", "count")
             field.widget.context["counts"] = [(str(pk), count) for pk, count in counts]
         return field
@@ -109,6 +125,7 @@ class PhasesField(forms.Field):
 
 def _shape_of(row: Row) -> PhaseShape:
     given = {"name": row["name"], "size": row["size"].strip() or None, "state": row["state"]}
+    given |= {"purpose": row["purpose"], "seed": row["seed"].strip() or None}
     try:
         return parse(PhaseShape, given | {"copilot": row["copilot"] != "off"})
     except InvalidInput as refusal:
@@ -119,5 +136,9 @@ def _shape_of(row: Row) -> PhaseShape:
                 "The number of items in the phase “%(name)s” must be a whole number from 1 to %(limit)d."
             )
             % {"name": row["name"], "limit": limits.UNITS_PER_SCENARIO},
+            "seed": _(
+                "The seed of the phase “%(name)s” must be a whole number of at most 15 digits, or empty."
+            )
+            % {"name": row["name"]},
         }
         raise forms.ValidationError([causes.get(*fault) for fault in refusal.faults]) from None

@@ -1,6 +1,6 @@
 """Moves chosen items to another phase, and says what that changes for raters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
@@ -39,8 +39,12 @@ def move_items(access: Access, items: QuerySet[Item], phase_id: int) -> int:
 
 def check_may_move(counts: Mapping[Phase, int], target: Phase) -> None:
     """Refuses to move the items of `counts_by_phase` into or out of a sample."""
-    sources = [phase for phase, count in counts.items() if count and phase != target]
-    for phase in (*sources, target) if sources else ():
+    if sources := [phase for phase, count in counts.items() if count and phase != target]:
+        check_not_drawn([*sources, target])
+
+
+def check_not_drawn(phases: Iterable[Phase]) -> None:
+    for phase in phases:
         if phase.is_drawn:
             cause = _(
                 "The phase “%(name)s” is a random sample, so items cannot be moved into it or out of it. "

@@ -1,6 +1,7 @@
 """Finds the phases that an edit gives other items, and refuses the edit if their work contradicts that."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from django.utils.translation import gettext as _
 
@@ -34,6 +35,12 @@ def phases_to_refill(stored: Sequence[Phase], wanted: Edit) -> list[Phase]:
         else:
             has_other_pool = bool(refilled) or _earlier_phases_change(phase, stored, wanted)
             is_refilled = has_other_pool and not _why_used(phase)
+            if phase.purpose == Phase.Purpose.TEST and _earlier_phases_grow(phase, stored, wanted):
+                advice = _(
+                    "An earlier phase cannot take more items, because the sample would no longer stand for "
+                    "the corpus. Add a development sample instead."
+                )
+                _check_is_unused(phase, advice)
         if is_refilled:
             refilled.append(phase)
     return refilled
@@ -65,6 +72,13 @@ def _earlier_phases_change(sample: Phase, stored: Sequence[Phase], wanted: Edit)
     after = [(pk, shape.purpose, None if shape.is_drawn else shape.size) for pk, shape in wanted]
     count = stored.index(sample) + 1
     return before[:count] != after[:count]
+
+
+def _earlier_phases_grow(sample: Phase, stored: Sequence[Phase], wanted: Edit) -> bool:
+    """Says whether the phases before the sample take more items in import order."""
+    before = [one.size or 0 for one in stored[: stored.index(sample)] if not one.is_drawn]
+    earlier = takewhile(lambda one: one[0] != sample.pk, wanted)
+    return sum(shape.size or 0 for _pk, shape in earlier if not shape.is_drawn) > sum(before)
 
 
 def _why_used(phase: Phase) -> str | None:

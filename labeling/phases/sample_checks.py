@@ -1,13 +1,15 @@
 """Refuses changes that would spoil a sample that is in use, and warns of what weakens one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import dropwhile
+from typing import Any
 
-from django.db.models import Max
+from django.db.models import Count, Max, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from labeling import hooks
-from labeling.models import Phase, Unit, Vote
+from labeling.models import Item, Phase, Unit, Vote
 from labeling.phases.dividing import holding_work
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.errors import Conflict
@@ -31,57 +33,52 @@ def why_fixed(phase: Phase) -> str | None:
     return words % {"name": phase.name}
 
 
+def used_samples_with(scenario: Scenario, items: QuerySet[Item]) -> list[Phase]:
+    """Returns the samples that are in use and have some of these items."""
+    samples = scenario.phases.filter(purpose__in=Phase.DRAWN)
+    return [phase for phase in samples if items.filter(phase=phase).exists() and why_fixed(phase)]
+
+
 def samples_changed_by(scenario: Scenario, clusters: Mapping[int, str]) -> list[Phase]:
     """Returns the samples whose clusters change if the items with these primary keys get these clusters."""
-    changed, names = [], set(clusters.values()) - {""}
+    changed = []
     for phase in scenario.phases.filter(purpose__in=Phase.DRAWN) if clusters else ():
         own = dict(phase.items.values_list("pk", "cluster"))
-        joined = names.intersection(own.values())
-        others = [pk for pk, cluster in clusters.items() if cluster in joined and pk not in own]
-        if any(clusters.get(pk, cluster) != cluster for pk, cluster in own.items()) or any(
+        names = set(own.values()) - {""}
+        concerned = [pk for pk, cluster in clusters.items() if pk in own or cluster in names]
+        if any(
             clusters[pk] != cluster
-            for start in range(0, len(others), LOOKUP_BATCH)
-            for pk, cluster in scenario.items.model.objects.filter(
-                pk__in=others[start : start + LOOKUP_BATCH]
-            ).values_list("pk", "cluster")
+            for items in _in_batches(Item.objects.order_by(), concerned)
+            for pk, cluster in items.values_list("pk", "cluster")
         ):
             changed.append(phase)
     return changed
 
 
-def check_clusters_may_change(samples: Iterable[Phase]) -> None:
+def check_clusters_may_change(scenario: Scenario, clusters: Mapping[int, str]) -> bool:
+    """Refuses new clusters that concern a sample in use. Returns whether they concern an unused one."""
+    samples = samples_changed_by(scenario, clusters)
     for phase in samples:
         if reason := why_fixed(phase):
-            cause = _("It was drawn by clusters, so these can no longer change. Leave the clusters out.")
+            cause = _("It was drawn by clusters, so the clusters of its items can no longer change.")
             raise Conflict(f"{reason} {cause}", code="has_work", field="cluster")
+    return bool(samples)
 
 
 def sample_warnings(scenario: Scenario) -> list[str]:
-    """Says which samples have fewer items than they should, and whether examples are among the held-out."""
-    samples, warnings = list(scenario.phases.filter(purpose__in=Phase.DRAWN)), []
-    if not (samples and scenario.items.exists()):
+    """Says what keeps the samples from being what their settings promise."""
+    phases = list(scenario.phases.all())
+    if not (any(phase.is_drawn for phase in phases) and scenario.items.exists()):
         return []
-    for phase in samples:
-        count, drawn = (
-            phase.items.count(),
-            phase.items.aggregate(last=Max("draw_order", default=-1))["last"] + 1,
-        )
-        if count < drawn:
+    warnings = [words for phase in phases if phase.is_drawn and (words := _why_too_small(phase))]
+    from_test = list(dropwhile(lambda phase: phase.purpose != Phase.Purpose.TEST, phases))
+    for phase in from_test[1:]:
+        if phase.purpose == Phase.Purpose.WORK and phases[-1].is_corpus:
             words = _(
-                "Items of the sample “%(name)s” were deleted after the draw. It is only still random if "
-                "items like them were deleted from the corpus too."
+                "The phase “%(name)s” takes items out of the corpus in import order, so the test sample "
+                "stands for the corpus less well. Put it before the test sample if you can."
             )
-        elif count < (phase.size or 0):
-            words = ngettext(
-                "The sample “%(name)s” has %(count)d item, not %(size)d, because no more were left to draw, "
-                "or some were deleted.",
-                "The sample “%(name)s” has %(count)d items, not %(size)d, because no more were left to draw, "
-                "or some were deleted.",
-                count,
-            )
-        else:
-            continue
-        warnings.append(words % {"name": phase.name, "count": count, "size": phase.size})
+            warnings.append(words % {"name": phase.name})
     if count := _held_out_examples(scenario):
         words = ngettext(
             "%(count)d unit of the test sample or the corpus is an example in the codebook or in a prompt. "
@@ -94,10 +91,32 @@ def sample_warnings(scenario: Scenario) -> list[str]:
     return warnings
 
 
+def _why_too_small(sample: Phase) -> str | None:
+    found = sample.items.aggregate(count=Count("pk"), last=Max("draw_order", default=-1))
+    values = {"name": sample.name, "count": found["count"], "size": sample.size}
+    if found["count"] <= found["last"]:
+        words = _(
+            "Items of the sample “%(name)s” were deleted after the draw. It is only still random if "
+            "all items of their kind were deleted, also from the corpus."
+        )
+    elif found["count"] < (sample.size or 0):
+        words = ngettext(
+            "The sample “%(name)s” has %(count)d item, not %(size)d, because no more were left to draw, "
+            "or some were deleted.",
+            "The sample “%(name)s” has %(count)d items, not %(size)d, because no more were left to draw, "
+            "or some were deleted.",
+            found["count"],
+        )
+    else:
+        return None
+    return words % values
+
+
 def _held_out_examples(scenario: Scenario) -> int:
     keys = sorted({pk for find in hooks.example_units for pk in find(scenario)})
     held_out = Unit.objects.filter(item__phase__purpose__in=Phase.HELD_OUT)
-    return sum(
-        held_out.filter(pk__in=keys[start : start + LOOKUP_BATCH]).count()
-        for start in range(0, len(keys), LOOKUP_BATCH)
-    )
+    return sum(units.count() for units in _in_batches(held_out, keys))
+
+
+def _in_batches(rows: QuerySet[Any], keys: Sequence[int]) -> Iterator[QuerySet[Any]]:
+    return (rows.filter(pk__in=keys[n : n + LOOKUP_BATCH]) for n in range(0, len(keys), LOOKUP_BATCH))

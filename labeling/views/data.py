@@ -19,6 +19,7 @@ from labeling.items.deletion import delete_items, only_owners_delete, rulings_on
 from labeling.items.search import matching
 from labeling.metadata.listing import MetadataSearch
 from labeling.models import Draft, Item, Message, Phase, Rater, Vote
+from labeling.phases.sample_checks import used_samples_with
 from labeling.phases.samples import late_items
 from labeling.segmentation.review import flags_in
 from scenarios.access import authorise
@@ -107,7 +108,7 @@ def _rows(keys: Sequence[int]) -> QuerySet[Any]:
     return (
         Item.objects.filter(pk__in=keys)
         .select_related("phase")
-        .only("external_id", "label", "unit_count", "position", "phase", "metadata", "cluster")
+        .only("external_id", "label", "unit_count", "position", "phase", "awaits_draw", "metadata", "cluster")
         .annotate(
             excerpt=Left(Coalesce(Subquery(first_message), "text"), EXCERPT_CHARACTERS),
             vote_count=Subquery(votes.annotate(n=Count("pk")).values("n")),
@@ -138,6 +139,7 @@ def delete_chosen(request: HttpRequest, scenario_id: int) -> HttpResponse:
     if request.POST.get("votes") != str(votes):
         may_delete = access.owns or not only_owners_delete(access.scenario, items)
         context = {"may_delete": may_delete, "scenario": access.scenario, "items": items, "votes": votes}
+        context["samples"] = used_samples_with(access.scenario, items)
         return render(request, "labeling/delete_items.html", context | {"rulings": rulings_on(items)})
     count = len(items)
     delete_items(access, items.all())

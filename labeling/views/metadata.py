@@ -22,7 +22,7 @@ from labeling.models import Draft
 from labeling.views.imports import leave_preview, start_import
 from scenarios.access import authorise
 from scenarios.grants import Can
-from scenarios.pages import page, posted, refusal_as_message, render_tab
+from scenarios.pages import page, posted, refusal_as_message, refusal_in, render_tab
 
 ENDINGS = ".csv,.tsv,.txt,.xlsx,.json,.jsonl"
 FIELDS = [
@@ -78,9 +78,11 @@ def of_item(request: HttpRequest, scenario_id: int, item_id: int) -> HttpRespons
     # The query holds the filters and the page of the list that the user came from.
     back = f"{reverse('labeling:data', args=[scenario_id])}?{urlencode(request.GET.dict())}".rstrip("?")
     if form.is_valid():
-        change_item(access, item.pk, form.update())
-        messages.success(request, _("The metadata of item “%(id)s” was saved.") % {"id": item.external_id})
-        return redirect(back)
+        with refusal_in(form):
+            change_item(access, item.pk, form.update())
+            words = _("The metadata of item “%(id)s” was saved.")
+            messages.success(request, words % {"id": item.external_id})
+            return redirect(back)
     entries = [(key, in_words(value)) for key, value in entries_of(item.metadata).items()]
     context = {"item": item, "form": form, "entries": entries, "back": back}
     return render_tab(request, access, "labeling/metadata/item.html", context)

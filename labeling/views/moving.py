@@ -3,17 +3,19 @@
 import hashlib
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from labeling.items.deletion import votes_on
-from labeling.phases.moving import counts_by_phase, effects_of_move, move_items
+from labeling.models import Item, Phase
+from labeling.phases.moving import check_not_drawn, counts_by_phase, effects_of_move, move_items
 from labeling.views.data import chosen_items
-from scenarios.access import authorise
+from scenarios.access import Access, authorise
 from scenarios.grants import Can
-from scenarios.pages import page
+from scenarios.pages import page, refusal_as_message
 
 
 @page
@@ -24,6 +26,17 @@ def move_chosen(request: HttpRequest, scenario_id: int) -> HttpResponse:
         messages.warning(request, _("Select the items that you want to move."))
         return back
     counts = counts_by_phase(scenario, items)
+    with refusal_as_message(request):
+        check_not_drawn(phase for phase, count in counts.items() if count)
+        return _ask_or_move(request, access, items, counts)
+    return back
+
+
+def _ask_or_move(
+    request: HttpRequest, access: Access, items: QuerySet[Item], counts: dict[Phase, int]
+) -> HttpResponse:
+    scenario, back = access.scenario, redirect("labeling:data", access.scenario.pk)
+    counts = {phase: count for phase, count in counts.items() if not phase.is_drawn}
     if len(counts) < 2:
         messages.warning(request, _("There is no other phase to move items to. Add one in the settings."))
         return back

@@ -19,6 +19,7 @@ from evaluation.tables import numbers
 from labeling.models import Phase
 from labeling.phases.changes import change_phase
 from labeling.phases.progress import PhaseProgress, progress_by_phase
+from labeling.phases.sample_checks import sample_warnings
 from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.models import Scenario
@@ -65,6 +66,7 @@ def phases_of(scenario: Scenario) -> dict[str, Any]:
             for one in progress
         ],
         "next_phase": next((phase for phase in phases if phase.is_locked and not phase.is_corpus), None),
+        "sample_warnings": sample_warnings(scenario) if phases else [],
         "shows_alpha": shows_alpha,
     }
 

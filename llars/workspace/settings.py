@@ -13,6 +13,7 @@ from copilot.notices import waiting_for_a_new_run
 from labeling.phases.changes import set_phases
 from labeling.phases.dividing import size_mismatches
 from labeling.phases.editor import PhasesField
+from labeling.phases.sample_checks import sample_warnings
 from llars.workspace.form_parts import AboutForm, ConfigForm, SharingForm
 from scenarios.access import authorise
 from scenarios.db.transactions import write_transaction
@@ -92,7 +93,9 @@ def settings(request: HttpRequest, scenario_id: int) -> HttpResponse:
                 change_settings(access, form.changes(), set())
             messages.success(request, _("Saved."))
             if form.phases_field.changes_a_size(form.cleaned_data["phases"]):
-                for mismatch in size_mismatches(access.scenario, with_moved=True):
+                for mismatch in size_mismatches(access.scenario, with_moved=True) + sample_warnings(
+                    access.scenario
+                ):
                     messages.warning(request, mismatch)
             return redirect("settings", scenario_id)
         form.restore_entries()

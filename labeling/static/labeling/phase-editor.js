@@ -1,14 +1,21 @@
-/** Adds and removes the rows of the phase editor, and shows which items each phase would get. */
+/** Adds, moves and removes the rows of the phase editor, and shows which items each phase would get. */
 const editor = document.querySelector(".phase-editor");
 const list = editor.querySelector("ol");
 const formatNumber = new Intl.NumberFormat(document.documentElement.lang).format;
+const purposeOf = (/** @type {Element} */ row) => row.querySelector("[name$=-purpose]").value;
 
 function showRanges() {
   // Items that hold work or were moved do not follow the sizes, so the rows then show their real numbers.
   if (list.querySelector("[data-fixed]")) return;
-  const { items, range, one, none } = editor.dataset;
-  let assigned = 0;
+  const { items, range, one, none, drawn, rest, next } = editor.dataset;
+  let [assigned, followsSample] = [0, false];
   for (const row of list.children) {
+    const isDrawn = ["development", "test"].includes(purposeOf(row));
+    followsSample ||= isDrawn;
+    if (followsSample) {
+      row.querySelector(".range").textContent = isDrawn ? drawn : row.nextElementSibling ? next : rest;
+      continue;
+    }
     const size = row.nextElementSibling ? Number(row.querySelector("[name$=-size]").value) : Infinity;
     // After a missing or invalid size, the ranges of the later phases are unknown.
     const [first, last] = [assigned + 1, size >= 1 ? Math.min(assigned + Math.floor(size), Number(items)) : NaN];
@@ -27,8 +34,18 @@ editor.addEventListener("click", ({ target, detail }) => {
   if (button.dataset.adds) {
     const count = list.children.length;
     const template = /** @type {HTMLTemplateElement} */ (editor.querySelector(`[data-rows=${button.dataset.adds}]`));
-    list.append(template.content.cloneNode(true));
-    list.children[count].querySelector(".name input").focus();
+    // A corpus stays the last phase.
+    const corpus = count && purposeOf(list.lastElementChild) === "corpus" ? list.lastElementChild : null;
+    list.insertBefore(template.content.cloneNode(true), corpus);
+    list.children[corpus ? count - 1 : count].querySelector(".name input").focus();
+  } else if (button.dataset.moves) {
+    const row = button.closest("li");
+    // The neighbour moves, so that the button keeps the focus.
+    if (button.dataset.moves === "up" && row.previousElementSibling) row.after(row.previousElementSibling);
+    if (button.dataset.moves === "down" && row.nextElementSibling) row.before(row.nextElementSibling);
+  } else if ("showsPurposes" in button.dataset) {
+    editor.classList.add("with-purposes");
+    list.querySelector("[name$=-purpose]").focus();
   } else {
     if ("removesAll" in button.dataset) list.replaceChildren();
     else button.closest("li")?.remove();
