@@ -53,7 +53,8 @@ def measure(site: Site, count: int) -> None:
     from copilot.runs.control import start_run
     from labeling.importing.items import import_items
     from labeling.importing.scenario import create_scenario
-    from labeling.phases.changes import add_phase, delete_phases
+    from labeling.phases.changes import add_phase, delete_phases, set_phases
+    from labeling.phases.samples import add_sample_phases, grow_test_phase
     from scenarios.access import authorise
     from scenarios.lifecycle import change_settings, delete_scenario
     from scenarios.phase_shapes import PhaseShape
@@ -67,6 +68,11 @@ def measure(site: Site, count: int) -> None:
     for name in ("ana", "ben"):
         answer_invitation(authorise(find_user(name), scenario.pk, None), "accept")
     access = authorise(owner, scenario.pk, None)
+    with measured("Drawing two samples and a corpus"):
+        add_sample_phases(access, development=100, test=300)
+    with measured("Growing the test sample"):
+        grow_test_phase(access, 600)
+    set_phases(access, [])
     with measured("Putting them into a phase"):
         add_phase(access, PhaseShape(name="Pilot", size=100))
     with measured("Dividing them into two phases"):

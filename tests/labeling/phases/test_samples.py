@@ -90,7 +90,7 @@ def used(make, ana):
 
 def test_a_seed_gives_this_draw_in_every_version_and_import_order(make):
     drawn = layout(make(DEV, TEST, CORPUS).scenario)
-    assert drawn["test"] == ["GOLDEN"]
+    assert drawn["test"] == ["i7", "i27", "i12", "i26", "i15", "i11"]
     assert layout(make(DEV, TEST, CORPUS, items=texts(28)[::-1]).scenario) == drawn
     assert make(DEV, TEST | {"seed": 8}, CORPUS).ids("test") != drawn["test"]
 
