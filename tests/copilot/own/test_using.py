@@ -8,6 +8,7 @@ from scenarios.models import Scenario
 from tests import studies
 from tests.conftest import Study
 from tests.copilot.own.conftest import KEY
+from tests.llars.workspace.wizard.test_steps import Researcher
 
 
 def start(study, person, **body):
@@ -31,6 +32,13 @@ def test_only_the_owner_can_name_it(mine, study, olga, sam, root, manage, write)
         manage("create_scenario", file, "--owner", "olga")
     manage("create_scenario", file, "--owner", "sam")
     assert Scenario.objects.latest("pk").llm_assessors == ["mine"]
+
+
+def test_the_wizard_offers_it_to_its_owner_alone(mine, olga, sam):
+    for person, step in [(olga, "team"), (sam, "summary")]:
+        wizard = Researcher(person, "id,text\n1,One\n2,Two").go("type", "task", "team")
+        assert wizard.go("summary", llm_assessors="mine").step == step
+    assert wizard.create()["llm_assessors"] == ["mine"]
 
 
 def test_other_editors_edit_and_stop_but_make_no_call(shared, olga, sam, root, provider, manage, add_model):
