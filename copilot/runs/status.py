@@ -250,7 +250,7 @@ class Progress:
 
     @property
     def can_stop(self) -> bool:
-        return any(not one.is_simulated and one.is_on for one in self.parts)
+        return any(not one.is_simulated and one.is_on and one.state != RunState.STOPPED for one in self.parts)
 
 
 @dataclass(frozen=True, init=False)
