@@ -64,6 +64,11 @@ class Prompt(models.Model):
     def prompting(self) -> Prompting:
         return Prompting(prompt=self.text, codebook=self.codebook)
 
+    @property
+    def content(self) -> tuple[str, str, int, float]:
+        """The settings that decide what is sent."""
+        return self.text, self.codebook, self.examples, self.temperature or 0
+
 
 class PromptRevision(models.Model):
     """A prompt as it was saved once, whether or not it was run."""

@@ -73,7 +73,12 @@ def _editor(
     typed = form.cleaned_data if form.is_valid() else {}
     edited = named.with_changes(scenario, prompt, PromptChanges(**form.changes()))
     picked = named.examples_after(scenario, prompt, edited, copy_of)
-    if typed and "save" in request.POST and form.confirm(outdated_by_prompt(scenario, edited, picked)):
+    is_saving = bool(typed) and "save" in request.POST
+    twin = scenario.prompts.filter(name=edited.name).first() if is_saving and not prompt.pk else None
+    if twin and twin.content == edited.content:
+        # The first request of a double click has saved it.
+        return redirect("copilot:named-prompt", scenario.pk, twin.pk)
+    if is_saving and form.confirm(outdated_by_prompt(scenario, edited, picked)):
         with refusal_in(form):
             name = prompt.name if prompt.pk else None
             saved = named.save_prompt(access, form.changes(), name, copy_of=copy_of)
@@ -94,7 +99,8 @@ def _editor(
                 start_trial(scenario, typed["model"], edited.prompting, user=access.user, **options)
     sample = (typed.get("sample") or 0) + ("another" in request.POST)
     model, trial = typed.get("model") or form.initial["model"] or "", _trial_for(access)
-    tried = trial and trial["version"].tried_prompt_id
+    is_own_trial = trial and trial["version"].tried_prompt_id == prompt.pk and (prompt.pk or form.is_bound)
+    is_same = prompt.pk and (edited.name, edited.content) == (prompt.name, prompt.content)
     context = {
         "form": form,
         "here": request.path + (f"?copy={copy_of.pk}" if copy_of else ""),
@@ -106,7 +112,8 @@ def _editor(
         "asks_about_test": asks_about_test,
         "sample": sample,
         "preview": preview_of(scenario, model, edited.prompting, sample, prompt=edited, picked=picked),
-        "trial": trial if is_plain or (tried == prompt.pk and (prompt.pk or form.is_bound)) else None,
+        "trial": trial if (is_plain or is_own_trial) and not asks_about_test else None,
+        "is_edited": form.is_bound and (form.errors or not is_same),
         "new_versions": waiting_for_a_new_run(scenario),
     }
     return render_tab(request, access, "copilot/prompt.html", context)

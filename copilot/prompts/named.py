@@ -114,11 +114,7 @@ def examples_after(
     """Returns the examples that saving would store. They are only filled up if the prompt changes anyway."""
     source = copy(copy_of or after)
     source.examples = after.examples
-    is_same = (before.prompting, before.examples, before.temperature or 0) == (
-        after.prompting,
-        after.examples,
-        after.temperature or 0,
-    )
+    is_same = before.content == after.content
     return usable_examples(scenario, source) if is_same else pick_examples(scenario, source)
 
 

@@ -127,6 +127,7 @@ def test_every_reply_is_as_the_schema_says(replies, olga, ana, ben, add_model, p
         study.label(person, "QRAQ")
     study.call(olga, "POST", "/items", {"items": [studies.second_conversation()]})
     study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": "R"})
+    study.call(olga, "POST", "/prompts", {"name": "With examples", "examples": 20})
     read_everything(study, ana)
     study.call(
         olga, "POST", "/codebook/splits", {"label": "Q", "new_labels": [{"label": "N"}], "reason": "R"}
@@ -163,7 +164,7 @@ def test_every_reply_is_as_the_schema_says(replies, olga, ana, ben, add_model, p
 
 
 def read_everything(study, rater):
-    values = {"item_id": study.items[0], "unit_id": study.units()[0]}
+    values = {"item_id": study.items[0], "unit_id": study.units()[0], "prompt_name": "default"}
     for path, asks in API.items():
         below = path.removeprefix("scenarios/{scenario_id}")
         if below != path and "{phase_id}" not in path and any(ask.method == "GET" for ask in asks):

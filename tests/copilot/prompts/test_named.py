@@ -126,7 +126,9 @@ def test_a_copy_is_saved_on_its_page_and_a_change_asks_before_it_outdates_answer
         action = page.context["here"]
         return browser.post(action, fields_of(page, "form.halves") | fields | {"save": ""}, follow=True)
 
-    page = save(study.page(olga, f"models/prompts/new/?copy={Prompt.objects.last().pk}"))
+    new = study.page(olga, f"models/prompts/new/?copy={Prompt.objects.last().pk}")
+    page = save(new)
+    assert save(new).redirect_chain == page.redirect_chain
     copy = Prompt.objects.last()
     assert (copy.name, copy.text, copy.temperature) == (f"{NAME} 2", "Be strict.\n\n{context}", 0.7)
     run(study, copy.name)
