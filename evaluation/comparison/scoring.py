@@ -115,8 +115,7 @@ class PromptComparison:
     def costs(self) -> dict[int, float | None]:
         """Maps each entry to what its answers in the phase have cost, if that is known."""
         units = Unit.objects.filter(item__phase=self.scope.phase) if self.scope.phase else None
-        costs = {one.key: one.version and cost_of(one.version, units) for one in self.entries}
-        return {key: None if cost is None else float(cost) for key, cost in costs.items()}
+        return {one.key: cost_of(one.version, units) if one.version else None for one in self.entries}
 
     @cached_property
     def rankings(self) -> list[Ranking]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import Sum
@@ -68,7 +69,7 @@ class RunStep:
         return cost_of(self.version, Unit.objects.filter(item__phase=self.phase)) if self.done else None
 
     @property
-    def pair(self) -> dict[str, list[str]]:
+    def pair(self) -> dict[str, Any]:
         return {"prompts": [str(self.version.prompt)], "models": [self.version.name]}
 
     @property

@@ -1,6 +1,7 @@
 """Describes how the samples were drawn."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import Count, Q, Sum
 from django.utils.translation import gettext as _
@@ -18,12 +19,12 @@ class Samples:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         phases = scenario.phases.filter(purpose__in=[*Phase.DRAWN, Phase.Purpose.CORPUS])
-        sizes = {
-            "item_count": Count("items"),
-            "unit_count": Sum("items__unit_count", default=0),
-            "clustered": Count("items", filter=~Q(items__cluster="")),
-        }
-        self.phases = list(phases.annotate(**sizes).order_by("position"))
+        annotated = phases.annotate(
+            item_count=Count("items"),
+            unit_count=Sum("items__unit_count", default=0),
+            clustered=Count("items", filter=~Q(items__cluster="")),
+        )
+        self.phases: list[Any] = list(annotated.order_by("position"))
         self.drawn = [one for one in self.phases if one.is_drawn and one.item_count]
 
     def table(self) -> Exhibit:
@@ -62,6 +63,9 @@ class Samples:
             elif one.first_size < one.item_count:
                 grown = _("The first draw had %(first)s of them, and the others were added later.")
                 yield grown % {"first": numbers.whole(one.first_size)}
+            elif one.first_size > one.item_count:
+                shrunk = _("The first draw had %(first)s, but some were deleted later.")
+                yield shrunk % {"first": numbers.whole(one.first_size)}
         if any(one.clustered for one in self.drawn):
             yield _("The items of a cluster were drawn together.")
 

@@ -46,6 +46,7 @@ def visit_the_demo(tour):
         "SELECT id FROM scenarios_scenario WHERE name = 'Demo: Findings · Befunde'"
     )
     tour.visit(f"/scenarios/{with_findings}/evaluation/findings/?by=counsellor")
+    tour.follow_links(f"/scenarios/{with_findings}/models/comparison/")
     demo = dict(tour.site.sql(f"SELECT type, id FROM scenarios_scenario WHERE id != {with_findings}"))
     tour.follow_links(workspace := f"/scenarios/{demo.pop('conversation_labeling')}/")
     tour.visit(f"{workspace}codebook/")
