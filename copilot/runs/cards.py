@@ -50,5 +50,5 @@ def shows_whole_card(run: Run) -> bool:
 
 def first_failures(scenario: Scenario) -> list[Job]:
     failed = Job.objects.filter(run__version__scenario=scenario, version__is_current=True, has_failed=True)
-    listed = failed.select_related("unit__item", "version__prompt").defer("unit__item__text")
+    listed = failed.select_related("unit__item__phase", "version__prompt").defer("unit__item__text")
     return list(listed.order_by("pk")[:FAILURES_LISTED])
