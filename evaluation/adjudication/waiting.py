@@ -12,7 +12,7 @@ from evaluation.analysis.votes import Votes
 from evaluation.models import SkippedRater
 from evaluation.stats.arrays import Booleans, Integers, looked_up
 from labeling.assignment.sharing import is_being_shared_out
-from labeling.models import Assignment, Phase, Rater, Vote
+from labeling.models import Assignment, Item, Phase, Rater, Vote
 from scenarios.models import Scenario
 
 
@@ -95,10 +95,12 @@ class Attendance:
     @cached_property
     def _is_in_corpus(self) -> Booleans:
         """Marks the units of the corpus, where no person is expected to vote."""
-        corpus = self.scenario.phases.filter(purpose=Phase.Purpose.CORPUS).first()
-        if corpus is None:
+        phases = list(self.scenario.phases.all())
+        if not any(phase.is_corpus for phase in phases):
             return np.zeros(len(self.units), dtype=bool)
-        [others] = columns_of(self.scenario.items.exclude(phase=corpus), "pk")
+        [others] = columns_of(
+            Item.objects.filter(phase__in=[one for one in phases if not one.is_corpus]), "pk"
+        )
         return ~np.isin(self.items, integers(others))
 
     @cached_property

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Sum
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from copilot.models import Job, Run, Suggestion
+from copilot.models import Job, Suggestion
+from copilot.runs.jobs import open_jobs
 from evaluation.adjudication.consensus import Settlement, Standing
 from evaluation.analysis.scope import Scope
 from evaluation.selection import Selection
@@ -75,10 +76,7 @@ class _Plan:
 
     def url(self, route: str, fragment: str | None = None, **query: Any) -> str:
         given = {name: value for name, value in query.items() if value}
-        try:
-            return reverse(route, args=[self.scenario.pk], query=given, fragment=fragment)
-        except NoReverseMatch:
-            return ""
+        return reverse(route, args=[self.scenario.pk], query=given, fragment=fragment)
 
     def steps(self) -> Iterator[Step]:
         yield Step(_("Draw the samples"), self.url("workspace:plan"), self._drawing())
@@ -161,7 +159,7 @@ class _Plan:
         return self._missing_model() or Todo(words, button)
 
     def _choosing(self, comparison: str) -> Todo | None:
-        if self.chosen:
+        if self.model:
             return None
         words = _(
             "Read what each prompt got wrong, improve it if you like, and choose the one to go on with."
@@ -194,8 +192,7 @@ class _Plan:
         return max((count + failed.get(rater, 0) for rater, count in voted), default=0)
 
     def _run_under_way(self, phase: Phase) -> Todo | None:
-        jobs = Job.objects.filter(version__scenario=self.scenario, has_failed=False, unit__item__phase=phase)
-        if not jobs.filter(run__state=Run.State.ON).exists():
+        if not open_jobs().filter(version__scenario=self.scenario, unit__item__phase=phase).exists():
             return None
         words = _("A model is labeling “%(name)s”. The run continues if you close this page.")
         return Todo(words % {"name": phase.name}, _link(_("Show the run"), self.url("copilot:page")), True)
