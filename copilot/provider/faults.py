@@ -87,7 +87,8 @@ class Cause(models.TextChoices):
     NOT_LISTED = (
         "not_listed",
         _(
-            "The connection’s host is no longer allowed for researchers’ own connections. Ask an administrator."
+            "The connection’s host is no longer allowed for researchers’ own connections. "
+            "Ask an administrator."
         ),
     )
     OWNER_LEFT = (

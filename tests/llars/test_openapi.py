@@ -9,6 +9,7 @@ from django.urls import resolve
 
 from tests import studies, tasks
 from tests.conftest import QuickClient, Study
+from tests.copilot.own.conftest import api
 from tests.evaluation.helpers import texts, votes
 from tests.of_each_type import CASES, vote
 from tests.provider import answering, completion
@@ -100,7 +101,9 @@ def replies(schema, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.postgres
 @pytest.mark.postgres_suffices
-def test_every_reply_is_as_the_schema_says(replies, olga, ana, ben, add_model, provider, manage, write):
+def test_every_reply_is_as_the_schema_says(
+    replies, olga, ana, ben, add_model, provider, manage, write, settings
+):
     connection = add_model("bait-model")
     for role in ("owner", "assessor", "evaluation viewer", "pending", "stranger", "nobody"):
         with transaction.atomic():
@@ -157,6 +160,11 @@ def test_every_reply_is_as_the_schema_says(replies, olga, ana, ben, add_model, p
     tasks.work()
     olga.client.delete(tasks.ask(olga, "GET", f"/{study.id}/export")["Location"])
     olga.client.get("/api/v1/tasks")
+
+    settings.OWN_MODEL_HOSTS = [provider.url.removesuffix("/v1")]
+    api(olga, "POST", "", {"name": "own", "base_url": provider.url, "model": "m", "price_in": 0.5})
+    for method, path in (("GET", ""), ("PATCH", ""), ("POST", "/test"), ("DELETE", "")):
+        api(olga, method, f"/own{path}", {})
 
     assert replies.faults == set()
     assert replies.successes().keys() - replies.operations == set()
