@@ -49,12 +49,11 @@ def estimates_of(
     """
     loaded = Sample(scope.under(raters="human", copilot=None, phase=None), is_voted=sample == "voted")
     models = models_with_votes(loaded)
-    if model:
-        rater = model_named(loaded, model, models)
-    else:
-        rater = default_model(loaded, models, must_be_clear=model_must_be_clear)
+    rater = model_named(loaded, model, models) if model else None
+    if not model:
+        default = default_model(loaded, models, must_be_clear=model_must_be_clear)
         # Where people labelled everything, there is nothing to correct.
-        rater = None if loaded.is_sampled.all() else rater
+        rater = None if loaded.is_sampled.all() else default
     groups = groups_by(by, loaded) if by else None
     found = Estimates(
         test_phase=loaded.test_phase,
@@ -111,9 +110,20 @@ def _add_dimension(
         fits = {name: one.estimate(column, is_share=label is not None) for name, one in sums.items()}
         means = {name: one.model_mean(column) for name, one in sums.items()}
         for name, fit in fits.items():
-            worth = fit.variances.worth if fit.variances and fit.corrected_fit else None
-            figures = fit.people, means[name], fit.corrected, fit.weight, worth, fit.variances
-            found.results.append(Result(dimension, label, name, *sizes[name], *figures, fit.items_with_label))
+            result = Result(
+                dimension,
+                label,
+                name,
+                *sizes[name],
+                people=fit.people,
+                model=means[name],
+                corrected=fit.corrected,
+                weight=fit.weight,
+                worth=fit.variances.worth if fit.variances and fit.corrected_fit else None,
+                variances=fit.variances,
+                clusters_with_label=fit.items_with_label,
+            )
+            found.results.append(result)
         for (a, b), joint in pairs.items():
             by_people, corrected = difference(fits[a], fits[b], joint)
             first, second = means[a], means[b]

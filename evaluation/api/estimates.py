@@ -36,7 +36,7 @@ class EstimateQuery(Selection):
 
 
 class CorpusEstimates(ApiView):
-    @route("read_estimates", "Results", {200: schemas.Estimates}, query=EstimateQuery)
+    @route("read_estimates", "Results", {200: schemas.CorpusEstimates}, query=EstimateQuery)
     def get(self, request: Request, scenario_id: int) -> Response:
         """Estimates each label's share or each scale's mean in the corpus, from a sample and a model.
 

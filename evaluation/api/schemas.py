@@ -125,7 +125,7 @@ class _Estimated(BaseModel):
     corrected: Figure | None
 
 
-class Estimate(_Estimated):
+class CorpusEstimate(_Estimated):
     # Null for the whole corpus.
     group: str | None
     weight: float | None
@@ -151,7 +151,7 @@ class SamplePlan(BaseModel):
     half_width: float
 
 
-class Estimates(BaseModel):
+class CorpusEstimates(BaseModel):
     sample: CorpusSize
     corpus: CorpusSize
     raters: int
@@ -159,7 +159,7 @@ class Estimates(BaseModel):
     units_without_model: int | None
     caveats: list[str]
     caveat_codes: list[str]
-    results: list[Estimate]
+    results: list[CorpusEstimate]
     differences: list[GroupDifference]
     plan: SamplePlan | None
 
