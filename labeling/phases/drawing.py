@@ -64,10 +64,12 @@ def draw(phase: Phase, later: Sequence[Phase]) -> int:
 
 def grow(phase: Phase, corpus: Phase) -> int:
     """Fills a drawn phase up to its size from the corpus. Returns the number of items that moved."""
-    if phase.items.count() >= (size := phase.size or 0):
+    # An empty phase waits for its first draw, which the end of an import brings.
+    if not 0 < phase.items.count() < (size := phase.size or 0):
         return 0
-    moved = join_clusters(phase.scenario)
-    if phase.purpose == Phase.Purpose.TEST:
+    has_late_items = phase.scenario.items.filter(awaits_draw=True).exists()
+    moved = join_clusters(phase.scenario) if has_late_items else 0
+    if has_late_items and phase.purpose == Phase.Purpose.TEST:
         moved += take_late_share(phase, room=size - phase.items.count())
     return moved + _take(phase, corpus.items.all(), size - phase.items.count())
 
@@ -123,8 +125,6 @@ def _late_share(test: Phase) -> list[list[Row]]:
 
 def take_late_share(test: Phase, room: int | None = None) -> int:
     """Draws the late items' share, or as much as there is `room` for. They wait until all of it is drawn."""
-    if not test.scenario.items.filter(awaits_draw=True).exists():
-        return 0
     share, rows = _late_share(test), list[Row]()
     for cluster in share:
         if room is not None and len(rows) >= room:

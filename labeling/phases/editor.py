@@ -125,7 +125,11 @@ class PhasesField(forms.Field):
 
 def _shape_of(row: Row) -> PhaseShape:
     given = {"name": row["name"], "size": row["size"].strip() or None, "state": row["state"]}
-    given |= {"purpose": row["purpose"], "seed": row["seed"].strip() or None}
+    # The editor hides these fields where they do not apply, so an error in them could not be corrected.
+    seed = row["seed"].strip() if row["purpose"] in Phase.DRAWN else None
+    given |= {"purpose": row["purpose"], "seed": seed or None}
+    if row["purpose"] == Phase.Purpose.CORPUS:
+        given["size"] = None
     try:
         return parse(PhaseShape, given | {"copilot": row["copilot"] != "off"})
     except InvalidInput as refusal:
