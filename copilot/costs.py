@@ -26,7 +26,7 @@ def has_token_counts(reply: Reply) -> bool:
 
 
 def cost_of_call(connection: Connection, request: Request, reply: Reply) -> float | None:
-    """Returns None without prices. A count that the provider leaves out is estimated from the text's length."""
+    """Returns None without prices. A token count that the provider leaves out is estimated."""
     reply_tokens = reply.reply_tokens or 0
     if not has_token_counts(reply):
         reply_tokens = reply_tokens or round(len(reply.text) / CHARACTERS_PER_TOKEN)

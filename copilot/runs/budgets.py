@@ -35,7 +35,7 @@ def charge(calls: Sequence["Call"]) -> None:
     """Adds the calls' costs to their runs and to their groups."""
     by_run = defaultdict(list)
     for call in calls:
-        if call.cost is not None:
+        if call.cost is not None and call.job.run_id:
             by_run[call.job.run_id].append(call)
     for key, paid in by_run.items():
         costs = [call.cost or 0.0 for call in paid]
@@ -129,7 +129,7 @@ class Reservations:
             amount = run.highest_call_cost or call.connection.cost(
                 tokens_in(call.request), USUAL_REPLY_TOKENS
             )
-            if not call.connection.has_prices:
+            if amount is None or not call.connection.has_prices:
                 to_stop[run.pk] = Cause.NO_PRICES
             elif not reserved[group] and not _pays_for_a_call(run, left):
                 to_stop[run.pk] = Cause.BUDGET
