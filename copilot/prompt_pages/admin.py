@@ -105,6 +105,7 @@ class PromptAdmin(GuardedAdmin, ScopedAdmin):
 
 @admin.register(HeldOutUse)
 class HeldOutUseAdmin(ScopedAdmin):
-    list_display = fields = ["scenario", "model", "prompt", "number", "created_at"]
+    list_display = ["scenario", "model", "prompt", "number", "created_at"]
+    fields = ["scenario", "model", "prompt", "number", "created_at"]
     list_filter = [("scenario", ManagedScenarioFilter)]
     list_select_related = ["scenario"]

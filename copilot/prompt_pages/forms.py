@@ -21,7 +21,8 @@ class NamedPromptForm(PromptForm):
         super().__init__(data, access.scenario)
         self.stored = prompt.prompting
         self.fields["model"].choices = model_choices(user=access.user)  # type: ignore[attr-defined]
-        self.initial |= {
+        self.initial = {
+            **self.initial,
             "name": prompt.name,
             "prompt": prompt.text or self.default,
             "codebook": prompt.codebook,

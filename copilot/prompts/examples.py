@@ -1,6 +1,7 @@
 """Which units are examples, and which of them a prompt may show. Held-out text is in no prompt."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Coalesce, Substr
@@ -79,7 +80,7 @@ def link_codebook_examples(scenario: Scenario, texts: Collection[str]) -> None:
     )
     for start in range(0, len(texts), LOOKUP_BATCH):
         found = units.filter(own_text__in=texts[start : start + LOOKUP_BATCH]).order_by("-pk")
-        places = found.values("own_text", "item_id", "message_id", "start", "end")
+        places: Any = found.values("own_text", "item_id", "message_id", "start", "end")
         ExampleSource.objects.bulk_create(
             ExampleSource(text=text, label=labels[text][0], is_counter_example=labels[text][1], **place)
             for text, place in {place.pop("own_text"): place for place in places}.items()
