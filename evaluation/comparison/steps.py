@@ -106,16 +106,19 @@ class Steps:
         return name_of(self.version) if self.version else ""
 
     @cached_property
-    def best(self) -> Entry | None:
-        """The entry to propose. Scores on the test phase must not guide the choice."""
+    def guide(self) -> Ranking | None:
+        """The ranking that guides the choice. Scores on the test phase must not."""
         phase = default_phase(self.scenario)
-        if phase and phase == self.test_phase:
-            return None
-        return next((one.entry for one in self.ranking_on(phase).scored if one.entry.is_choosable), None)
+        return None if phase and phase == self.test_phase else self.ranking_on(phase)
 
     @property
-    def is_open(self) -> bool:
-        return self.version is None
+    def best(self) -> Entry | None:
+        scored = self.guide.scored if self.guide else []
+        return next((one.entry for one in scored if one.entry.is_choosable), None)
+
+    @property
+    def is_time_to_choose(self) -> bool:
+        return self.version is None and self.guide is not None and self.guide.is_complete
 
     @property
     def awaits_test(self) -> bool:

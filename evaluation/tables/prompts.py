@@ -70,10 +70,10 @@ def prompt_table(comparison: PromptComparison, ranking: Ranking, chosen: int | N
         columns,
         rows,
         numbers.axis_for(rows, 0) if is_scale else numbers.axis_for(rows, 1),
-        verdict=_verdict(ranking),
+        verdict=" ".join(filter(None, [_incompleteness(ranking), _verdict(ranking)])),
         basis=wording.phase_and_counting(comparison.scope),
         leads_to=_("Select a row to see what it got wrong, and why."),
-        notes=[*_basis(comparison, ranking), *gaps_in(ranking)],
+        notes=[*_basis(comparison, ranking), *filter(None, [" ".join(_gaps(ranking))])],
     )
 
 
@@ -138,28 +138,26 @@ def _basis(comparison: PromptComparison, ranking: Ranking) -> Iterator[str]:
         yield _("Some people saw a suggestion before they voted, so the gold may favour the co-pilot.")
 
 
-def gaps_in(ranking: Ranking) -> Iterator[str]:
-    """Says why the table is incomplete, if it is."""
+def _incompleteness(ranking: Ranking) -> str:
+    if not 0 < len(ranking.rows) < ranking.settled:
+        return ""
+    sentence = _("The table is incomplete: it covers %(scored)s of %(settled)s settled units.")
+    return sentence % {"scored": numbers.whole(len(ranking.rows)), "settled": numbers.whole(ranking.settled)}
+
+
+def _gaps(ranking: Ranking) -> Iterator[str]:
     if not ranking.settled:
         yield str(reasons.REASONS[Reason.NO_GOLD])
-        return
-    sizes = {"scored": numbers.whole(len(ranking.rows)), "settled": numbers.whole(ranking.settled)}
-    if 0 < len(ranking.rows) < ranking.settled:
-        sentence = _(
-            "The table is incomplete: it covers %(scored)s of %(settled)s settled units, because not every "
-            "run has reached the others. They do not count as failures."
+    elif not ranking.is_complete:
+        yield _("Units that a run has not reached are not failures.")
+    for one in (one for one in ranking.results if one.reached < ranking.settled):
+        sentence = (
+            _("%(name)s has reached %(reached)s of %(settled)s.")
+            if one.units
+            else _("%(name)s is not scored, because it has reached only %(reached)s of %(settled)s units.")
         )
-        yield sentence % sizes
-    for one in ranking.results:
-        if one.reached < ranking.settled:
-            sentence = (
-                _("%(name)s has reached %(reached)s of %(settled)s.")
-                if one.units
-                else _(
-                    "%(name)s is not scored, because it has reached only %(reached)s of %(settled)s units."
-                )
-            )
-            yield sentence % {"name": one.entry.name, "reached": numbers.whole(one.reached), **sizes}
+        reached, settled = numbers.whole(one.reached), numbers.whole(ranking.settled)
+        yield sentence % {"name": one.entry.name, "reached": reached, "settled": settled}
 
 
 def confusions_table(confusions: list[Confusion], entry: int) -> Exhibit:
