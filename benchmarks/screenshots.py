@@ -27,6 +27,10 @@ def main() -> None:
             page.set_viewport_size({"width": 1100, "height": 1180})
             page.goto(page.url.partition("label/")[0] + "evaluation/")
             page.screenshot(path=DOCS / "evaluation.png")
+            page.goto(site.url)
+            study = page.locator(".scenario", has_text="Findings").locator("a.opens").get_attribute("href")
+            page.goto(f"{site.url}{study}evaluation/findings/")
+            page.locator("#findings").screenshot(path=DOCS / "findings.png")
         finally:
             site.kill()
 

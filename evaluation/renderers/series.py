@@ -27,7 +27,7 @@ STYLES = {
 
 
 def row_height(series: Sequence[tuple[str, str]]) -> int:
-    return LANE * len(series) + 16
+    return max(40, LANE * len(series) + 16)
 
 
 def offset_of(mark: Mark, series: Sequence[tuple[str, str]]) -> float:

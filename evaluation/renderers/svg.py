@@ -59,7 +59,7 @@ class _Canvas:
 
 def as_svg(exhibit: Exhibit) -> str:
     canvas = _Canvas(exhibit.heading)
-    left = 2 * GAP + _width(row.name.in_full for row in exhibit.rows)
+    left = 2 * GAP + _width(text for row in exhibit.rows for text in (row.name.text, row.name.detail))
     size = _plot(canvas, exhibit, exhibit.axis, left) if exhibit.axis else _grid(canvas, exhibit, left)
     width, height = size
     for line in textwrap.wrap(exhibit.basis, NAME_CHARACTERS):
@@ -81,7 +81,10 @@ def _plot(canvas: _Canvas, exhibit: Exhibit, axis: Axis, left: float) -> tuple[f
         canvas.add("line", x1=x, x2=x, y1=top, y2=bottom, stroke=INK, stroke_dasharray="3 3")
     middles = [top + height * (number + 0.5) for number in range(len(exhibit.rows))]
     for row, y in zip(exhibit.rows, middles, strict=True):
-        canvas.text(row.name.in_full, left - GAP, y, "end")
+        name = _without_middle(row.name.text) if exhibit.series else row.name.text
+        canvas.text(name, left - GAP, y - FONT_SIZE / 2 * bool(row.name.detail), "end")
+        if row.name.detail:
+            canvas.text(row.name.detail, left - GAP, y + FONT_SIZE * 0.75, "end", font_size="10")
         for mark in row.marks:
             _mark(canvas, mark, axis, left, y + (offset_of(mark, exhibit.series) if mark.series else 0))
     right = left + PLOT
@@ -136,6 +139,12 @@ def _grid(canvas: _Canvas, exhibit: Exhibit, left: float) -> tuple[float, float]
 def _fitted(words: str) -> str:
     words = _NOT_IN_XML.sub(" ", words)
     return words if len(words) <= NAME_CHARACTERS else f"{words[: NAME_CHARACTERS - 1]}…"
+
+
+def _without_middle(words: str) -> str:
+    """Shortens a name whose end tells it from its neighbours, such as a label followed by a group."""
+    half = NAME_CHARACTERS // 2
+    return words if len(words) <= NAME_CHARACTERS else f"{words[: half - 1]}…{words[-half:]}"
 
 
 def _width(texts: Iterable[str]) -> float:

@@ -19,7 +19,7 @@ from evaluation.report.references import WORKS
 from evaluation.selection import Key
 from evaluation.tables import numbers
 from evaluation.tables.findings import sentences
-from evaluation.tables.findings.charts import charts_of
+from evaluation.tables.findings.charts import charts_of, shows_one_subject
 from evaluation.tables.findings.precision import precision_of
 from evaluation.tables.findings.sheet import sheet_of
 from evaluation.tables.findings.subjects import Findings, key_of, name_of_grouping
@@ -129,7 +129,8 @@ def findings(request: HttpRequest, scenario_id: int) -> HttpResponse:
     charts = charts_of(tab.shown, tab.scope)
     if name:
         return download_of(name, [one for some in charts.values() for one in some])
-    context["charts"] = [*charts["differences"], *charts["groups"]] or charts["findings"]
+    whole_corpus = charts.pop("findings")
+    context["charts"] = [one for some in charts.values() for one in some] or whole_corpus
     return tab.render("findings", context | _for_a_paper(tab) | _how_many_more(tab))
 
 
@@ -158,7 +159,8 @@ def _missing(tab: FindingsTab) -> dict[str, Any]:
             "groupings": tab.groupings(sample="voted"),
         }
     explaining = ("late_items", "assisted_votes", *(() if tab.found.test_phase else ("unfinished",)))
-    return {"caveats": [one for one in tab.found.caveats if one.code in explaining]}
+    caveats = [one for one in tab.found.caveats if one.code in explaining]
+    return {"caveats": caveats, "was_assisted": any(one.code == "assisted_votes" for one in caveats)}
 
 
 def _for_a_paper(tab: FindingsTab) -> dict[str, Any]:
@@ -169,8 +171,9 @@ def _for_a_paper(tab: FindingsTab) -> dict[str, Any]:
         "passage": passage.text,
         "references": [WORKS[key] for key in sorted(passage.cites)],
         "subjects": [(key, shown.name_of(one), one is shown.subject) for key, one in shown.overall.items()],
-        "pairs": [(name, one is shown.difference) for name, one in shown.pairs.items()],
-        "hidden": tab.kept("about", "pair"),
+        "pairs": [(name, name, one is shown.difference) for name, one in shown.pairs.items()],
+        "subject_kind": _("Label") if shown.subject.label else _("Scale"),
+        "shows_one_subject": shows_one_subject(tab.found),
         "worth": sentences.worth_of(shown),
         "report": f"{report}?{urlencode(tab.kept('half_width') | {'about': key_of(shown.subject)})}",
         "table_formats": TABLE_FORMATS,

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from evaluation.analysis.estimates import Difference, Estimates, Result
 from evaluation.analysis.scope import Scope
@@ -38,6 +39,9 @@ def charts_of(findings: Findings, scope: Scope) -> dict[str, list[Exhibit]]:
         "differences": [_differences(findings, some) for some in _by_axis(findings, found.differences)],
         "groups": [_groups(findings, some) for some in _by_axis(findings, in_groups)],
     }
+    if len(found.groups) > 2:
+        # The many pairs are easier to read after the groups themselves.
+        charts["differences"] = charts.pop("differences")
     return {
         key: [
             replace(one, key=f"{key}-{number}" if number > 1 else key, basis=basis, caption=caption)
@@ -110,6 +114,8 @@ def _groups(findings: Findings, results: list[Result]) -> Exhibit:
 
 def _group_size(one: Result) -> str:
     sizes = {"sample": numbers.whole(one.sample.items), "corpus": numbers.whole(one.corpus.items)}
+    if one.sample == one.corpus:
+        return ngettext("%(corpus)s item", "%(corpus)s items", one.corpus.items) % sizes
     return _("%(sample)s of %(corpus)s items") % sizes
 
 
@@ -147,6 +153,14 @@ def _direction(one: Difference) -> str:
     return _("higher in “%(group)s”") % {"group": one.a if (one.best.value or 0) > 0 else one.b}
 
 
+def shows_one_subject(found: Estimates) -> bool:
+    """Says whether a chart has room only for the chosen label or scale."""
+    return (
+        len(found.overall) > 1
+        and max(len(found.differences), len(found.overall) * len(found.groups)) > MOST_ROWS
+    )
+
+
 def _shown(findings: Findings, estimates: list[Some]) -> tuple[list[Some], list[str]]:
     """Returns the rows that fit into a chart, and a note if others are left out."""
     if len(estimates) <= MOST_ROWS:
@@ -182,10 +196,11 @@ def _axis(rows: Sequence[Row], *, is_share: bool, is_difference: bool) -> Axis:
     # An axis that went on to the next round number would often leave a third of the chart empty.
     slack = (ticks[1][0] - ticks[0][0]) / 4
     low, high = max(axis.low, min(ends, default=0) - slack), min(axis.high, max(ends, default=1) + slack)
-    ticks = [(at, name) for at, name in ticks if low <= at <= high]
+    if len(within := [(at, name) for at, name in ticks if low <= at <= high]) > 1:
+        axis, ticks = replace(axis, low=low, high=high), within
     if is_share and not is_difference:
         ticks[-1] = (ticks[-1][0], ticks[-1][1] + PERCENT)
-    return replace(axis, low=low, high=high, ticks=ticks)
+    return replace(axis, ticks=ticks)
 
 
 def _row(name: Cell, one: Estimate, series: Sequence[tuple[str, str]]) -> Row:

@@ -11,7 +11,7 @@ from scenarios.models import Scenario
 
 PLUS_MINUS = "±\N{NARROW NO-BREAK SPACE}"
 CHOICES = 4
-ROUND_NUMBERS = (8, 6, 5, 4, 3, 2, 1.5, 1)
+ROUND_NUMBERS = (8, 7, 6, 5, 4, 3, 2.5, 2, 1.5, 1)
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Precision:
 
     is_share: bool
     now: float
-    # The half-widths to choose from, in descending order.
+    # The half-widths to choose from, in descending order. Empty if no round one can be reached.
     choices: list[float]
     plan: Plan
     # The number of items that must be added to the test sample.
@@ -41,9 +41,12 @@ def precision_of(found: Estimates, scenario: Scenario, wanted: float | None) -> 
     present = plan_for(found, math.inf)
     if present is None or found.is_all_labelled or not present.half_width:
         return None
-    choices = _below(present.half_width)
-    plan = plan_for(found, wanted or choices[0])
-    assert plan
+    utmost = plan_for(found, 0)
+    assert utmost
+    choices = [one for one in _below(present.half_width) if one >= utmost.half_width]
+    if wanted:
+        choices = sorted({*choices, wanted}, reverse=True)
+    plan = (choices and plan_for(found, wanted or choices[0])) or utmost
     sample, corpus = found.sample, found.corpus
     units_each = (corpus.units - sample.units) / max(1, corpus.items - sample.items)
     team = len(assignable_raters(scenario))
@@ -51,7 +54,7 @@ def precision_of(found: Estimates, scenario: Scenario, wanted: float | None) -> 
     return Precision(
         is_share=bool(found.overall[0].label),
         now=present.half_width,
-        choices=sorted({*choices, plan.wanted}, reverse=True),
+        choices=choices,
         plan=plan,
         to_draw=max(0, (plan.items or 0) - found.drawn.items) if found.test_phase else 0,
         decisions=round((plan.more or 0) * units_each) * people,

@@ -165,14 +165,14 @@ def _figure(findings: Findings, one: Estimate, is_corrected: bool) -> str:
         }
     if one.label:
         words = _(
-            "By %(key)s, the estimated share of “%(name)s” is %(in_a)s in “%(a)s” (n = %(n_a)s) and %(in_b)s "
-            "in “%(b)s” (n = %(n_b)s), a difference of %(value)s percentage points (95%% interval "
+            "By %(key)s, the estimated share of “%(name)s” is %(in_a)s in “%(a)s” (n = %(n_a)s items) and "
+            "%(in_b)s in “%(b)s” (n = %(n_b)s), a difference of %(value)s percentage points (95%% interval "
             "%(interval)s)."
         )
     else:
         words = _(
-            "By %(key)s, the estimated mean of “%(name)s” is %(in_a)s in “%(a)s” (n = %(n_a)s) and %(in_b)s "
-            "in “%(b)s” (n = %(n_b)s), a difference of %(value)s (95%% interval %(interval)s)."
+            "By %(key)s, the estimated mean of “%(name)s” is %(in_a)s in “%(a)s” (n = %(n_a)s items) and "
+            "%(in_b)s in “%(b)s” (n = %(n_b)s), a difference of %(value)s (95%% interval %(interval)s)."
         )
     write = writer_for(one)
     values |= {

@@ -69,7 +69,8 @@ class Findings:
             return self.overall[self._about]
         results = self.overall.values()
         largest = max(results, key=lambda one: (one.best.value or 0) if one.label else 0)
-        candidates: list[Estimate] = [*clear_among(self.found.differences), most_biased(results) or largest]
+        biased = None if self.found.groups else most_biased(results)
+        candidates: list[Estimate] = [*clear_among(self.found.differences), biased or largest]
         return self.overall[key_of(candidates[0])]
 
     @cached_property
