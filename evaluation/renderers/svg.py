@@ -87,6 +87,8 @@ def _plot(canvas: _Canvas, exhibit: Exhibit, axis: Axis, left: float) -> tuple[f
             canvas.text(row.name.detail, left - GAP, y + FONT_SIZE * 0.75, "end", font_size="10")
         for mark in row.marks:
             _mark(canvas, mark, axis, left, y + (offset_of(mark, exhibit.series) if mark.series else 0))
+    if exhibit.series:
+        canvas.text(_without_middle(exhibit.title), GAP, top - LINE / 2, font_weight="bold")
     right = left + PLOT
     # The chart shows only the figure and its interval. The other columns are in the table.
     for column, heading in enumerate(exhibit.columns[1 : 1 + (len(exhibit.series) or 2)]):

@@ -1,7 +1,5 @@
 """The report's section on what the corpus says."""
 
-from dataclasses import replace
-
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
@@ -50,8 +48,7 @@ def findings_in(scope: Scope, inquiry: Inquiry) -> Section | None:
         and _("The rater, phase and co-pilot filters do not apply to the findings."),
         caveats and _("Before you rely on these figures:"),
     ]
-    first, *others = (one for some in charts_of(findings, scope).values() for one in some)
-    exhibits = [replace(first, cites=passage.cites), *others]
+    exhibits = [one for some in charts_of(findings, scope).values() for one in some]
     return Section(_("Findings"), [one for one in paragraphs if one], caveats, exhibits)
 
 

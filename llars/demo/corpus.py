@@ -10,6 +10,7 @@ from copilot.held_out import record_use
 from copilot.models import Connection, Suggestion, Version
 from copilot.prompts.named import choose, save_prompt
 from copilot.versions import versions_for, vote_as
+from evaluation.adjudication.rulings import UnitRuling, rule_on_unit
 from labeling.importing.scenario import create_scenario
 from labeling.importing.votes import import_votes
 from labeling.models import Phase, Unit
@@ -68,6 +69,10 @@ def create_corpus_study(owner: User) -> None:
         if purpose in Phase.DRAWN
     ]
     import_votes(scenario, json.dumps(votes).encode(), mapping={}, warnings=set())
+    disputed = {one["item_id"] for one in votes if one["value"] != by_id[one["item_id"]].label}
+    for unit, id_, _purpose in rows:
+        if id_ in disputed:
+            rule_on_unit(access, unit, UnitRuling(value=by_id[id_].label, note="Simulated ruling"))
     for name, (text, *_errors) in PROMPTS.items():
         if text:
             save_prompt(access, {"name": name, "prompt": text})

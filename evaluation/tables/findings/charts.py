@@ -44,7 +44,9 @@ def charts_of(findings: Findings, scope: Scope) -> dict[str, list[Exhibit]]:
         charts["differences"] = charts.pop("differences")
     return {
         key: [
-            replace(one, key=f"{key}-{number}" if number > 1 else key, basis=basis, caption=caption)
+            replace(
+                one, key=f"{key}-{number}" if number > 1 else key, basis=one.basis + basis, caption=caption
+            )
             for number, one in enumerate(exhibits, 1)
         ]
         for key, exhibits in charts.items()
@@ -143,6 +145,7 @@ def _differences(findings: Findings, every: list[Difference]) -> Exhibit:
         _chart(findings, differences, names, notes),
         title=f"{title}: {pair_of(every[0])}" if is_one_pair else title,
         reading=" ".join(reading),
+        basis=_("percentage points") + ", " if every[0].label else "",
         verdict=sentences.on_differences(findings, differences),
     )
 
@@ -186,7 +189,9 @@ def _chart(findings: Findings, estimates: Sequence[Estimate], names: list[Cell],
         for name, one in zip(names, estimates, strict=True)
     )
     columns = [_("Label") if is_share else _("Scale"), *(name for name, _key in series)]
-    return Exhibit("", "", "", columns, rows, axis, notes=[*numbers.notes_on(missing), *notes], series=series)
+    notes = [*numbers.notes_on(missing), *notes]
+    cites = sorted({key for one in estimates for key in sentences.cited_for(one)})
+    return Exhibit("", "", "", columns, rows, axis, notes=notes, cites=cites, series=series)
 
 
 def _axis(rows: Sequence[Row], *, is_share: bool, is_difference: bool) -> Axis:

@@ -117,7 +117,6 @@ def for_a_paper(findings: Findings) -> Passage:
     if not one.best.ci:
         return Passage("")
     is_corrected = one.best is one.corrected
-    cites = ["angelopoulos"] * is_corrected + ["efron"]
     parts = [_figure(findings, one, is_corrected), _sample(findings.found)]
     if people := findings.found.people:
         words = ngettext(
@@ -139,11 +138,17 @@ def for_a_paper(findings: Findings) -> Passage:
             parts.append(
                 _("The interval follows Newcombe (1998), and is not adjusted for multiple comparisons.")
             )
-            cites.append("newcombe")
     elif one.label:
         parts.append(_("The interval follows Wilson (1927)."))
-        cites.append("wilson")
-    return Passage(" ".join(parts), cites)
+    return Passage(" ".join(parts), cited_for(one))
+
+
+def cited_for(one: Estimate) -> list[str]:
+    """Returns the references for the figure's method and its interval."""
+    interval = (
+        ["newcombe"] * (not one.is_paired) if isinstance(one, Difference) else ["wilson"] * bool(one.label)
+    )
+    return ["angelopoulos"] * (one.best is one.corrected) + ["efron", *interval]
 
 
 def _figure(findings: Findings, one: Estimate, is_corrected: bool) -> str:

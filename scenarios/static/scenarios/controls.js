@@ -16,6 +16,7 @@ async function copy(button) {
   input.select();
   // Over plain HTTP there is no clipboard object.
   await (navigator.clipboard?.writeText(input.value) ?? document.execCommand("copy"));
+  if (input.ariaHidden) button.focus();
   button.dataset.usual ??= words.textContent;
   words.textContent = button.dataset.copy;
   setTimeout(() => (words.textContent = button.dataset.usual ?? ""), 2000);

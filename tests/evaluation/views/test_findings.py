@@ -116,7 +116,8 @@ def test_the_downloads_and_the_report_have_the_same_findings(drawn, manage, tmp_
             archive.read(name).decode() for name in ("report.html", "report.md", "tables/differences.tex")
         )
         assert "charts/findings.svg" in archive.namelist()
-    assert "arXiv:2311.01453" in html and "<b>&" not in html
+    assert all(work in html for work in ("arXiv:2311.01453", "Wilson, E. B.", "Newcombe, R. G."))
+    assert "<b>&" not in html
     assert all(
         passage.partition("People labelled")[2] in text
         for text in (html.replace("&amp;", "&"), markdown.replace("\\", ""), latex.replace("\\", ""))
