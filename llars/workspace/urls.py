@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from llars.workspace import assessors, home, joining, links, overview, phases, settings, team
 from llars.workspace.codebook import arranging, files, merging, splitting, tab, usage
@@ -6,7 +6,7 @@ from llars.workspace.plan.page import plan
 from llars.workspace.wizard import codebook as wizard_codebook
 from llars.workspace.wizard import starting, steps
 
-of_a_scenario = [
+of_a_scenario: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="workspace"),
     path("invitation/", home.answer_invitation, name="invitation"),
     path("leave/", home.leave, name="leave"),
