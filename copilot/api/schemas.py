@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
 
 from copilot.runs.status import RunState
 from scenarios import limits
@@ -11,6 +11,7 @@ from scenarios.shapes import Name, Number
 
 # A phase's id or name.
 PhaseKey = StrictInt | Name
+PhaseId = Annotated[int | None, BeforeValidator(lambda phase: getattr(phase, "pk", phase))]
 
 
 class Row(BaseModel):
@@ -52,7 +53,7 @@ class ModelState(Counts):
 
 
 class RunRow(ModelState):
-    phase: int | None = Field(validation_alias=AliasChoices("phase_id", "phase"))
+    phase: PhaseId
     is_at_its_budget: bool
     budget: float | None
     budget_left: float | None
@@ -90,7 +91,7 @@ class ModelEstimate(Row):
     prompt_tokens: int
     reply_tokens: int
     prompt: str
-    phase: int | None = Field(validation_alias=AliasChoices("phase_id", "phase"))
+    phase: PhaseId
     cost: float | None
 
 

@@ -42,10 +42,10 @@ class Call:
     is_in_doubt: bool = False
     follows_an_answer: bool = False
     reply: Reply | None = None
-    # Null without a reply, or without prices.
-    cost: float | None = None
     answer: Any = None
     fault: Fault | None = None
+    # Null without a reply, or without prices.
+    cost: float | None = None
 
     def under(self, version: Version) -> "Call":
         """Returns this call, updated with the version and its connection as they are stored now."""

@@ -38,10 +38,6 @@ class Estimate:
     run: Run | None = None
     is_own: bool = False
 
-    @property
-    def phase_id(self) -> int | None:
-        return self.phase.pk if self.phase else None
-
 
 def spread_over(scenario: Scenario, count: int) -> list[int]:
     """Returns the ids of up to `count` evenly spaced units, the same ones each time."""
