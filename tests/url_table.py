@@ -260,7 +260,7 @@ SCENARIO_API = {
     "/preview/{item_id}": [get(MANAGERS), locked(get(MANAGERS))],
     "/phases": [get(MANAGERS), post(EDITORS, {"name": "Added"}), Ask("DELETE", EDITORS)],
     "/phases/{phase_id}/items": [post(EDITORS, {"items": "{item_ids}"})],
-    "/phases/{phase_id}/draw": [post(EDITORS, {})],
+    "/phases/draw": [post(EDITORS, {})],
     "/phases/{phase_id}": [get(MANAGERS), Ask("PATCH", EDITORS, {"state": "open"}), Ask("DELETE", EDITORS)],
     "/queue": [get(READERS)],
     "/queue/{item_id}": [get(READERS), locked(get(NO_ONE), READERS)],

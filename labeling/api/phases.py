@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling.api.schemas import MoveReport, PhaseRow, SavedPhase
+from labeling.api.schemas import DrawReport, MoveReport, PhaseRow, SavedPhase
 from labeling.models import Phase
 from labeling.phases import changes, samples
 from labeling.phases.dividing import settings_of_phase, size_mismatches
@@ -20,7 +20,7 @@ from scenarios import limits
 from scenarios.api.base import ApiView, Paging
 from scenarios.api.openapi import page_of, route
 from scenarios.db.statements import LARGEST
-from scenarios.errors import Conflict, InvalidInput
+from scenarios.errors import InvalidInput
 from scenarios.grants import Can
 from scenarios.phase_shapes import PhaseName, PhaseShape, PhaseState, Purpose, Seed, Size
 from scenarios.shapes import WholeNumber, parse
@@ -57,7 +57,7 @@ class Move(BaseModel):
     dry_run: StrictBool = False
 
 
-class Draw(BaseModel):
+class LateDraw(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     again: StrictBool = False
@@ -174,17 +174,16 @@ class PhaseItems(ApiView):
 
 
 class PhaseDraw(ApiView):
-    @route("draw_late_items", "Phases", {200: SavedPhase}, body=Draw)
-    def post(self, request: Request, scenario_id: int, phase_id: int) -> Response:
+    @route("draw_late_items", "Phases", {200: DrawReport}, body=LateDraw)
+    def post(self, request: Request, scenario_id: int) -> Response:
         """Adds to the test phase its share of the items that came after its draw, and raises its size.
 
         With `again`, the phase is drawn again from all items instead. The status is 409 if it is in use.
         """
         access = self.authorise(Can.EDIT)
-        if changes.phase_of(access.scenario, phase_id).purpose != Phase.Purpose.TEST:
-            raise Conflict(_("Only the test sample draws a share of later items."), code="no_sample")
-        if parse(Draw, request.data or {}).again:
+        if parse(LateDraw, request.data or {}).again:
             samples.draw_again(access)
+            drawn = access.scenario.items.filter(phase__purpose=Phase.Purpose.TEST).count()
         else:
-            samples.draw_late_share(access)
-        return Response(_saved(changes.phase_of(access.scenario, phase_id), {}))
+            drawn = samples.draw_late_share(access)
+        return Response({"drawn": drawn, "warnings": sample_warnings(access.scenario)})

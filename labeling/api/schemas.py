@@ -119,6 +119,13 @@ class SavedPhase(PhaseRow):
     warnings: list[str] = []
 
 
+class DrawReport(BaseModel):
+    """`drawn` is the number of items that were drawn for the test phase."""
+
+    drawn: int
+    warnings: list[str]
+
+
 class MoveReport(BaseModel):
     """`warnings` says what the move changes for raters."""
 

@@ -14,7 +14,7 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/phases", phases.PhaseList.as_view()),
     path("scenarios/<int:scenario_id>/phases/<int:phase_id>", phases.PhaseDetail.as_view()),
     path("scenarios/<int:scenario_id>/phases/<int:phase_id>/items", phases.PhaseItems.as_view()),
-    path("scenarios/<int:scenario_id>/phases/<int:phase_id>/draw", phases.PhaseDraw.as_view()),
+    path("scenarios/<int:scenario_id>/phases/draw", phases.PhaseDraw.as_view()),
     path("scenarios/<int:scenario_id>/codebook/merge", label_changes.Merge.as_view()),
     path("scenarios/<int:scenario_id>/codebook/unmerge", label_changes.Unmerge.as_view()),
     path("scenarios/<int:scenario_id>/codebook/retire", label_changes.Retire.as_view()),

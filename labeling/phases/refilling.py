@@ -21,8 +21,7 @@ def phases_to_refill(stored: Sequence[Phase], wanted: Edit) -> list[Phase]:
     shapes = {pk: shape for pk, shape in wanted if pk}
     reordered = _reordered([phase for phase in stored if phase.pk in shapes], list(shapes))
     for phase in reordered:
-        advice = _("It cannot change its place, because it would get other items.")
-        _check_is_unused(phase, advice)
+        _check_is_unused(phase, _("It cannot change its place, because it would get other items."))
     refilled: list[Phase] = []
     for phase in stored:
         if (shape := shapes.get(phase.pk)) is None:

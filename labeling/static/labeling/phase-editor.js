@@ -35,11 +35,12 @@ editor.addEventListener("click", ({ target, detail }) => {
     const count = list.children.length;
     const template = /** @type {HTMLTemplateElement} */ (editor.querySelector(`[data-rows=${button.dataset.adds}]`));
     // A corpus stays the last phase.
-    const corpus = count && purposeOf(list.lastElementChild) === "corpus" ? list.lastElementChild : null;
+    const last = list.lastElementChild;
+    const corpus = last && purposeOf(last) === "corpus" ? last : null;
     list.insertBefore(template.content.cloneNode(true), corpus);
     list.children[corpus ? count - 1 : count].querySelector(".name input").focus();
   } else if (button.dataset.moves) {
-    const row = button.closest("li");
+    const row = /** @type {HTMLElement} */ (button.closest("li"));
     // The neighbour moves, so that the button keeps the focus.
     if (button.dataset.moves === "up" && row.previousElementSibling) row.after(row.previousElementSibling);
     if (button.dataset.moves === "down" && row.nextElementSibling) row.before(row.nextElementSibling);

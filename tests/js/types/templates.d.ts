@@ -49,6 +49,7 @@ interface RequiredElements {
   ".range": HTMLElement;
   ".texts input": HTMLInputElement;
   "[data-edit=add]": HTMLButtonElement;
+  "[name$=-purpose]": HTMLSelectElement;
   "[name$=-size]": HTMLInputElement;
   ol: HTMLOListElement;
   template: HTMLTemplateElement;
@@ -83,6 +84,7 @@ interface DOMStringMap {
   chosen: string;
   color: string;
   copy: string;
+  drawn: string;
   edit: string;
   id: string;
   key: string;
@@ -91,6 +93,7 @@ interface DOMStringMap {
   module: string;
   moved: string;
   name: string;
+  next: string;
   none: string;
   one: string;
   palette: string;
@@ -99,6 +102,7 @@ interface DOMStringMap {
   progress: string;
   question: string;
   range: string;
+  rest: string;
   tie: string;
   token: string;
   usage: string;

@@ -338,7 +338,8 @@ def test_the_api_adds_samples_and_draws_for_late_items(make, olga):
     study.add_items(texts(8, 28))
     path = f"/phases/{test['id']}"
     assert study.get(olga, path)["late_items"] == 8
-    assert study.call(olga, "POST", f"{path}/draw").json()["size"] == 9
+    assert study.call(olga, "POST", "/phases/draw").json() == {"drawn": 2, "warnings": []}
+    assert study.get(olga, path)["size"] == 9
     assert study.call(olga, "POST", "/phases", DEV | {"position": 0}).status_code == 201
     assert list(layout(study.scenario)) == ["dev", "test", "corpus"]
 
@@ -348,7 +349,7 @@ def test_late_items_are_marked_and_the_corpus_has_no_button(make, olga):
     study.add_items(texts(8, 28))
     assert text_of(study.page(olga, "data/"), "td.wide-only").count("Awaits the draw") == 8
     assert texts_of(study.page(olga), ".phases button") == ["Close"]
-    study.call(olga, "POST", f"/phases/{study.phase('test').pk}/draw", {"again": True})
+    study.call(olga, "POST", "/phases/draw", {"again": True})
     assert (study.ids("test"), study.late) == (make(TEST | {"size": 7}, items=texts(36)).ids("test"), set())
 
 
