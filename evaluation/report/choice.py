@@ -120,6 +120,19 @@ class Choice:
     def caveats(self) -> Iterator[str]:
         yield from self.samples.caveats()
         yield from self._warnings()
+        if self.covers_development:
+            yield _(
+                "Outside the test score and the findings, the models’ figures include the development "
+                "sample. Prompts were tuned on it, so these figures may be optimistic."
+            )
+
+    @property
+    def covers_development(self) -> bool:
+        """Whether the report's filters include a development phase on which prompts were run."""
+        return any(
+            one.scope.phase and self.scope.phase in (None, one.scope.phase) and one.entries
+            for one in self.before_the_test
+        )
 
     def _tables(self, comparison: PromptComparison) -> Iterator[Exhibit]:
         for number, ranking in enumerate(comparison.rankings if comparison.entries else (), 1):
@@ -172,10 +185,11 @@ class Choice:
                     **facts,
                     "score": score,
                 }
+                if left_out := ranking.unsettled + ranking.settled - result.units:
+                    sentence = _("Left out as not settled or not reached by every run: %(count)s.")
+                    yield sentence % {"count": numbers.whole(left_out)}
             if any(result.failed for _ranking, result in results):
                 yield _("Units without a usable answer count as mistakes in this score.")
-            if any(one.unsettled or len(one.rows) < one.settled for one, _result in results):
-                yield _("This score covers only a part of the test sample.")
             if self.version and not results:
                 yield _("%(name)s has no score on the test sample yet.") % facts
 

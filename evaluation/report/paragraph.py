@@ -193,6 +193,8 @@ def _models(facts: Facts) -> Iterator[str]:
         "The alternative annotator test (Calderon et al., 2025; ε = %(epsilon)s) was passed %(models)s."
     )
     yield sentence % {"epsilon": numbers.plain(facts.epsilon), "models": "; ".join(parts)}
+    if facts.choice.covers_development:
+        yield _("This test included the development sample, on which prompts were tuned.")
     if facts.scope.selection.copilot:
         yield _("This test used all votes that people made without a suggestion visible.")
     if untested:

@@ -60,7 +60,7 @@ def prompt_table(comparison: PromptComparison, ranking: Ranking, chosen: int | N
         wording.interval_heading(),
         *[_("Macro F1")] * (not is_scale),
         _("Behind the best"),
-        _("Failed"),
+        _("Failures"),
         *[_("Cost")] * has_costs,
     ]
     return Exhibit(

@@ -111,11 +111,12 @@ def test_the_whole_course(course, olga, provider):
         "We chose the model good (good-1) with the prompt “shots” (version 1).",
         "Test score of good / shots against the people’s gold: Accuracy 1.000",
         "The test sample was used once",
+        "the models’ figures include the development sample",
         "labelled 6 of the 6 units",
         "Temperature: 0.",
     ):
         assert sentence in words(report)
-    assert "optimistic" not in words(report)
+    assert "is optimistic" not in words(report)
     assert "not finished" not in words(report)
     in_full = report.find("h3", string="The chosen prompt").find_next("pre").text
     assert [int(one) for one in re.findall(r"Text (\d+)", in_full)] == numbers_in(provider.asked[-1])[:-1]
@@ -172,6 +173,7 @@ def test_a_manager_sees_no_answer_on_a_unit_that_they_still_have_to_rate(course,
     assert (len(own.select("#own-work, #tuning")), len(whole.select(".case"))) == (2, 6)
 
 
+@pytest.mark.exhaustive
 def test_a_page_that_is_out_of_date_or_a_stopped_run_starts_nothing(course, olga, provider):
     page = soup(course.submit(olga, "models/comparison/choose/", prompt="default", model="good"))
     course.submit(olga, "models/comparison/choose/", prompt="default", model="poor")

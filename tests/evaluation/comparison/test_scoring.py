@@ -69,7 +69,17 @@ def test_merged_labels_and_levels(imported):
     assert (scores(study)["gpt"][2], scores(study, "merges=ignore")["gpt"][2]) == (0.75, 0.5)
 
 
-@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+# These have sets, scales and candidates, which the comparison treats differently.
+UNLIKE = ("labeling, several", "rating", "ranking")
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(one, id=name, marks=() if name in UNLIKE else pytest.mark.exhaustive)
+        for name, one in CASES.items()
+    ],
+)
 def test_every_type(case, olga, ana, manage, write):
     study, (a, b) = Study(olga, case.document, [ana]), case.answers
 
