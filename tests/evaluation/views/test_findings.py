@@ -189,3 +189,13 @@ def test_a_poll_computes_nothing_until_something_has_changed(drawn):
     assert client.get(poll["hx-get"], headers=headers).status_code == 204
     change_item(authorise(drawn.owner.user, drawn.id, None), drawn.items[0], Update({"kind": "new"}))
     assert "Reflection · new" in client.get(poll["hx-get"], headers=headers).text
+
+
+def test_a_missing_corrected_figure_says_why_and_is_not_reported(drawn):
+    ids = set(sample_of(drawn).items.values_list("external_id", flat=True))
+    store(drawn, [row for row in votes(cleo=PEOPLE, gpt=MODEL) if row["item_id"] in ids])
+    page = tab(drawn, "findings/?by=kind")
+    assert {cells[2] for cells in table(page, "groups").values()} == {"–"}
+    assert "Let the model label the corpus" in words(page.select_one("#worth"))
+    assert "PPI" not in words(page.select_one("#passage"))
+    follow(drawn, page.select_one("#caveat-model_unfinished a"))
