@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from copilot.models import Job, RunGroup
+from copilot.models import HeldOutUse, Job, RunGroup
 from labeling.models import Item, Phase
 from tests.conftest import Study
 from tests.evaluation.helpers import table, texts, votes, words
@@ -129,16 +129,17 @@ def test_the_report_counts_every_use_of_the_test_sample_and_its_growth(course, o
     assert course.call(olga, "PATCH", f"/phases/{course.phases['Test']}", {"size": 8}).status_code == 200
     course.start("Test", models=["good"])
     course.call(olga, "POST", "/items", {"items": [{"id": "late", "content": "Late"}]})
+    HeldOutUse.objects.create(scenario_id=course.id, model="poor", prompt="deleted", number=None)
     report = course.report("format=md")
     for sentence in (
-        "used 2 times",
-        "versions: 2, trials: 0",
+        "used 3 times",
+        "prompts: 2, versions: 2, trials: 1",
         "is optimistic",
         "first draw had 6",
         "1 item was imported",
     ):
         assert sentence in report
-    assert "Uses of the test sample" in course.report("format=tex")
+    assert "Verwendungen der Teststichprobe" in course.report("format=tex", accept_language="de")
     assert course.comparison(f"phase={course.phases['Test']}").select("#optimistic")
 
 

@@ -103,3 +103,11 @@ def test_every_type(case, olga, ana, manage, write):
     cases = soup(olga.browser().get(link)).select(".case")
     assert {words(one.h3).split()[0] for one in cases} == {"secret-id-1"}
     assert all(len({words(side) for side in one.select(".answer")}) == 2 for one in cases)
+
+
+def test_a_copilot_is_scored_on_its_suggestions(imported, add_model):
+    add_model()
+    config = {"labels": studies.LABELS, "copilot": {"enabled": True, "model": "gpt"}}
+    study = imported(texts(2, config=config), votes(a="QR"))
+    study.run()
+    assert (scores(study), study.rows(query="raters=llm")) == ({"gpt": (2, 0, 0.5)}, [])
