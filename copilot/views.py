@@ -16,6 +16,7 @@ from copilot.models import Draw
 from copilot.notices import waiting_for_a_new_run
 from copilot.prompt_pages.editor import prompt_page, trial_card  # noqa: F401 (They were released here.)
 from copilot.prompt_pages.listing import prompt_card
+from copilot.runs.cards import FAILURES_LISTED as FAILURES_LISTED
 from copilot.runs.views import run_card as run_card
 from copilot.runs.views import run_context
 from copilot.runs.views import start as start
