@@ -43,6 +43,10 @@ class Item(models.Model):
     reference = models.JSONField(null=True, blank=True)
     source = models.JSONField(null=True, blank=True)
     ground_truth = models.JSONField(null=True, blank=True)
+    # Why the ground truth is right. Raters read it after a decision in a training phase.
+    explanation = models.TextField(_("explanation"), blank=True, default="", db_default="")
+    # A check has known answers, and is mixed into the raters' queues. It is in no figure of the study.
+    is_check = models.BooleanField(_("check"), default=False, db_default=False)
     metadata = models.JSONField(null=True, blank=True)
     # Items of the same prompt or source text share this text. Empty if the item stands alone.
     cluster = models.CharField(
@@ -146,6 +150,9 @@ class Unit(models.Model):
     lineage = models.JSONField(null=True, blank=True)
     # The ids of the imported spans from which splits and merges made this span. Null for an imported span.
     origins = models.JSONField(null=True, blank=True)
+    # A span's own ground truth and explanation. Those of a whole item are on the item.
+    ground_truth = models.JSONField(null=True, blank=True)
+    explanation = models.TextField(_("explanation"), blank=True, default="", db_default="")
 
     objects = UnitQuerySet.as_manager()
 

@@ -21,6 +21,7 @@ class Phase(models.Model):
 
     class Purpose(models.TextChoices):
         WORK = "work", pgettext_lazy("purpose", "Rating")
+        TRAINING = "training", pgettext_lazy("purpose", "Training")
         DEVELOPMENT = "development", pgettext_lazy("purpose", "Development sample")
         TEST = "test", pgettext_lazy("purpose", "Test sample")
         CORPUS = "corpus", pgettext_lazy("purpose", "Corpus")
@@ -46,6 +47,13 @@ class Phase(models.Model):
     first_size = models.PositiveIntegerField(null=True, blank=True, editable=False)
     # True for a corpus that LLARS added after a sample. The next phase that is added takes its place.
     is_automatic = models.BooleanField(default=False, db_default=False)
+    # The next two fields are null unless this is a training phase.
+    pass_mark = models.FloatField(_("pass mark"), null=True, blank=True)
+    attempts = models.PositiveIntegerField(_("attempts"), null=True, blank=True)
+    # How far a score on a scale may be from the known answer. Null for one step.
+    tolerance = models.FloatField(_("tolerance"), null=True, blank=True)
+    # Whether each rater may see the rulings beside their own answers.
+    rulings_released = models.BooleanField(_("rulings released"), default=False, db_default=False)
 
     class Meta:
         verbose_name = _("phase")
@@ -81,6 +89,10 @@ class Phase(models.Model):
     @property
     def is_drawn(self) -> bool:
         return self.purpose in self.DRAWN
+
+    @property
+    def is_training(self) -> bool:
+        return self.purpose == self.Purpose.TRAINING
 
     @property
     def is_corpus(self) -> bool:

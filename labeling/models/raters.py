@@ -28,6 +28,9 @@ class Rater(models.Model):
     is_assessor = models.BooleanField(_("assessor"), default=False)
     # True for a model that has a newer prompt version. Its votes count only when explicitly selected.
     is_superseded = models.BooleanField(default=False)
+    # An excluded rater's votes are kept, but count in no figure, gold or table.
+    is_excluded = models.BooleanField(_("excluded"), default=False, db_default=False)
+    exclusion_reason = models.TextField(_("reason for the exclusion"), blank=True, default="", db_default="")
     # The number of the last guidelines version that the rater has read. Null until the guidelines that they
     # started with are replaced.
     known_guidelines = models.PositiveIntegerField(null=True, blank=True)
