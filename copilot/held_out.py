@@ -11,7 +11,7 @@ def record_use(version: Version, prompt: Prompt | None = None) -> None:
     HeldOutUse.objects.get_or_create(
         version=version,
         defaults={
-            "scenario": version.scenario,
+            "scenario_id": version.scenario_id,
             "model": version.name,
             "prompt": prompt.name if prompt else Prompt.DEFAULT,
             "number": version.number,

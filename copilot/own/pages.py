@@ -36,7 +36,7 @@ class OwnConnectionForm(PlainForm, ConnectionForm):
             del self.fields["name"]
             url.help_text = f"{allowed} {url.help_text}"
         else:
-            url.help_text = f"{allowed} {_('The URL usually ends in /v1.')}"
+            url.help_text = " ".join([allowed, _("The URL usually ends in /v1.")])
             self.initial["base_url"] = f"{hosts[0]}/v1" if len(hosts) == 1 else ""
         if not connection.encrypted_key:
             del self.fields["removes_key"]

@@ -31,7 +31,7 @@ def score_in_words(ranking: Ranking, result: Result, *, with_f1: bool = False) -
         "%(measure)s %(score)s on %(units)s unit", "%(measure)s %(score)s on %(units)s units", result.units
     )
     if with_f1 and (f1 := result.scores.macro_f1) and f1.value is not None:
-        return f"{words % facts}, {_('Macro F1')} {numbers.with_interval(f1)}"
+        return " ".join([f"{words % facts},", _("Macro F1"), numbers.with_interval(f1)])
     return words % facts
 
 

@@ -1,5 +1,6 @@
 """Phases in the admin."""
 
+from functools import wraps
 from typing import Any
 
 from django import forms
@@ -32,6 +33,7 @@ class PhaseForm(GuardedForm, forms.ModelForm):
         ),
     )
 
+    @wraps(forms.ModelForm.__init__)
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk:

@@ -50,7 +50,8 @@ def consequences_of_erasing(people: Sequence[User]) -> Consequences:
     owned = Connection.objects.filter(owner__in=people)
     deleted += [
         _(
-            "The model connection “%(name)s” with its key. Its runs stop. Its name, answers and votes are kept."
+            "The model connection “%(name)s” with its key. Its runs stop. "
+            "Its name, answers and votes are kept."
         )
         % {"name": connection}
         for connection in owned

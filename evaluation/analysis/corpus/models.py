@@ -36,7 +36,7 @@ def default_model(sample: Sample, voted: list[Rater], *, must_be_clear: bool) ->
         if version and version.rater in current:
             return version.rater
     if must_be_clear:
-        raise InvalidInput(f"{_('Several models have votes.')} {_choices(current)}", field="model")
+        raise InvalidInput(" ".join([_("Several models have votes."), _choices(current)]), field="model")
     return None
 
 

@@ -15,7 +15,7 @@ from labeling.phases import samples
 from labeling.phases.progress import progress_by_phase
 from labeling.phases.sample_checks import sample_warnings, why_fixed
 from llars.workspace.plan import preview
-from llars.workspace.plan.sizes import Pool, SizesForm, share_of_a_rater
+from llars.workspace.plan.sizes import SamplingFrame, SizesForm, share_of_a_rater
 from scenarios.access import Access, authorise
 from scenarios.fields import PlainForm
 from scenarios.grants import Can
@@ -34,16 +34,16 @@ class NewSamplesForm(SizesForm):
         required=False,
     )
 
-    def __init__(self, data: Any, scenario: Scenario, pool: Pool) -> None:
+    def __init__(self, data: Any, scenario: Scenario, frame: SamplingFrame) -> None:
         super().__init__(data)
         self.scenario = scenario
-        self.ask_for_sizes(pool)
+        self.ask_for_sizes(frame)
         if scenario.phases.filter(purpose=Phase.Purpose.DEVELOPMENT).exists():
             self.fields["development"].initial = 0
 
     def clean(self) -> None:
         self.check_sizes()
-        if not self.pool.items and self.scenario.items.exists():
+        if not self.frame.items and self.scenario.items.exists():
             self.add_error(None, _("The present phases leave no item to draw. Import more items first."))
 
     def share_of_each(self, items: int) -> float:
@@ -78,7 +78,7 @@ def plan(request: HttpRequest, scenario_id: int) -> HttpResponse:
 def _add(request: HttpRequest, access: Access) -> HttpResponse:
     scenario, items = access.scenario, preview.items_to_draw_from(access.scenario)
     typed = request.GET if "test" in request.GET else None
-    form = NewSamplesForm(posted(request) or typed, scenario, preview.pool_of(items))
+    form = NewSamplesForm(posted(request) or typed, scenario, preview.frame_of(items))
     if request.method == "POST" and form.is_valid():
         with refusal_in(form):
             samples.add_sample_phases(access, **form.cleaned_data)

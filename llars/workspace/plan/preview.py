@@ -11,7 +11,7 @@ from evaluation.tables import numbers
 from labeling.models import Item, Rater, Vote
 from labeling.phases.dividing import is_held
 from labeling.phases.drawing import count_clusters
-from llars.workspace.plan.sizes import Pool
+from llars.workspace.plan.sizes import SamplingFrame
 from scenarios.models import Scenario
 
 
@@ -29,9 +29,9 @@ def items_to_draw_from(scenario: Scenario) -> QuerySet[Item]:
     return items.none() if first is None else items.filter(position__gte=first)
 
 
-def pool_of(items: QuerySet[Item]) -> Pool:
+def frame_of(items: QuerySet[Item]) -> SamplingFrame:
     units = items.aggregate(units=Sum("unit_count", default=0))["units"]
-    return Pool(items.count(), units, count_clusters(items))
+    return SamplingFrame(items.count(), units, count_clusters(items))
 
 
 def consequences(scenario: Scenario, items: QuerySet[Item]) -> Iterator[str]:

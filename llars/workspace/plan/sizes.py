@@ -25,7 +25,7 @@ TEST = Aim(units=400, clusters=30, largest_share=0.35)
 
 
 @dataclass(frozen=True)
-class Pool:
+class SamplingFrame:
     """The items that the samples are drawn from."""
 
     items: int
@@ -64,14 +64,14 @@ def share_of_a_rater(raters: int, raters_per_item: int | None, common_items: int
 
 
 class SizesForm(PlainForm):
-    pool: Pool
+    frame: SamplingFrame
 
-    def ask_for_sizes(self, pool: Pool) -> None:
-        self.pool = pool
+    def ask_for_sizes(self, frame: SamplingFrame) -> None:
+        self.frame = frame
         self.fields["development"] = forms.IntegerField(
             label=_("Items in the development sample"),
             help_text=_("You compare prompts and models on these. Enter 0 if your prompt is already final."),
-            initial=pool.proposal(DEVELOPMENT),
+            initial=frame.proposal(DEVELOPMENT),
             min_value=0,
             max_value=limits.UNITS_PER_SCENARIO,
             required=False,
@@ -79,7 +79,7 @@ class SizesForm(PlainForm):
         self.fields["test"] = forms.IntegerField(
             label=_("Items in the test sample"),
             help_text=_("These score the chosen model and correct its findings. You can draw more later."),
-            initial=pool.proposal(TEST),
+            initial=frame.proposal(TEST),
             min_value=1,
             max_value=limits.UNITS_PER_SCENARIO,
             required=False,
@@ -90,12 +90,12 @@ class SizesForm(PlainForm):
             if name not in self.errors and self.cleaned_data[name] is None:
                 self.add_error(name, self.fields[name].error_messages["required"])
         sizes = self.cleaned_data.get("development", 0) + self.cleaned_data.get("test", 0)
-        if 0 < self.pool.items <= sizes:
+        if 0 < self.frame.items <= sizes:
             cause = _(
                 "The two samples would leave nothing for the model. Together they must have fewer than "
                 "%(count)d items."
             )
-            self.add_error("test", cause % {"count": self.pool.items})
+            self.add_error("test", cause % {"count": self.frame.items})
 
     def typed_number(self, name: str) -> int | None:
         """Returns the number in a field, whatever is wrong with the other fields."""
@@ -107,10 +107,10 @@ class SizesForm(PlainForm):
     def effort(self) -> Effort | None:
         """Returns None while a size is missing or too large."""
         development, test = self.typed_number("development"), self.typed_number("test")
-        if development is None or test is None or not (sampled := development + test) < self.pool.items:
+        if development is None or test is None or not (sampled := development + test) < self.frame.items:
             return None
-        decisions = ceil(self.pool.units_in(sampled) * self.share_of_each(sampled))
-        return Effort(sampled, self.pool.items - sampled, decisions)
+        decisions = ceil(self.frame.units_in(sampled) * self.share_of_each(sampled))
+        return Effort(sampled, self.frame.items - sampled, decisions)
 
     def share_of_each(self, items: int) -> float:
         """Returns the share of that many items that each rater gets."""

@@ -46,13 +46,13 @@ def summary_of(wizard: Wizard) -> dict[str, Any]:
         "counts": counts,
         "phases": phases,
         "has_samples": has_samples,
-        "has_clusters": wizard.team.pool.has_clusters,
+        "has_clusters": wizard.team.frame.has_clusters,
         "warnings": sorted(warnings),
         "people": list(people.items()),
         "raters": raters,
-        "decisions": ceil(share * wizard.team.pool.units_in(rated)),
+        "decisions": ceil(share * wizard.team.frame.units_in(rated)),
         "is_estimate": share < 1
-        or (has_samples and (wizard.team.pool.has_clusters or scenario.task.has_spans)),
+        or (has_samples and (wizard.team.frame.has_clusters or scenario.task.has_spans)),
     }
 
 

@@ -11,7 +11,7 @@ from labeling.codebook.changes import lists_in
 from labeling.phases.editor import PhasesField
 from llars.workspace import inviting
 from llars.workspace.form_parts import ConfigForm, SharingForm
-from llars.workspace.plan.sizes import Pool, share_of_a_rater
+from llars.workspace.plan.sizes import SamplingFrame, share_of_a_rater
 from llars.workspace.wizard.plans import PlanForm
 from scenarios import limits
 from scenarios.access import User
@@ -81,8 +81,17 @@ class TaskStepForm(ConfigForm):
 class TeamStepForm(SharingForm, CopilotForm, PlanForm):
     rates_too = forms.BooleanField(label=_("Add me as an assessor"), required=False, initial=True)
 
-    def __init__(self, typed: Any, owner: User, settings: dict[str, Any], task: TaskType, pool: Pool) -> None:
+    def __init__(
+        self,
+        typed: Any,
+        owner: User,
+        settings: dict[str, Any],
+        task: TaskType,
+        items: int,
+        frame: SamplingFrame | None = None,
+    ) -> None:
         super().__init__(typed)
+        frame = frame or SamplingFrame(items=items, units=items, clusters=items)
         self.owner = owner
         self.people: dict[str, dict[str, str]] = {}
         self.fields["llm_assessors"] = forms.MultipleChoiceField(
@@ -95,9 +104,9 @@ class TeamStepForm(SharingForm, CopilotForm, PlanForm):
             self.offer_copilot(task.copilot, user=owner)
         self.show(settings)
         self.fields["phases"] = PhasesField(
-            settings.get("phases"), items=pool.items, has_copilot=task.takes_copilot
+            settings.get("phases"), items=items, has_copilot=task.takes_copilot
         )
-        self.offer_plans(pool, settings.get("phases"))
+        self.offer_plans(frame, settings.get("phases"))
         listed = settings["members"] if isinstance(settings.get("members"), list) else []
         members = [one for one in listed if isinstance(one, dict)]
         for name, (axis, role, label) in BOXES.items():

@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from labeling.models import Phase
-from llars.workspace.plan.sizes import Pool, SizesForm
+from llars.workspace.plan.sizes import SamplingFrame, SizesForm
 from scenarios.phase_shapes import PhaseShape
 from scenarios.shapes import parse
 
@@ -30,8 +30,8 @@ class PlanForm(SizesForm):
         label=_("Plan"), choices=[(key, name) for key, (name, _summary) in PLANS.items()], initial=EVERYTHING
     )
 
-    def offer_plans(self, pool: Pool, phases_in_file: Any) -> None:
-        self.ask_for_sizes(pool)
+    def offer_plans(self, frame: SamplingFrame, phases_in_file: Any) -> None:
+        self.ask_for_sizes(frame)
         listed = phases_in_file if isinstance(phases_in_file, list) else []
         # A file with samples has its own plan, which the editor of the phases shows.
         self.offers_plans = not any(

@@ -16,7 +16,7 @@ from labeling.importing.readers.item_columns import Field
 from labeling.models import Draft
 from llars.workspace import inviting
 from llars.workspace.form_parts import AboutForm
-from llars.workspace.plan.sizes import Pool
+from llars.workspace.plan.sizes import SamplingFrame
 from llars.workspace.wizard.forms import TaskStepForm, TeamStepForm
 from llars.workspace.wizard.saving import KEEPS_IDS
 from scenarios.errors import Refusal
@@ -179,8 +179,10 @@ class Wizard:
     @cached_property
     def team(self) -> TeamStepForm:
         task, counts = self.in_file or self.task, self.items.counts
-        pool = Pool(counts["items"], counts["units"], self.items.clusters or counts["items"])
-        return TeamStepForm(typed_in(self.draft, "team"), self.draft.user, self.data.settings, task, pool)
+        frame = SamplingFrame(counts["items"], counts["units"], self.items.clusters or counts["items"])
+        return TeamStepForm(
+            typed_in(self.draft, "team"), self.draft.user, self.data.settings, task, frame.items, frame
+        )
 
     def document(self) -> dict[str, Any]:
         """Returns the scenario document, without the items and the people who are invited by e-mail."""

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from labeling.models import Draft, Phase
-from llars.workspace.plan.sizes import DEVELOPMENT, TEST, Pool
+from llars.workspace.plan.sizes import DEVELOPMENT, TEST, SamplingFrame
 from tests.evaluation.helpers import texts
 from tests.llars.workspace.wizard.test_steps import Researcher
 from tests.pages import text_of
@@ -12,18 +12,18 @@ FORTY = "id,text\n" + "\n".join(f"{n},Text {n}" for n in range(40))
 
 
 @pytest.mark.parametrize(
-    ("pool", "sizes"),
+    ("frame", "sizes"),
     [
-        (Pool(50_000, 50_000, 50_000), (150, 400)),
-        (Pool(40, 40, 40), (6, 14)),
-        (Pool(2_000, 80_000, 2_000), (8, 30)),
-        (Pool(20_000, 20_000, 500), (320, 1_200)),
-        (Pool(3, 3, 1), (1, 1)),
-        (Pool(0, 0, 0), (150, 400)),
+        (SamplingFrame(50_000, 50_000, 50_000), (150, 400)),
+        (SamplingFrame(40, 40, 40), (6, 14)),
+        (SamplingFrame(2_000, 80_000, 2_000), (8, 30)),
+        (SamplingFrame(20_000, 20_000, 500), (320, 1_200)),
+        (SamplingFrame(3, 3, 1), (1, 1)),
+        (SamplingFrame(0, 0, 0), (150, 400)),
     ],
 )
-def test_the_proposed_sizes_follow_the_units_and_clusters(pool, sizes):
-    assert (pool.proposal(DEVELOPMENT), pool.proposal(TEST)) == sizes
+def test_the_proposed_sizes_follow_the_units_and_clusters(frame, sizes):
+    assert (frame.proposal(DEVELOPMENT), frame.proposal(TEST)) == sizes
 
 
 def test_the_plan_with_samples_sets_up_the_phases_and_the_models(olga, ana, ben, add_model):
