@@ -34,6 +34,8 @@ class Selection(BaseModel):
     depth: Annotated[int, Field(ge=1, le=limits.GROUP_LEVELS)] | None = None
     # Whether a merged label is counted as its target.
     merges: Literal["apply", "ignore"] = "apply"
+    # Whether the excluded raters count.
+    excluded: Literal["exclude", "include"] = "exclude"
 
     @model_validator(mode="before")
     @classmethod
@@ -46,7 +48,8 @@ class Selection(BaseModel):
         return scenario.task.counting(self.depth, merges=self.merges == "apply")
 
     def raters_in(self, scenario: Scenario) -> QuerySet[Rater]:
-        raters = scenario.raters.all() if self.raters == "all" else scenario.raters.filter(kind=self.raters)
+        raters = scenario.raters.all() if self.excluded == "include" else scenario.raters.counted()
+        raters = raters if self.raters == "all" else raters.filter(kind=self.raters)
         return raters if self.versions == "all" else raters.filter(is_superseded=False)
 
     def phase_in(self, scenario: Scenario) -> Phase | None:
@@ -58,7 +61,11 @@ class Selection(BaseModel):
         return phase
 
     def items_in(self, scenario: Scenario) -> QuerySet[Item]:
-        return scenario.items.filter(phase=self.phase) if self.phase else scenario.items.all()
+        return (
+            scenario.items.filter(phase=self.phase, is_check=False)
+            if self.phase
+            else scenario.items.of_study()
+        )
 
     def votes_in(self, scenario: Scenario) -> QuerySet[Vote]:
         return self.votes_of([rater.pk for rater in self.raters_in(scenario)])

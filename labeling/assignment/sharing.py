@@ -91,7 +91,8 @@ def is_being_shared_out(scenario: Scenario) -> bool:
 
 
 def assignable_raters(scenario: Scenario) -> QuerySet[Rater]:
-    return scenario.raters.filter(is_assessor=True, kind=Rater.Kind.HUMAN, user__isnull=False).order_by("pk")
+    people = scenario.raters.counted().filter(kind=Rater.Kind.HUMAN, user__isnull=False)
+    return people.filter(is_assessor=True).order_by("pk")
 
 
 def items_to_share(scenario: Scenario) -> QuerySet[Item]:

@@ -16,6 +16,12 @@ class ImportBatch(models.Model):
         return f"Import {self.pk}"
 
 
+class ItemQuerySet(models.QuerySet["Item"]):
+    def of_study(self) -> "ItemQuerySet":
+        """Leaves out the checks and the items of training phases, which count in no figure or table."""
+        return self.filter(is_check=False).exclude(phase__purpose=Phase.Purpose.TRAINING)
+
+
 class Item(models.Model):
     class Form(models.TextChoices):
         """The form in which the content was imported, so that it is exported in the same form."""
@@ -63,6 +69,8 @@ class Item(models.Model):
     cut = models.CharField(max_length=9, blank=True, default="", db_default="")
     # Increases whenever the item's units change, so that an open page can notice.
     version = models.PositiveIntegerField(default=0)
+
+    objects = ItemQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("item")

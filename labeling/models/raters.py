@@ -7,6 +7,12 @@ from scenarios import limits
 from scenarios.models import BackgroundTask, Scenario
 
 
+class RaterQuerySet(models.QuerySet["Rater"]):
+    def counted(self) -> "RaterQuerySet":
+        """Leaves out the excluded raters."""
+        return self.filter(is_excluded=False)
+
+
 class Rater(models.Model):
     """Whoever votes: a member, a model with one prompt version, or someone whose votes were imported."""
 
@@ -34,6 +40,8 @@ class Rater(models.Model):
     # The number of the last guidelines version that the rater has read. Null until the guidelines that they
     # started with are replaced.
     known_guidelines = models.PositiveIntegerField(null=True, blank=True)
+
+    objects = RaterQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("rater")
