@@ -53,6 +53,8 @@ class Item(models.Model):
     explanation = models.TextField(_("explanation"), blank=True, default="", db_default="")
     # A check has known answers, and is mixed into the raters' queues. It is in no figure of the study.
     is_check = models.BooleanField(_("check"), default=False, db_default=False)
+    # A lesson is a copy of an adjudicated item in a training phase. This is the original's imported id.
+    lesson_of = models.CharField(max_length=limits.NAME_CHARACTERS, blank=True, default="", db_default="")
     metadata = models.JSONField(null=True, blank=True)
     # Items of the same prompt or source text share this text. Empty if the item stands alone.
     cluster = models.CharField(

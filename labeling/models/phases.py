@@ -64,7 +64,12 @@ class Phase(models.Model):
             models.UniqueConstraint(
                 fields=["scenario", "position"], name="phase_position_once_in_a_scenario"
             ),
-            models.CheckConstraint(condition=Q(size__gte=1), name="a_phase_takes_an_item"),
+            models.CheckConstraint(
+                condition=Q(size__gte=1) | Q(purpose="training"), name="only_training_takes_no_item"
+            ),
+            models.CheckConstraint(
+                condition=Q(rulings_released=False) | Q(state="closed"), name="released_phase_is_closed"
+            ),
             models.UniqueConstraint(
                 fields=["scenario", "purpose"],
                 condition=Q(purpose__in=["test", "corpus"]),
@@ -93,6 +98,11 @@ class Phase(models.Model):
     @property
     def is_training(self) -> bool:
         return self.purpose == self.Purpose.TRAINING
+
+    @property
+    def is_for_lessons(self) -> bool:
+        """Whether it is a training phase that has only the items that were copied or moved into it."""
+        return self.size == 0
 
     @property
     def is_corpus(self) -> bool:
