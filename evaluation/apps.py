@@ -19,6 +19,7 @@ class EvaluationConfig(AppConfig):
 
         of_labeling.rulings_on_units.append(rulings.count_on_units)
         of_labeling.spans_changing.extend([rulings.keep_ruled_spans, history.record_dropped])
+        of_labeling.rulings.append(self.get_model("Ruling")._default_manager.all)
         of_labeling.rulings_on.append(rulings.count_on)
         hooks.settings_changed.append(rulings.keep_ruled_answers)
         hooks.contents.append(rulings.rulings_in_words)

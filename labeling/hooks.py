@@ -80,6 +80,9 @@ items_emptied: list[Callable[[Scenario, QuerySet[Item], bool], None]] = []
 # Called in the transaction that has changed the cluster of an item.
 clusters_changed: list[Callable[[Scenario], None]] = []
 
+# Each returns all rulings, as a queryset of a model with the fields `unit`, `value` and `note`.
+rulings: list[Callable[[], QuerySet[Any]]] = []
+
 # Each counts the rulings that would be deleted with these items.
 rulings_on: list[Callable[[QuerySet[Item] | list[Item]], int]] = []
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
-from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StrictBool, model_validator
 
 from labeling.models import Item
 from scenarios import limits
@@ -28,6 +28,9 @@ def _blank_as_none(value: Any) -> Any:
 _canonical = json.JSONEncoder(sort_keys=True).encode
 TextOrNumber = Annotated[Any, BeforeValidator(_text_or_number)]
 Cluster = Annotated[Name | None, BeforeValidator(_blank_as_none)]
+Explanation = Annotated[
+    Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)] | None, BeforeValidator(_blank_as_none)
+]
 
 
 class SpanShape(Shape):
@@ -37,6 +40,8 @@ class SpanShape(Shape):
     start: WholeNumber
     end: WholeNumber
     text: str | None = Field(None, exclude=True)
+    ground_truth: Annotated[Any, BeforeValidator(_blank_as_none)] = None
+    explanation: Explanation = None
 
 
 class MessageShape(Shape):
@@ -148,8 +153,10 @@ class ItemShape(Shape):
     source: SourceShape | None = None
     ground_truth: Any = None
     metadata: Any = None
-    # None and not "" if there is none, so that fingerprints from before this field stay valid.
+    # These three are None if they say nothing, so that fingerprints from before them stay valid.
     cluster: Cluster = None
+    explanation: Explanation = None
+    check: Annotated[StrictBool | None, AfterValidator(lambda is_check: is_check or None)] = None
     # Read only when a scenario is created. These are no part of the item's data, and so of its fingerprint.
     moved_to_phase: Name | None = Field(None, exclude=True)
     drawn_into: Name | None = Field(None, exclude=True)

@@ -96,6 +96,8 @@ def fields_of(item: ItemShape) -> dict[str, Any]:
         "reference": item.reference and item.reference.as_written(),
         "source": item.source and item.source.model_dump(exclude_none=True),
         "ground_truth": item.ground_truth,
+        "explanation": item.explanation or "",
+        "is_check": bool(item.check),
         "metadata": item.metadata,
         "cluster": item.cluster or "",
         "imported_metadata": None,
@@ -151,9 +153,17 @@ def _write(batch: ImportBatch, shapes: dict[int, ItemShape]) -> None:
         for pk, index, message in messages
     ]
     spans = [
-        {"item": item, "message": pk, "span_id": span.span_id, "start": span.start, "end": span.end}
+        (item, pk, span)
         for pk, (item, _index, message) in zip(insert_rows(Message, rows), messages, strict=True)
         for span in message.spans or ()
     ]
+    rows = [
+        {"item": item, "message": pk, "span_id": span.span_id, "start": span.start, "end": span.end}
+        for item, pk, span in spans
+    ]
+    # Most imports have no known answers, and are faster without these columns.
+    if any(span.ground_truth is not None or span.explanation for _item, _pk, span in spans):
+        for row, (_item, _pk, span) in zip(rows, spans, strict=True):
+            row.update(ground_truth=span.ground_truth, explanation=span.explanation or "")
     insert_rows(Unit, [{"item": pk, "span_id": ""} for pk, shape in items if not shape.span_count()])
-    insert_rows(Unit, spans)
+    insert_rows(Unit, rows)

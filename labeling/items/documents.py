@@ -15,7 +15,7 @@ from scenarios.models import Scenario
 
 ITEMS_PER_QUERY = 500
 AS_STORED = ("reference", "source", "ground_truth", "metadata")
-ITEM_FIELDS = ("id", "external_id", "label", "form", "text", "cluster", *AS_STORED)
+ITEM_FIELDS = ("id", "external_id", "label", "form", "text", "cluster", "explanation", "is_check", *AS_STORED)
 # The model's field for each key of a message.
 MESSAGE_FIELDS = {"message_id": "external_id"} | {
     name: name for name in ("role", "content", "timestamp", "labelable")
@@ -65,6 +65,8 @@ def _documents(items: Sequence[Any]) -> Iterator[tuple[int, dict[str, Any]]]:
             "candidates": candidates.get(item.id),
             **{name: getattr(item, name) for name in AS_STORED},
             "cluster": item.cluster or None,
+            "explanation": item.explanation or None,
+            "check": item.is_check or None,
         }
         yield item.id, _without_nulls(document)
 
@@ -84,8 +86,12 @@ def _candidates_of(item_ids: list[int]) -> dict[int, list[dict[str, Any]]]:
 def _messages_of(item_ids: list[int]) -> dict[int, list[dict[str, Any]]]:
     units = Unit.objects.filter(item__in=item_ids, message__isnull=False).order_by("start")
     spans = defaultdict(list)
-    for message, span_id, start, end in units.values_list("message", "span_id", "start", "end"):
-        spans[message].append({"span_id": span_id, "start": start, "end": end})
+    of_spans = units.values_list("message", "span_id", "start", "end", "ground_truth", "explanation")
+    for message, span_id, start, end, truth, explanation in of_spans:
+        span = {"span_id": span_id, "start": start, "end": end}
+        if truth is not None or explanation:
+            span |= _without_nulls({"ground_truth": truth, "explanation": explanation or None})
+        spans[message].append(span)
     rows = Message.objects.filter(item__in=item_ids).values_list("item", "pk", *MESSAGE_FIELDS.values())
     by_item = defaultdict(list)
     for item, pk, *values in rows:

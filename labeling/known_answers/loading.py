@@ -1,0 +1,105 @@
+"""Finds the known answers of units."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from labeling import hooks
+from labeling.known_answers.comparing import KnownAnswer, answer_of, values_by_place
+from labeling.known_answers.reading import TruthReader
+from labeling.models import Unit
+from labeling.voting.candidates import candidates_by_item
+from scenarios.tasktypes import TaskType
+from scenarios.tasktypes.dimensions import Candidates
+
+# Fewer than SQLite allows in one query.
+IDS_PER_QUERY = 30_000
+
+
+def known_answers(task: TaskType, units: QuerySet[Unit] | Iterable[Unit | int]) -> dict[int, KnownAnswer]:
+    """Returns the known answers by unit id. It leaves out those that no rater could give."""
+    if isinstance(units, QuerySet) and not units.query.is_sliced:
+        return dict(_known(task, units))
+    ids, known = (getattr(one, "pk", one) for one in units), {}
+    while chunk := list(islice(ids, IDS_PER_QUERY)):
+        known.update(_known(task, Unit.objects.filter(pk__in=chunk)))
+    return known
+
+
+def units_without_known_answer(units: QuerySet[Unit], task: TaskType | None = None) -> QuerySet[Unit]:
+    """Returns those of one scenario's units that `known_answers` leaves out. Staged units need `task`."""
+    stated = units.filter(is_stated())
+    if task is None and (first := stated.select_related("item__scenario").first()) and first.item.scenario:
+        task = first.item.scenario.task
+    known = known_answers(task, stated) if task else {}
+    unusable = (pk for pk in stated.values_list("pk", flat=True) if pk not in known)
+    return units.filter(~Q(pk__in=stated.values("pk")) | Q(pk__in=list(islice(unusable, IDS_PER_QUERY))))
+
+
+def is_stated() -> Q:
+    """Selects the units that have a ground truth or a ruling. An item's does not apply to its spans."""
+    stated = Q(ground_truth__isnull=False) | Q(message=None, item__ground_truth__isnull=False)
+    for rulings in hooks.rulings:
+        stated |= Q(pk__in=rulings().values("unit"))
+    return stated
+
+
+def _known(task: TaskType, units: QuerySet[Unit]) -> Iterator[tuple[int, KnownAnswer]]:
+    reader, units = TruthReader(task), units.order_by()
+    candidates = candidates_by_item(task, item__in=units.values("item"))
+    ruled = defaultdict(list)
+    for rulings in hooks.rulings:
+        of_units = rulings().filter(unit__in=units.values("pk")).order_by("pk")
+        for unit, value, note in of_units.values_list("unit", "value", "note"):
+            ruled[unit].append((value, note))
+    holder = "" if task.has_spans else "item__"
+    rows = units.values_list("pk", "item", "message__role", f"{holder}ground_truth", f"{holder}explanation")
+    for unit, item, speaker, truth, explanation in rows.iterator():
+        of_item = candidates.get(item, ())
+        value = reader.answer_or_none(truth, of_item)
+        if unit in ruled:
+            value, explanation = _overruled(task, value, explanation, ruled[unit], of_item)
+        if value is not None and not why_not_possible(task, value := as_offered(task, value), speaker):
+            yield unit, KnownAnswer(value, explanation, of_item)
+
+
+def _overruled(
+    task: TaskType, truth: Any, explanation: str, rulings: list[tuple[Any, str]], candidates: Candidates
+) -> tuple[Any, str]:
+    """Each ruling replaces its cell of the ground truth. An explanation of an overruled answer is dropped."""
+    notes = list(dict.fromkeys(note for _value, note in rulings if note))
+    if task.codebook:
+        value = rulings[0][0]
+        agrees = values_by_place(task, truth, ()) == values_by_place(task, value, ())
+        return value, notes[0] if notes else explanation * (agrees or truth is None)
+    given, ruled = values_by_place(task, truth, candidates), {}
+    for value, _note in rulings:
+        ruled |= values_by_place(task, value, candidates)
+    if any(given[place] != values for place, values in ruled.items() if place in given):
+        explanation = ""
+    strict = {one.id for one in task.dimensions() if one.forbids_ties}
+    taken = {(place[0], *values) for place, values in ruled.items() if place[0] in strict}
+    kept = {key: one for key, one in given.items() if key not in ruled and (key[0], *one) not in taken}
+    if explanation and (kept or not notes):
+        notes.append(explanation)
+    return answer_of(task, kept | ruled), "\n\n".join(notes)
+
+
+def as_offered(task: TaskType, answer: Any) -> Any:
+    """Replaces merged labels with their targets, and drops retired labels from among others."""
+    answer = task.counting().counted(answer)
+    if isinstance(answer, list):
+        [offered] = values_by_place(task, answer, ()).values()
+        return sorted(offered) or answer
+    return answer
+
+
+def why_not_possible(task: TaskType, answer: Any, speaker: str | None) -> str | None:
+    """Returns why no rater could give this valid answer, or None."""
+    if isinstance(answer, list) and not task.is_complete(answer, ()):
+        return _("The answer has fewer labels than this scenario requires.")
+    return next(iter(task.not_offered(answer, speaker).values()), None)
