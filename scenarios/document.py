@@ -14,7 +14,7 @@ from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.models import Order, ScaleGold, Scenario, Status, Visibility
 from scenarios.phase_shapes import PhaseShape, faults_of_phases
 from scenarios.prompt_shapes import PromptShape, faults_of_prompts, with_default_prompt
-from scenarios.shapes import Moment, Name, Shape, Warnings, WholeNumber, Wording, parse
+from scenarios.shapes import Moment, Name, Number, Shape, Warnings, WholeNumber, Wording, parse
 from scenarios.tasktypes import TASK_TYPES, TaskType
 from scenarios.tasktypes.names import repeated_names_in
 from scenarios.team import Member, find_user, found_team
@@ -36,6 +36,15 @@ class Distribution(Shape):
         return self
 
 
+class CheckSettings(Shape):
+    place = "checks"
+
+    every: Annotated[WholeNumber, Field(ge=1, le=limits.UNITS_PER_SCENARIO)] = 20
+    allowed_failures: Annotated[WholeNumber, Field(ge=0, le=limits.UNITS_PER_SCENARIO)] | None = None
+    # How far a score on a scale may be from the known answer. None for one step.
+    tolerance: Annotated[Number, Field(ge=0)] | None = None
+
+
 class ScenarioDocument(Shape):
     name: Name
     type: str
@@ -45,6 +54,7 @@ class ScenarioDocument(Shape):
     members: list[Member] = []
     order: Order = Order.FIXED
     distribution: Distribution = Distribution()
+    checks: CheckSettings | None = None
     majority_settles: bool = True
     scale_gold: ScaleGold = ScaleGold.CONSENSUS
     visibility: Visibility = Visibility.PRIVATE
@@ -143,6 +153,7 @@ def read_plan(
         fixed_status=document.status or "",
         majority_settles=document.majority_settles,
         scale_gold=document.scale_gold,
+        checks=document.checks and document.checks.model_dump(exclude_none=True),
         raters_per_item=document.distribution.raters_per_item,
         common_items=document.distribution.common_items or 0,
         **document.model_dump(include={"name", "type", "order", "visibility", "starts_at", "ends_at"}),
@@ -166,7 +177,8 @@ def settings_of(scenario: Scenario) -> dict[str, Any]:
         "ends_at",
     )
     distribution = distribution_of(scenario.raters_per_item, scenario.common_items)
-    return {field: getattr(scenario, field) for field in fields} | {"distribution": distribution}
+    checks = {"checks": scenario.checks} if scenario.checks else {}
+    return {field: getattr(scenario, field) for field in fields} | {"distribution": distribution} | checks
 
 
 def distribution_of(raters_per_item: int | None, common_items: int | None) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from labeling.models.checks import CheckPlace, CheckRecord
 from labeling.models.drafts import Draft, DraftFile
 from labeling.models.examples import ExampleSource
 from labeling.models.guidelines import GuidelineVersion
@@ -11,6 +12,8 @@ from labeling.models.votes import UnfinishedVoteImport, Vote
 __all__ = [
     "Assignment",
     "Candidate",
+    "CheckPlace",
+    "CheckRecord",
     "Draft",
     "DraftFile",
     "ExampleSource",

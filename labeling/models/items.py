@@ -78,7 +78,10 @@ class Item(models.Model):
         verbose_name = _("item")
         verbose_name_plural = _("items")
         ordering = ["position"]
-        indexes = [models.Index(fields=["scenario", "position"])]
+        indexes = [
+            models.Index(fields=["scenario", "position"]),
+            models.Index(fields=["scenario"], condition=Q(is_check=True), name="checks_of_a_scenario"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["scenario", "external_id"], name="item_id_once_in_a_scenario"),
             models.CheckConstraint(

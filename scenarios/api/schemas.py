@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scenarios.document import Distribution
+from scenarios.document import CheckSettings, Distribution
 from scenarios.models import (
     EvaluationRole,
     InvitationStatus,
@@ -39,6 +39,7 @@ class Settings(BaseModel):
     llm_assessors: list[str] = []
     order: Order = Order.FIXED
     distribution: Distribution = Distribution()
+    checks: CheckSettings | None = None
     majority_settles: bool = True
     scale_gold: ScaleGold = ScaleGold.CONSENSUS
     visibility: Visibility = Visibility.PRIVATE

@@ -53,6 +53,8 @@ class Scenario(models.Model):
     raters_per_item = models.PositiveIntegerField(_("raters per item"), null=True, blank=True)
     # This many items, the first in import order, are assigned to every rater regardless of `raters_per_item`.
     common_items = models.PositiveIntegerField(_("common items"), default=0)
+    # `{every, allowed_failures, tolerance}`, as in the scenario document. Null if raters get no checks.
+    checks = models.JSONField(_("checks"), null=True, blank=True)
     # If false, a unit with a disagreement enters the gold set only through a ruling.
     majority_settles = models.BooleanField(_("a majority settles a unit"), default=True)
     scale_gold = models.CharField(
