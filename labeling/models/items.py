@@ -17,6 +17,9 @@ class ImportBatch(models.Model):
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
+    def checks(self) -> "ItemQuerySet":
+        return self.filter(is_check=True)
+
     def of_study(self) -> "ItemQuerySet":
         """Leaves out the checks and the items of training phases, which count in no figure or table."""
         return self.filter(is_check=False).exclude(phase__purpose=Phase.Purpose.TRAINING)

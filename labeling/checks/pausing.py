@@ -1,0 +1,99 @@
+"""Pauses a rater who has failed too many checks, and resumes them."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from labeling.checks.results import allowed_failures, outcomes_of
+from labeling.checks.secrecy import chance_for
+from labeling.models import CheckRecord, Item, Rater, Vote
+from scenarios.access import Access
+from scenarios.db.transactions import take_turns_on, write_transaction
+from scenarios.errors import Conflict, NotFound
+from scenarios.grants import Can
+from scenarios.models import Scenario
+
+# The pause begins up to this many items after the failure, so that it does not point at the check.
+MOST_ITEMS_BEFORE_PAUSE = 4
+# For so long after a pause began, decisions that were made before it still count. The limit keeps a client
+# from going on by backdating its decisions.
+GRACE = timedelta(minutes=5)
+
+
+def why_paused(scenario: Scenario, rater: Rater | None) -> str | None:
+    return _message() if _paused_at(scenario, rater) else None
+
+
+def check_not_paused(scenario: Scenario, rater: Rater, decided_at: datetime | None = None) -> None:
+    since = _paused_at(scenario, rater)
+    if since and not (decided_at and decided_at < since and timezone.now() < since + GRACE):
+        raise Conflict(_message(), code="paused")
+
+
+def _paused_at(scenario: Scenario, rater: Rater | None) -> datetime | None:
+    if rater is None or allowed_failures(scenario) is None:
+        return None
+    return CheckRecord.objects.filter(rater=rater).values_list("paused_at", flat=True).first()
+
+
+def _message() -> str:
+    return _(
+        "Thank you for your work so far. Your rating is paused, because some of your answers differ from "
+        "what the study expects. Your answers are kept. Please read the guidelines again, and ask a manager "
+        "of the study to let you continue."
+    )
+
+
+def follow_answer(scenario: Scenario, rater: Rater, item: Item, has_open_items: Callable[[], bool]) -> None:
+    """Call it in the transaction that has stored the rater's answer on a unit of the item."""
+    if allowed_failures(scenario) is None:
+        return
+    record, _is_new = CheckRecord.objects.get_or_create(rater=rater)
+    if record.paused_at or not (item.is_check or record.due_at):
+        return
+    if not _has_too_many_failures(scenario, rater, record):
+        record.due_at = None
+    else:
+        record.due_at = record.due_at or timezone.now()
+        votes = Vote.objects.done().filter(rater=rater)
+        is_finished = votes.filter(unit__item=item).count() >= item.unit_count
+        since = votes.filter(created_at__gt=record.due_at).values("unit__item").distinct()
+        if is_finished and (since.count() >= _delay(scenario, rater, record) or not has_open_items()):
+            record.due_at, record.paused_at = None, timezone.now()
+    record.save(update_fields=["due_at", "paused_at"])
+
+
+def _delay(scenario: Scenario, rater: Rater, record: CheckRecord) -> int:
+    most = min(MOST_ITEMS_BEFORE_PAUSE, scenario.checks["every"] + 1)
+    return chance_for(rater, f"pause {len(record.forgiven)}").randint(1, most)
+
+
+def _failed(scenario: Scenario, rater: Rater) -> set[int]:
+    return {pk for pk, has_passed in outcomes_of(scenario, [rater])[rater.pk].items() if not has_passed}
+
+
+def _has_too_many_failures(scenario: Scenario, rater: Rater, record: CheckRecord) -> bool:
+    allowed = allowed_failures(scenario)
+    return allowed is not None and len(_failed(scenario, rater).difference(record.forgiven)) > allowed
+
+
+def resume(access: Access, rater: Rater) -> None:
+    """Lets a paused rater continue, with all allowed failures again. For other raters it changes nothing."""
+    access.require(Can.EDIT)
+    if rater.scenario_id != access.scenario.pk:
+        raise NotFound(_("This scenario has no such rater."))
+    with write_transaction():
+        take_turns_on(f"rater {rater.pk}")
+        paused = CheckRecord.objects.filter(rater=rater, paused_at__isnull=False)
+        paused.update(paused_at=None, due_at=None, forgiven=sorted(_failed(access.scenario, rater)))
+
+
+def follow_check_settings(before: Scenario, after: Scenario) -> None:
+    """Ends the pauses of those who no longer have too many failures."""
+    if before.checks != after.checks:
+        records = CheckRecord.objects.filter(rater__scenario=after, paused_at__isnull=False)
+        for record in records.select_related("rater"):
+            if not _has_too_many_failures(after, record.rater, record):
+                records.filter(pk=record.pk).update(paused_at=None)

@@ -1,0 +1,66 @@
+"""Scores raters' checks. The results follow from the current votes and known answers, and are not stored."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from labeling.known_answers import is_right, known_answers
+from labeling.models import CheckRecord, Rater, Unit, Vote
+from scenarios.models import Scenario
+
+# A conversation is passed with this share of its spans right. One with up to four spans needs all of them.
+PASS_MARK = 0.8
+
+
+@dataclass(frozen=True)
+class Checks:
+    passed: int = 0
+    failed: int = 0
+    is_paused: bool = False
+
+
+def checks_of(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Checks]:
+    """Returns the checks of each of these raters, by rater id."""
+    raters = list(raters)
+    outcomes = outcomes_of(scenario, raters)
+    paused = {rater.pk for rater in paused_raters(scenario)}
+
+    def of(rater: Rater) -> Checks:
+        passed = sum(outcomes[rater.pk].values())
+        return Checks(passed, len(outcomes[rater.pk]) - passed, rater.pk in paused)
+
+    return {rater.pk: of(rater) for rater in raters}
+
+
+def outcomes_of(scenario: Scenario, raters: list[Rater]) -> dict[int, dict[int, bool]]:
+    """Says for each rater id, and the id of each check that the rater has finished, whether they passed it."""
+    outcomes: dict[int, dict[int, bool]] = {rater.pk: {} for rater in raters if not rater.is_model}
+    sizes = dict(scenario.items.checks().order_by().values_list("pk", "unit_count"))
+    units = Unit.objects.filter(item__in=scenario.items.checks())
+    votes = Vote.objects.done().filter(unit__in=units)
+    if len(raters) == 1:
+        votes = votes.filter(rater=raters[0])
+    rows = list(votes.values_list("rater", "unit__item", "unit", "value")) if sizes else []
+    known = known_answers(scenario.task, {row[2] for row in rows})
+    tolerance = (scenario.checks or {}).get("tolerance")
+    marks: dict[tuple[int, int], list[bool | None]] = defaultdict(list)
+    for rater_id, item_id, unit_id, value in rows:
+        # A span that was split or merged may have no known answer.
+        mark = is_right(scenario.task, value, known[unit_id], tolerance) if unit_id in known else None
+        marks[rater_id, item_id].append(mark)
+    for (rater_id, item_id), of_item in marks.items():
+        scored = [mark for mark in of_item if mark is not None]
+        if rater_id in outcomes and scored and len(of_item) == sizes.get(item_id):
+            outcomes[rater_id][item_id] = sum(scored) / len(scored) >= PASS_MARK
+    return {rater.pk: outcomes.get(rater.pk, {}) for rater in raters}
+
+
+def allowed_failures(scenario: Scenario) -> int | None:
+    return (scenario.checks or {}).get("allowed_failures")
+
+
+def paused_raters(scenario: Scenario) -> list[Rater]:
+    if allowed_failures(scenario) is None:
+        return []
+    paused = CheckRecord.objects.filter(rater__scenario=scenario, paused_at__isnull=False)
+    return list(scenario.raters.filter(pk__in=paused.values("rater")))
