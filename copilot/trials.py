@@ -16,6 +16,7 @@ from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause, in_words
 from copilot.runs.estimate import evenly_spaced
 from labeling.models import Item, Phase, Rater, Unit, Vote
+from labeling.study import StudyItems
 from labeling.voting.candidates import candidates_by_item
 from scenarios.models import Scenario
 from scenarios.tasktypes.prompting import Prompting
@@ -38,7 +39,7 @@ class Outcome:
 
 def usual_units(scenario: Scenario) -> QuerySet[Unit]:
     """Returns the units of the development phase or, without one, all that are not held out."""
-    units = Unit.objects.filter(item__in=free_items(scenario))
+    units = Unit.objects.filter(item__in=StudyItems([scenario]).items(free_items(scenario)))
     in_development = units.filter(item__phase__purpose=Phase.Purpose.DEVELOPMENT)
     return in_development if in_development.exists() else units
 
@@ -51,7 +52,11 @@ def units_to_try(
     others = units
     for one in picked:
         others = others.exclude(item=one.item_id, message=one.message_id, start=one.start)
-    voted = Exists(Vote.objects.done().filter(unit=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN))
+    voted = Exists(
+        Vote.objects.done().filter(
+            unit=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN, rater__is_excluded=False
+        )
+    )
     rated = others.filter(voted, item__phase__in=scenario.phases.filter(purpose__in=Phase.DRAWN))
     return evenly_spaced(next((one for one in (rated, others) if one[count - 1 :].exists()), units), count)
 

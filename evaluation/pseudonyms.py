@@ -2,6 +2,9 @@
 
 from hashlib import sha256
 
+from django.utils.translation import gettext as _
+
+from labeling.exclusion import Names
 from labeling.models import Rater
 from scenarios.models import Scenario
 
@@ -20,6 +23,21 @@ def names_in(scenario: Scenario, *, pseudonyms: bool) -> dict[int, str]:
         taken = {*people.values()}
         names = {pk: f"{name} (model)" if name in taken else name for pk, name in names.items()} | people
     return dict(sorted(names.items(), key=lambda entry: entry[1]))
+
+
+def reasons_in(scenario: Scenario, *, pseudonyms: bool) -> dict[int, str]:
+    """Maps each excluded rater to the reason. With pseudonyms, the team's names are taken out of it."""
+    reasons = dict(scenario.raters.filter(is_excluded=True).values_list("pk", "exclusion_reason"))
+    if not (pseudonyms and reasons):
+        return reasons
+    known = {*scenario.raters.filter(kind=Rater.Kind.HUMAN).values_list("name", flat=True)}
+    for user in (membership.user for membership in scenario.memberships.select_related("user")):
+        known |= {
+            user.get_username(),
+            *(getattr(user, one, "") for one in ("email", "first_name", "last_name")),
+        }
+    names = Names(known)
+    return {pk: names.replaced_in(reason, _("[name]")) for pk, reason in reasons.items()}
 
 
 def pseudonyms_for(scenario: Scenario, letter: str, keys: list[int]) -> dict[int, str]:

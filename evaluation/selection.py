@@ -9,18 +9,21 @@ from pydantic import BaseModel, Field, model_validator
 
 from copilot.models import Exposure
 from labeling.models import Item, Phase, Rater, Vote
+from labeling.study import StudyItems
 from scenarios import limits
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
 from scenarios.tasktypes import TaskType
 
 RaterKinds = Literal["human", "all", "llm"]
+Excluded = Literal["exclude", "include"]
 # The choices of the rater filter, with the default first.
 RATER_KINDS = {
     "human": gettext_lazy("People"),
     "llm": gettext_lazy("Models"),
     "all": gettext_lazy("People and models"),
 }
+EXCLUDED_RATERS = {"exclude": gettext_lazy("Left out"), "include": gettext_lazy("Included")}
 Key = Annotated[int, Field(ge=1, lt=2**63)]
 
 
@@ -35,7 +38,7 @@ class Selection(BaseModel):
     # Whether a merged label is counted as its target.
     merges: Literal["apply", "ignore"] = "apply"
     # Whether the excluded raters count.
-    excluded: Literal["exclude", "include"] = "exclude"
+    excluded: Excluded = "exclude"
 
     @model_validator(mode="before")
     @classmethod
@@ -47,8 +50,21 @@ class Selection(BaseModel):
         """Returns the scenario's task with the labels counted as this selection says."""
         return scenario.task.counting(self.depth, merges=self.merges == "apply")
 
+    @property
+    def with_excluded(self) -> bool:
+        return self.excluded == "include"
+
+    def counted_in(self, scenario: Scenario) -> QuerySet[Rater]:
+        """Returns the raters who count, whatever their kind and version."""
+        return scenario.raters.all() if self.with_excluded else scenario.raters.counted()
+
+    def left_out_of(self, scenario: Scenario) -> list[int]:
+        """Returns the ids of the raters who do not count."""
+        excluded = scenario.raters.filter(is_excluded=True).values_list("pk", flat=True)
+        return [] if self.with_excluded else [*excluded]
+
     def raters_in(self, scenario: Scenario) -> QuerySet[Rater]:
-        raters = scenario.raters.all() if self.excluded == "include" else scenario.raters.counted()
+        raters = self.counted_in(scenario)
         raters = raters if self.raters == "all" else raters.filter(kind=self.raters)
         return raters if self.versions == "all" else raters.filter(is_superseded=False)
 
@@ -60,30 +76,33 @@ class Selection(BaseModel):
             )
         return phase
 
+    def study_in(self, scenario: Scenario) -> StudyItems:
+        return StudyItems([scenario], self.phase)
+
     def items_in(self, scenario: Scenario) -> QuerySet[Item]:
-        return (
-            scenario.items.filter(phase=self.phase, is_check=False)
-            if self.phase
-            else scenario.items.of_study()
-        )
+        return self.study_in(scenario).items(scenario.items.all())
 
     def votes_in(self, scenario: Scenario) -> QuerySet[Vote]:
-        return self.votes_of([rater.pk for rater in self.raters_in(scenario)])
+        return self.votes_of([rater.pk for rater in self.raters_in(scenario)], self.study_in(scenario))
 
-    def votes_of(self, rater_ids: list[int] | None) -> QuerySet[Vote]:
+    def votes_of(self, rater_ids: list[int] | None, study: StudyItems | None = None) -> QuerySet[Vote]:
         """Returns these raters' selected votes that have a value. None means any rater.
 
+        Without `study`, which `study_in` returns, the caller must narrow the votes to the items that count.
         A model belongs to neither co-pilot group, so the co-pilot filter keeps its votes on the units on
         which a person is in the chosen group.
         """
         votes = Vote.objects.filter(value__isnull=False)
         if rater_ids is not None:
             votes = votes.filter(rater__in=rater_ids)
-        if self.phase:
+        if study:
+            votes = study.on_units(votes)
+        elif self.phase:
             votes = votes.filter(unit__item__phase=self.phase)
         if self.copilot is None:
             return votes
         in_arm = Exposure.objects.filter(unit=OuterRef("unit"), arm=self.copilot, is_decided=True)
+        of_anyone = in_arm if self.with_excluded else in_arm.filter(rater__is_excluded=False)
         return votes.filter(
-            Exists(in_arm.filter(rater=OuterRef("rater"))) | Q(Exists(in_arm), rater__kind=Rater.Kind.LLM)
+            Exists(in_arm.filter(rater=OuterRef("rater"))) | Q(Exists(of_anyone), rater__kind=Rater.Kind.LLM)
         )

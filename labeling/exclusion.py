@@ -1,8 +1,11 @@
 """Excludes a rater from the study's figures, and takes that back. Neither deletes a vote."""
 
+import re
+from collections.abc import Iterable
+
 from django.utils.translation import gettext as _
 
-from labeling.assignment.planned import take_seats_back
+from labeling.assignment.planned import take_finished_seats_back, take_seats_back
 from labeling.assignment.sharing import redistribute
 from labeling.models import Rater
 from scenarios import limits
@@ -33,6 +36,19 @@ def checked_reason(reason: str) -> str:
     return reason
 
 
+class Names:
+    """People's names and addresses, to be taken out of the reasons, which are free text."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        # A single letter is more likely a word than a name.
+        longest_first = sorted((one for one in names if len(one) > 1), key=len, reverse=True)
+        any_of = "|".join(map(re.escape, longest_first)) or "(?!)"
+        self._pattern = re.compile(rf"(?<!\w)(?:{any_of})(?=s?(?!\w))", re.IGNORECASE)
+
+    def replaced_in(self, reason: str, replacement: str) -> str:
+        return self._pattern.sub(lambda _name: replacement, reason)
+
+
 def _store(access: Access, rater: Rater, reason: str) -> Rater:
     with write_transaction():
         scenario = lock_scenario(access.scenario)
@@ -41,8 +57,8 @@ def _store(access: Access, rater: Rater, reason: str) -> Rater:
             raise NotFound(_("This scenario has no such rater."))
         rater.is_excluded, rater.exclusion_reason = bool(reason), reason
         rater.save(update_fields=["is_excluded", "exclusion_reason"])
-        if stored.is_excluded != rater.is_excluded and stored.has_work and not stored.is_model:
-            if not rater.is_excluded:
-                take_seats_back(rater)
+        if stored.is_excluded != rater.is_excluded and not stored.is_model:
+            if stored.is_excluded:
+                (take_seats_back if stored.has_work else take_finished_seats_back)(rater)
             redistribute(scenario)
     return rater

@@ -16,6 +16,7 @@ from copilot.prompts.examples import free_items, usable_examples
 from copilot.prompts.history import keep_revision
 from copilot.prompts.material import Material, materials_of
 from labeling.models import Item, Message, Phase, Rater, Unit, Vote
+from labeling.study import StudyItems
 from labeling.voting.candidates import candidates_by_item
 from scenarios import limits
 from scenarios.models import Scenario
@@ -77,8 +78,10 @@ def _rank(*names: str) -> bytes:
 
 
 def _rated_items(scenario: Scenario, seed: str) -> QuerySet[Item]:
-    votes = Vote.objects.filter(unit__item=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN)
-    rated = free_items(scenario).filter(Exists(votes))
+    votes = Vote.objects.filter(
+        unit__item=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN, rater__is_excluded=False
+    )
+    rated = StudyItems([scenario]).items(free_items(scenario)).filter(Exists(votes))
     keys, units = [], 0
     rows = rated.values_list("pk", "external_id", "unit_count")
     for key, _name, count in sorted(rows, key=lambda row: _rank(seed, row[1]))[:MOST_ITEMS]:

@@ -159,7 +159,8 @@ class Settlement:
     def rows_for_another_look(self, dimension: str) -> list[int]:
         """Returns the rows whose votes have changed since their ruling was made."""
         ruled = Unit.objects.filter(item__in=self._item_set, rulings__dimension=dimension)
-        digests, rulings = Digests(self.task, ruled), self.by_dimension[dimension].rulings
+        left_out = self.scope.selection.left_out_of(self.scope.scenario)
+        digests, rulings = Digests(self.task, ruled, left_out), self.by_dimension[dimension].rulings
         return [row for row, ruling in rulings.items() if digests.needs_another_look(ruling)]
 
     def as_counted(self, dimension: str) -> Gold:

@@ -34,6 +34,7 @@ class Attendance:
         self, scenario: Scenario, people: list[Rater], votes: Votes, units: Integers, items: Integers
     ) -> None:
         self.scenario, self.votes, self.units, self.items = scenario, votes, units, items
+        self.people = people
         self.assessors = [rater for rater in people if rater.has_work]
         self.skipped = set(
             SkippedRater.objects.filter(rater__scenario=scenario).values_list("rater", flat=True)
@@ -116,7 +117,7 @@ class Attendance:
         for phase in self.scenario.phases.filter(state=Phase.State.CLOSED):
             [items] = columns_of(phase.items.all(), "pk")
             within = np.isin(self.items, integers(items))
-            parts.append((within, _invited_after_last_vote(phase)))
+            parts.append((within, _invited_after_last_vote(phase, self.people)))
             rest &= ~within
         return [*parts, (rest, set())]
 
@@ -126,12 +127,12 @@ class Attendance:
         return looked_up(self.units, *np.unique(finished, return_counts=True), default=0)
 
 
-def _invited_after_last_vote(phase: Phase) -> set[int]:
+def _invited_after_last_vote(phase: Phase, people: list[Rater]) -> set[int]:
     """Returns the raters who were invited after the last human vote in a closed phase.
 
     They can never vote in that phase, so its units do not wait for them.
     """
-    votes = Vote.objects.filter(unit__item__phase=phase, rater__kind=Rater.Kind.HUMAN)
+    votes = Vote.objects.filter(unit__item__phase=phase, rater__in=people)
     last = votes.aggregate(last=Max("created_at", default=phase.scenario.created_at))["last"]
     later = phase.scenario.memberships.filter(created_at__gt=last).values("user")
     return set(phase.scenario.raters.filter(user__in=later).values_list("pk", flat=True))

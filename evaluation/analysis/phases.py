@@ -29,7 +29,7 @@ def agreement_by_phase(scope: Scope, only: str | None = None) -> dict[Phase, dic
             for dimension, one in whole.agreements.items()
             if only in (None, dimension)
         }
-        for phase in scope.scenario.phases.all()
+        for phase in scope.phases
     }
 
 
@@ -37,4 +37,4 @@ def assisted_phases(scope: Scope) -> list[Phase]:
     """Returns the phases in which some of the selected votes were made with a suggestion visible."""
     if not assisted_votes(scope.under(phase=None)):
         return []
-    return [phase for phase in scope.scenario.phases.all() if assisted_votes(scope.under(phase=phase.pk))]
+    return [phase for phase in scope.phases if assisted_votes(scope.under(phase=phase.pk))]

@@ -13,7 +13,8 @@ from evaluation.analysis.matrices import matrices_by_dimension
 from evaluation.analysis.votes import Votes, load_votes
 from evaluation.pseudonyms import names_in
 from evaluation.selection import Selection
-from labeling.models import Rater, Vote
+from labeling.assignment.progress import RaterProgress, progress_by_rater
+from labeling.models import Item, Phase, Rater, Vote
 from scenarios.models import Scenario
 
 Made = TypeVar("Made")
@@ -32,7 +33,7 @@ class Scope:
         """`rater_page` chooses the rows of the tables that have too many raters to show at once."""
         self.scenario, self.task = scenario, selection.task_in(scenario)
         self.selection, self.pseudonyms, self.rater_page = selection, pseudonyms, rater_page
-        self.phase, self.items = selection.phase_in(scenario), selection.items_in(scenario)
+        self.phase, self.study = selection.phase_in(scenario), selection.study_in(scenario)
         # The raters are read once, here, so that later queries skip the votes of anyone who joins meanwhile.
         self.raters = {rater.pk: rater for rater in selection.raters_in(scenario)}
         self.cache = cache or DimensionCache()
@@ -69,6 +70,8 @@ class Scope:
                 cache=self.cache,
             )
             other._others, other._loaded = self._others, self._loaded
+            if selection.phase == self.selection.phase:
+                other.study = self.study
             self._others[key] = self._others.setdefault(other._identity(), other)
         return self._others[key]
 
@@ -77,6 +80,22 @@ class Scope:
         if make not in self._made:
             self._made[make] = make(self)
         return self._made[make]
+
+    @cached_property
+    def items(self) -> QuerySet[Item]:
+        return self.study.items(self.scenario.items.all())
+
+    @cached_property
+    def phases(self) -> list[Phase]:
+        """The phases of the study, whatever the phase filter. Training is none of them."""
+        return [phase for phase in self.scenario.phases.all() if not phase.is_training]
+
+    @property
+    def progress(self) -> list[RaterProgress]:
+        """The progress of people and models, whatever the rater and co-pilot filters."""
+        return progress_by_rater(
+            [self.scenario], phase=self.phase, with_excluded=self.selection.with_excluded
+        )
 
     @cached_property
     def people(self) -> "Scope":
@@ -99,7 +118,7 @@ class Scope:
 
     @property
     def stored(self) -> QuerySet[Vote]:
-        return self.selection.votes_of(list(self.raters))
+        return self.selection.votes_of(list(self.raters), self.study)
 
     def misses_the_only_votes(self) -> bool:
         """Says whether this scope is empty because it covers people, and only models have voted."""

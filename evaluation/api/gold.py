@@ -17,7 +17,7 @@ from evaluation.analysis.scope import Scope
 from evaluation.api import schemas
 from evaluation.api.results import gold_of
 from evaluation.models import Ruling, RulingChange
-from evaluation.selection import Key, RaterKinds, Selection
+from evaluation.selection import Excluded, Key, RaterKinds, Selection
 from labeling.api.rating import RaterView
 from labeling.models import Unit
 from labeling.voting.candidates import candidates_by_item
@@ -109,6 +109,7 @@ class CellReason(RaterView):
 
 class WaitingQuery(BaseModel):
     phase: Key | None = None
+    excluded: Excluded = "exclude"
 
 
 class GoldWaiting(ApiView):
@@ -116,20 +117,20 @@ class GoldWaiting(ApiView):
     def get(self, request: Request, scenario_id: int) -> Response:
         """Lists the assessors that the gold set waits for, and those that it goes on without."""
         access = self.authorise(Can.VIEW_RESULTS)
-        return _awaited(access, parse(WaitingQuery, request.query_params.dict()).phase)
+        return _awaited(access, parse(WaitingQuery, request.query_params.dict()))
 
     @route("set_waiting", "Gold", {200: schemas.AwaitedRaters}, body=Waiting)
     def patch(self, request: Request, scenario_id: int) -> Response:
         """Goes on without these raters, or waits for them again. Their roles and votes do not change."""
         access = self.authorise(Can.EDIT)
         set_waiting(access, parse(Waiting, request.data))
-        return _awaited(access, None)
+        return _awaited(access, WaitingQuery())
 
 
-def _awaited(access: Access, phase: int | None) -> Response:
+def _awaited(access: Access, query: WaitingQuery) -> Response:
     rows = [
         {"id": one.rater.pk, "rater": one.rater.name, "wait": not one.is_skipped, "units": one.units}
-        for one in Settlement(Scope(access.scenario, Selection(phase=phase))).awaited
+        for one in Settlement(Scope(access.scenario, Selection(**query.model_dump()))).awaited
     ]
     return Response({"results": rows})
 

@@ -17,7 +17,6 @@ from evaluation.stats.alt_test import AltTest
 from evaluation.stats.figure import Figure
 from evaluation.tables import reasons
 from evaluation.tables.standings import selected_standings
-from labeling.assignment.progress import progress_by_rater
 from scenarios.models import Scenario
 
 
@@ -38,7 +37,7 @@ def results_in(scope: Scope, *, with_pairs: bool) -> dict[str, Any]:
 
 
 def _progress(scope: Scope) -> dict[str, Any]:
-    everyone = progress_by_rater([scope.scenario], phase=scope.phase)
+    everyone = scope.progress
     return {
         "done": sum(one.done for one in everyone),
         "total": sum(one.total for one in everyone),

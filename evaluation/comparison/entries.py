@@ -49,17 +49,18 @@ def name_of(version: Version) -> str:
 
 
 def entries_in(scope: Scope) -> list[Entry]:
-    within = {"unit__item__phase": scope.phase} if scope.phase else {}
-    of_version = {"version": OuterRef("pk"), **within}
+    within, version = scope.study.on_units, OuterRef("pk")
     was_run = (
-        Q(Exists(Suggestion.objects.filter(**of_version)))
-        | Q(Exists(Job.objects.filter(Q(has_failed=True) | Q(run__isnull=False), **of_version)))
-        | Q(Exists(Run.objects.filter(version=OuterRef("pk"), phase=scope.phase, state=Run.State.ON)))
+        Q(Exists(within(Suggestion.objects.filter(version=version))))
+        | Q(Exists(within(Job.objects.filter(Q(has_failed=True) | Q(run__isnull=False), version=version))))
+        | Q(Exists(Run.objects.filter(version=version, phase=scope.phase, state=Run.State.ON)))
     )
-    versions = scope.scenario.model_versions.filter(was_run, number__isnull=False)
-    has_voted = Exists(Vote.objects.filter(rater=OuterRef("pk"), value__isnull=False, **within))
+    counted = scope.selection.counted_in(scope.scenario)
+    counts = Q(rater=None) | Q(rater__in=counted)
+    versions = scope.scenario.model_versions.filter(was_run, counts, number__isnull=False)
+    has_voted = Exists(within(Vote.objects.filter(rater=OuterRef("pk"), value__isnull=False)))
     # A version's rater may have nothing but imported votes.
-    raters = scope.scenario.raters.filter(has_voted, kind=Rater.Kind.LLM).exclude(version__in=versions)
+    raters = counted.filter(has_voted, kind=Rater.Kind.LLM).exclude(version__in=versions)
     if scope.selection.versions == "current":
         versions, raters = versions.filter(is_current=True), raters.filter(is_superseded=False)
     in_order = versions.select_related("prompt", "connection").order_by("-is_current", "name", "pk")
@@ -87,7 +88,7 @@ def failures_of(entries: list[Entry], scope: Scope) -> list[Integers]:
 
 
 def _rated_items(scope: Scope) -> QuerySet[Item]:
-    people = [*scope.scenario.raters.filter(kind=Rater.Kind.HUMAN)]
+    people = [*scope.people.raters]
     voted = Vote.objects.filter(rater__in=people).values("unit__item")
     ruled = Ruling.objects.filter(unit__item__scenario=scope.scenario).values("unit__item")
     return scope.items.filter(Q(pk__in=voted) | Q(pk__in=ruled))

@@ -60,7 +60,7 @@ def _add(archive: ZipFile, path: str, chunks: Iterable[bytes]) -> None:
 
 def _splits_of(source: Source) -> list[Split]:
     """Leaves out the phases without items, because the `datasets` library refuses an empty split."""
-    phases = list(source.scenario.phases.all())
+    phases = [one for one in source.scenario.phases.all() if one == source.phase or not one.is_training]
     named = zip(split_names([phase.name for phase in phases]), phases, strict=True)
     splits = [
         Split(name, source.of_phase(phase))

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from copilot.models.exposures import Arm
 from evaluation.exports.formats import DATASET, FORMATS
 from evaluation.exports.tables import TABLES
-from evaluation.selection import RATER_KINDS
+from evaluation.selection import EXCLUDED_RATERS, RATER_KINDS
 from scenarios.fields import PlainForm
 from scenarios.models import Scenario
 
@@ -23,6 +23,9 @@ class ExportForm(PlainForm):
         label=_("Co-pilot filter"), choices=[("", _("All votes")), *Arm.choices], required=False
     )
     phase = forms.ChoiceField(label=_("Phase"), required=False)
+    excluded = forms.ChoiceField(
+        label=_("Excluded raters"), choices=[*EXCLUDED_RATERS.items()], required=False
+    )
     pseudonyms = forms.BooleanField(
         label=_("Replace people’s names with pseudonyms"),
         help_text=_("Names inside texts, notes and metadata are not replaced."),
@@ -48,11 +51,15 @@ class ExportForm(PlainForm):
             del self.fields["phase"]
         if scenario and not scenario.task.takes_copilot:
             del self.fields["copilot"]
+        if scenario and not scenario.raters.filter(is_excluded=True).exists():
+            del self.fields["excluded"]
 
     def leave_out_filters(self) -> None:
         """Removes the filter fields, for a page that has its own filters."""
         self.fields = {
-            name: field for name, field in self.fields.items() if name not in ("raters", "copilot", "phase")
+            name: field
+            for name, field in self.fields.items()
+            if name not in ("raters", "copilot", "phase", "excluded")
         }
 
 

@@ -37,6 +37,10 @@ def _revisions(source: Source) -> Iterator[Row]:
         gone = source.scenario.retired_units.filter(item_external_id__in=source.items.values("external_id"))
         present = Unit.objects.filter(item__in=source.items)
         selected = selected.filter(Q(unit_key__in=present.values("pk")) | Q(unit_key__in=gone.values("pk")))
+    elif (left_out := source.study.left_out) is not None:
+        gone = source.scenario.retired_units.filter(item_external_id__in=left_out.values("external_id"))
+        selected = selected.exclude(unit_key__in=Unit.objects.filter(item__in=left_out).values("pk"))
+        selected = selected.exclude(unit_key__in=gone.values("pk"))
     keys = array("q", selected.values_list("pk", flat=True).iterator())
     for start in range(0, len(keys), ROWS_PER_QUERY):
         batch = Revision.objects.filter(pk__in=keys[start : start + ROWS_PER_QUERY])
@@ -59,8 +63,11 @@ def _span_changes(source: Source) -> Iterator[Row]:
     changes = list(source.scenario.span_changes.order_by("pk").prefetch_related("retired_units"))
     names = names_of_authors(source, changes, "M")
     in_phase = set(source.items.values_list("pk", flat=True)) if source.phase else None
+    left_out = (
+        set() if source.study.left_out is None else set(source.study.left_out.values_list("pk", flat=True))
+    )
     for change, name in zip(changes, names, strict=True):
-        if in_phase is not None and change.item_id not in in_phase:
+        if change.item_id in left_out or (in_phase is not None and change.item_id not in in_phase):
             continue
         for unit in sorted(change.retired_units.all(), key=lambda unit: unit.start or 0):
             yield _retired_columns(unit) | {

@@ -63,13 +63,14 @@ class Source:
     def __init__(self, scenario: Scenario, selection: Selection, *, pseudonyms: bool) -> None:
         self.scenario, self.selection, self.pseudonyms = scenario, selection, pseudonyms
         self.task = selection.task_in(scenario)
-        self.phase, self.items = selection.phase_in(scenario), selection.items_in(scenario)
+        self.phase, self.study = selection.phase_in(scenario), selection.study_in(scenario)
+        self.items = self.study.items(scenario.items.all())
         kinds = dict(selection.raters_in(scenario).values_list("pk", "kind"))
         self.names = names_in(scenario, pseudonyms=pseudonyms)
         # The selected raters, sorted by the names under which they are exported.
         self.raters = {pk: Voter(name, kinds[pk]) for pk, name in self.names.items() if pk in kinds}
         self.places = {pk: place for place, pk in enumerate(self.raters)}
-        self.votes = selection.votes_in(scenario)
+        self.votes = selection.votes_of(list(self.raters), self.study)
         # A table calls this with the share of its rows that it has just produced.
         self.advance: Callable[[float], None] = lambda share: None
 
@@ -77,7 +78,8 @@ class Source:
         """Returns the part of this source that is in the phase, with the same raters under the same names."""
         part = copy(self)
         part.phase, part.selection = phase, self.selection.model_copy(update={"phase": phase.pk})
-        part.items, part.votes = self.items.filter(phase=phase), part.selection.votes_of(list(self.raters))
+        part.study, part.items = part.selection.study_in(self.scenario), self.items.filter(phase=phase)
+        part.votes = part.selection.votes_of(list(self.raters), part.study)
         weight = part.items.count() / max(1, self.items.count())
         part.advance = lambda share: self.advance(share * weight)
         return part

@@ -12,6 +12,7 @@ from evaluation.exports.matrix import AnswerReader, Line, cell_type, label_lines
 from evaluation.exports.settled import GoldReader, Settled
 from evaluation.exports.sheets import ROWS_PER_PIECE, Part, Piece, Row
 from evaluation.exports.source import Place, Source, places_in
+from evaluation.selection import Selection
 from labeling.models import Item
 from labeling.voting.candidates import candidates_by_item
 from scenarios.tasktypes import TaskType
@@ -30,8 +31,10 @@ def further_types(sources: Sequence[Source]) -> Types:
     """Returns the columns for the metadata and the raters, in their order."""
     found: dict[str, set[ColumnType]] = defaultdict(set)
     for source in sources:
-        # All items count, so that the files of different phases have the same columns.
-        stored = source.scenario.items.filter(metadata__isnull=False).order_by()
+        # All the study's items count, so that the files of different phases have the same columns.
+        is_training = source.phase and source.phase.is_training
+        items = source.items if is_training else Selection().items_in(source.scenario)
+        stored = items.filter(metadata__isnull=False).order_by()
         for metadata in stored.values_list("metadata", flat=True).iterator():
             for name, value in _meta_columns(metadata).items():
                 found[name].update([] if value is None else [type_of(value)])

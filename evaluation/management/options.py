@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from copilot.models.exposures import Arm
-from evaluation.selection import RaterKinds, Selection
+from evaluation.selection import Excluded, RaterKinds, Selection
 
 
 def add_selection(parser: ArgumentParser, default_raters: RaterKinds) -> None:
@@ -39,6 +39,12 @@ def add_counting(parser: ArgumentParser) -> None:
         choices=["apply", "ignore"],
         default="apply",
         help="whether a merged label is counted as its target (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--excluded",
+        choices=get_args(Excluded),
+        default="exclude",
+        help="whether excluded raters count (default: %(default)s)",
     )
 
 

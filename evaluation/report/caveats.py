@@ -13,7 +13,6 @@ from evaluation.analysis.thresholds import TENTATIVE_FROM, is_too_low
 from evaluation.report.codebook import caveats_on_counting
 from evaluation.report.facts import Facts
 from evaluation.tables import numbers, reasons
-from labeling.assignment.progress import progress_by_rater
 from labeling.guidelines.versions import versions_by_phase, versions_of
 
 FEW_ITEMS = 10
@@ -137,7 +136,7 @@ def _on_the_models(facts: Facts) -> Iterator[str]:
 
 
 def _on_progress_and_changes(facts: Facts) -> Iterator[str]:
-    everyone = progress_by_rater([facts.scenario], phase=facts.scope.phase)
+    everyone = facts.scope.progress
     unfinished = {
         False: _("The study is not finished. The people’s progress is %(done)s of %(total)s."),
         True: _("The study is not finished. The models’ progress is %(done)s of %(total)s."),
@@ -150,7 +149,7 @@ def _on_progress_and_changes(facts: Facts) -> Iterator[str]:
             done, total = facts.choice.held_out_progress
         if done < total:
             yield caveat % {"done": numbers.whole(done), "total": numbers.whole(total)}
-    held = versions_by_phase(facts.scenario)
+    held = versions_by_phase(facts.scenario, facts.scope.under(raters="human", copilot=None).stored)
     used = held[facts.scope.phase.pk] if facts.scope.phase else [*chain(*held.values())]
     if set(used) - {versions_of(facts.scenario)[-1].number}:
         yield _(

@@ -227,7 +227,7 @@ class Choice:
         """The chosen version's answers on the test phase and the corpus, and their number of units."""
         if self.version is None or not phase_for(self.scenario, Phase.Purpose.CORPUS):
             return None
-        items = self.scenario.items.filter(phase__purpose__in=Phase.HELD_OUT)
+        items = self.scope.under(phase=None).items.filter(phase__purpose__in=Phase.HELD_OUT)
         total = items.aggregate(units=Sum("unit_count", default=0))["units"]
         return self.version.suggestions.filter(unit__item__in=items).count(), total
 

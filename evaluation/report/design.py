@@ -46,7 +46,7 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
     yield _("Distribution"), sharing % counts if scenario.shares_out_items else everyone
     if has_corpus:
         yield str(Phase.Purpose.CORPUS.label), _("Models only")
-    if not samples.drawn or scenario.phases.count() > len(samples.phases):
+    if not samples.drawn or len(facts.scope.phases) > len(samples.phases):
         yield _("Order of items"), scenario.get_order_display()
     if samples.drawn:
         yield _("Order in the samples"), _("As drawn")
@@ -155,7 +155,7 @@ def segmentation(facts: Facts) -> Section | None:
     if not changes:
         return Section(_("Changes to the segmentation"), [_("No span was split or merged after the import.")])
     dropped = Revision.objects.filter(
-        rater__scenario=facts.scenario,
+        rater__in=facts.scope.selection.counted_in(facts.scenario),
         event=Revision.Event.DROPPED,
         unit_key__in=retired,
         value__isnull=False,

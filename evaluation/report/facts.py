@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Count, Min, Q, QuerySet, Sum
 
 from copilot.models import Exposure
 from evaluation.analysis.alt_test import alt_tests, everyone_in
@@ -84,7 +84,13 @@ class Facts:
 
     @cached_property
     def has_imported_arms(self) -> bool:
-        return Exposure.objects.filter(rater__scenario=self.scenario, served_at=None).exists()
+        return self.exposures.filter(served_at=None).exists()
+
+    @property
+    def exposures(self) -> QuerySet[Exposure]:
+        """Those of the people who count, in all phases of the study."""
+        of_people = Exposure.objects.filter(rater__in=self.scope.selection.counted_in(self.scenario))
+        return self.scope.under(phase=None).study.on_units(of_people)
 
     @cached_property
     def alt_tests(self) -> dict[str, dict[int, AltTest]]:

@@ -54,6 +54,6 @@ def findings_in(scope: Scope, inquiry: Inquiry) -> Section | None:
 
 def _may_be_all_labelled(scope: Scope) -> bool:
     """Is a quick test, so that the report of an unfinished study does not load its votes again."""
-    units = Unit.objects.filter(item__scenario=scope.scenario)
-    voted = Vote.objects.filter(unit=OuterRef("pk"), rater__kind="human")
+    units = Unit.objects.filter(item__in=scope.under(phase=None).items)
+    voted = Vote.objects.filter(unit=OuterRef("pk"), rater__in=list(scope.people.raters))
     return units.exists() and not units.filter(~Exists(voted), rulings=None).exists()

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.utils.translation import gettext as _
 
-from copilot.models import Exposure, Version
+from copilot.models import Suggestion, Version
 from copilot.versions import chosen_prompt
 from evaluation.analysis.copilot import units_by_group
 from evaluation.report.choice import prompt_in_full
@@ -16,19 +16,25 @@ from evaluation.tables import numbers
 
 def models_and_prompts(facts: Facts) -> Section:
     title, scenario = _("Models and prompts"), facts.scenario
-    in_phase = Q(suggestions__unit__item__phase=facts.scope.phase) if facts.scope.phase else None
-    outputs = Count("suggestions", filter=in_phase)
-    stored = scenario.model_versions.filter(number__isnull=False).annotate(outputs=outputs)
-    versions = [version for version in stored.order_by("name", "prompt", "number") if version.outputs]
-    exposures = Exposure.objects.filter(rater__scenario=scenario, is_decided=True)
-    as_copilot = set(exposures.values_list("model", "version_number").distinct())
+    stored = scenario.model_versions.filter(number__isnull=False)
+    suggestions = facts.scope.study.on_units(Suggestion.objects.filter(version__in=stored))
+    outputs = dict(suggestions.order_by().values_list("version").annotate(Count("pk")))
+    as_copilot = set(
+        facts.exposures.filter(is_decided=True).values_list("model", "version_number").distinct()
+    )
+    counted = {None, *facts.scope.selection.counted_in(scenario).values_list("pk", flat=True)}
+    versions = [
+        one
+        for one in stored.order_by("name", "prompt", "number")
+        if one.pk in outputs and (one.rater_id in counted or (one.title, one.number) in as_copilot)
+    ]
     own = {version.rater_id for version in versions}
     lines = [
         (
             str(one),
             _model_of(one),
             _role_of(one, facts, (one.title, one.number) in as_copilot),
-            numbers.whole(one.outputs),
+            numbers.whole(outputs[one.pk]),
         )
         for one in versions
     ]

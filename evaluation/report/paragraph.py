@@ -12,7 +12,6 @@ from evaluation.report.codebook import counting_in_words
 from evaluation.report.facts import Facts
 from evaluation.report.gold import gold_in_words
 from evaluation.tables import copilot, numbers
-from labeling.models import Phase
 from scenarios.tasktypes.dimensions import Dimension
 
 LEVELS = {
@@ -64,7 +63,7 @@ def _collection(facts: Facts) -> Iterator[str]:
         )
     if phase := facts.scope.phase:
         yield _("These figures cover only the phase “%(name)s”.") % {"name": phase.name}
-    elif len(phases := facts.scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)) > 1:
+    elif len(phases := [one for one in facts.scope.phases if not one.is_corpus]) > 1:
         names = numbers.enumerated([_("“%(name)s”") % {"name": phase.name} for phase in phases])
         yield _("The study had the phases %(names)s, which are pooled in these figures.") % {"names": names}
     given = len(votes)

@@ -16,15 +16,16 @@ from scenarios.shapes import in_language
 
 def phases_and_versions(facts: Facts) -> Section | None:
     scenario = facts.scenario
-    versions, used = versions_of(scenario), versions_by_phase(scenario)
-    phases = list(scenario.phases.annotate(item_count=Count("items")).order_by("position"))
+    whole, phases = facts.scope.under(raters="human", copilot=None, phase=None), facts.scope.phases
+    versions, used = versions_of(scenario), versions_by_phase(scenario, whole.stored)
     if not phases and len(versions) < 2:
         return None
     has_copilot = scenario.task.has_copilot
+    sizes = dict(whole.items.order_by().values_list("phase").annotate(Count("pk")))
     lines = [
         (
             phase.name,
-            numbers.whole(phase.item_count),
+            numbers.whole(sizes.get(phase.pk, 0)),
             _("Models only") if phase.purpose == Phase.Purpose.CORPUS else phase.get_state_display(),
             *[_("on") if phase.copilot else _("off")] * has_copilot,
             _numbers(used[phase.pk]),
@@ -38,7 +39,7 @@ def phases_and_versions(facts: Facts) -> Section | None:
     ]
     if not phases:
         paragraphs.append(
-            _("People voted under these versions: %(numbers)s.") % {"numbers": _numbers(used[None])}
+            _("People voted under these versions: %(numbers)s.") % {"numbers": _numbers(used.get(None, []))}
         )
     return Section(
         _("Phases and versions of the guidelines") if phases else _("Versions of the guidelines"),

@@ -11,7 +11,7 @@ from labeling.models import Phase
 
 
 def alpha_by_phase(scope: Scope, agreement: Agreement) -> Exhibit | None:
-    if not scope.scenario.phases.exists():
+    if not scope.phases:
         return None
     whole, dimension = scope.under(phase=None), agreement.dimension
     found = {

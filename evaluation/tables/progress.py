@@ -7,14 +7,13 @@ from evaluation.analysis.times import Times
 from evaluation.tables import numbers, wording
 from evaluation.tables.paging import shown_raters
 from evaluation.tables.parts import Cell, Exhibit, Mark, Row, cells
-from labeling.assignment.progress import progress_by_rater
 from scenarios.team import invited_assessors
 
 
 def progress(scope: Scope) -> Exhibit:
     """Builds the progress table, ignoring the rater and co-pilot filters. It sums people and models apart."""
     everyone = scope.under(raters="all", copilot=None)
-    by_rater = {one.rater.pk: one for one in progress_by_rater([scope.scenario], phase=scope.phase)}
+    by_rater = {one.rater.pk: one for one in scope.progress}
     listed = {rater: by_rater[rater] for rater in everyone.names if rater in by_rater}
     times = Times(everyone)
     is_timed = times.median_ms() is not None

@@ -71,6 +71,10 @@ def phase_and_counting(scope: Scope) -> str:
         phase_name(scope),
         scope.depth and _("groups at level %(level)d") % {"level": scope.depth},
         scope.selection.merges == "ignore" and bool(scope.merges) and _("without the merges"),
+        any(one.is_excluded for one in scope.under(raters="all").raters.values())
+        and _("with excluded raters")
+        if scope.selection.with_excluded
+        else "",
     ]
     return ", ".join(part for part in parts if part)
 

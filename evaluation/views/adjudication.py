@@ -16,11 +16,10 @@ from evaluation.analysis.bands import banded
 from evaluation.analysis.cases import title_of
 from evaluation.analysis.hidden import WHY_HIDDEN
 from evaluation.analysis.scope import Scope
-from evaluation.selection import Key, RaterKinds, Selection
+from evaluation.selection import EXCLUDED_RATERS, Key, RaterKinds, Selection
 from evaluation.tables import numbers
 from evaluation.tables.gold import STANDINGS
 from evaluation.views.base import PageQuery, Tab, dimension_named
-from labeling.models import Phase
 from scenarios import limits
 from scenarios.access import authorise
 from scenarios.grants import Can
@@ -60,7 +59,7 @@ def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
     """Renders the page with the queue's row numbers. The script fetches each row before it is needed."""
     scenario = authorise(request.user, scenario_id, Can.EDIT).scenario
     query = parse(DocketQuery, request.GET.dict())
-    settlement = Settlement(Scope(scenario, Selection(phase=query.phase)))
+    settlement = Settlement(Scope(scenario, Selection(phase=query.phase, excluded=query.excluded)))
     query.raters = query.shown_raters if _may_show_models(settlement.scope) else "human"
     dimension = dimension_named(scenario.task.dimensions(), query.dimension)
     answers = tuple(filter(None, (query.x, query.y)))
@@ -68,7 +67,12 @@ def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
     setup = {
         "api": reverse("api-scenario", args=[scenario_id]),
         "hearings": reverse("evaluation:hearings", args=[scenario_id]),
-        "query": {"dimension": dimension.id, "hide_names": query.hide_names, "raters": query.raters},
+        "query": {
+            "dimension": dimension.id,
+            "hide_names": query.hide_names,
+            "raters": query.raters,
+            "excluded": query.excluded,
+        },
         "entries": entries,
         "open": Standing.OPEN,
         "standings": [str(STANDINGS[standing]) for standing in Standing],
@@ -85,7 +89,7 @@ def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
 
 
 def _may_show_models(scope: Scope) -> bool:
-    phases = [scope.phase] if scope.phase else scope.scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)
+    phases = [scope.phase] if scope.phase else [one for one in scope.phases if not one.is_corpus]
     return not phases or not all(phase.is_drawn for phase in phases)
 
 
@@ -140,6 +144,7 @@ def _filters(settlement: Settlement, query: DocketQuery, dimension: str) -> list
     items = scope.items.filter(pk__in=[*shared, query.item or 0]).only("label", "external_id", "scenario")
     anything: dict[Any, str] = {None: _("All")}
     with_models = {"all": _("People and models")} if scope.models and _may_show_models(scope) else {}
+    has_excluded = scope.scenario.raters.filter(is_excluded=True).exists()
     found: list[tuple[str, str, dict[Any, str]]] = [
         (
             "which",
@@ -153,6 +158,11 @@ def _filters(settlement: Settlement, query: DocketQuery, dimension: str) -> list
         ),
         ("order", _("Order"), {"disputed": _("Largest disagreement first"), "reading": _("Reading order")}),
         ("raters", _("Raters"), {"human": _("People")} | with_models),
+        (
+            "excluded",
+            _("Excluded raters"),
+            {key: str(name) for key, name in EXCLUDED_RATERS.items() if has_excluded},
+        ),
         ("dimension", _("Dimension"), {one.id: one.name for one in scope.task.dimensions()}),
         ("phase", _("Phase"), anything | dict(scope.scenario.phases.values_list("pk", "name"))),
         ("item", _("Conversation"), anything | {item.pk: title_of(item) for item in items}),
@@ -174,7 +184,9 @@ def some_hearings(request: HttpRequest, scenario_id: int) -> HttpResponse:
     dimension = dimension_named(scenario.task.dimensions(), query.dimension)
     context = {
         "scenario": scenario,
-        "entries": hearings(Scope(scenario, Selection(raters=query.shown_raters)), dimension, rows),
+        "entries": hearings(
+            Scope(scenario, Selection(raters=query.shown_raters, excluded=query.excluded)), dimension, rows
+        ),
         "standings": STANDINGS,
         "why_hidden": query.shown_raters != "human" and WHY_HIDDEN,
         "is_set": dimension.level == "set",
@@ -206,7 +218,8 @@ def change_waiting(request: HttpRequest, scenario_id: int) -> HttpResponse:
     with refusal_as_message(request):
         ids: list[Any] = request.POST.get("wait" if wait else "skip", "").split(",")
         if ids == [EVERYONE]:
-            selection = Selection(phase=parse(PageQuery, request.GET.dict()).phase)
+            query = parse(PageQuery, request.GET.dict())
+            selection = Selection(phase=query.phase, excluded=query.excluded)
             ids = _changeable(Settlement(Scope(access.scenario, selection)), wait=wait)
         # After a double click, nobody is left to change.
         raters = set_waiting(access, parse(Waiting, {"raters": ids, "wait": wait})) if ids else []

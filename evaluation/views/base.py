@@ -13,7 +13,7 @@ from copilot.models import Arm
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.copilot import assisted_in_figures, has_had_copilot
 from evaluation.analysis.scope import Scope
-from evaluation.selection import RATER_KINDS, Key
+from evaluation.selection import EXCLUDED_RATERS, RATER_KINDS, Key
 from evaluation.stats.figure import Figure
 from evaluation.tables import numbers, wording
 from evaluation.tables.topics import TOPICS, Inquiry
@@ -23,7 +23,7 @@ from scenarios.shapes import parse
 from scenarios.tasktypes.dimensions import Dimension
 
 # These query parameters are kept when the user goes to another page of the tab.
-FILTERS = {"raters", "copilot", "versions", "phase", "depth", "merges", "dimension", "epsilon"}
+FILTERS = {"raters", "copilot", "versions", "phase", "depth", "merges", "excluded", "dimension", "epsilon"}
 
 
 class PageQuery(Inquiry):
@@ -88,7 +88,7 @@ class Tab:
         # Adjudication counts labels with their merges, and the keys of other answers mean nothing there.
         answers = () if self.scope.depth or self.query.merges == "ignore" else ("x", "y")
         shared = self.query.model_dump(
-            include={"phase", "dimension", "item", *answers}, exclude_defaults=True
+            include={"phase", "excluded", "dimension", "item", *answers}, exclude_defaults=True
         )
         return _address(f"{self.base}adjudicate/", shared)
 
@@ -136,7 +136,7 @@ class Tab:
         return groups
 
     def counting_groups(self) -> dict[str, list[Choice]]:
-        """Returns the filters that say what a label is counted as."""
+        """Returns the filters that say what a label is counted as, and whether excluded raters count."""
         groups = {}
         if levels := wording.levels(self.scope):
             groups[_("Level")] = [
@@ -147,7 +147,14 @@ class Tab:
             groups[_("Merged labels")] = self.choices(
                 "merges", {"apply": _("Counted as one"), "ignore": _("As chosen")}
             )
+        if self.excluded_count:
+            names = {key: str(name) for key, name in EXCLUDED_RATERS.items()}
+            groups[_("Excluded raters")] = self.choices("excluded", names)
         return groups
+
+    @cached_property
+    def excluded_count(self) -> int:
+        return self.access.scenario.raters.filter(is_excluded=True).count()
 
     def dimension_choices(self) -> list[Choice]:
         names = {one.id: one.name for one in self.dimensions}

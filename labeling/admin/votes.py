@@ -7,24 +7,25 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from labeling.exclusion import exclude, include
 from labeling.models import Rater, Vote
 from labeling.voting.candidates import candidates_by_item
-from scenarios.admin_base import ManagedScenarioFilter, ScopedAdmin
+from scenarios.admin_base import ManagedScenarioFilter, ScopedAdmin, access_for
 from scenarios.errors import InvalidInput
 from scenarios.grants import Can
 
 
 @admin.register(Rater)
 class RaterAdmin(ScopedAdmin):
-    """A rater without an account can be renamed. Raters cannot be deleted, to keep their votes."""
+    """A rater without an account can be renamed, and any can be excluded. None can be deleted, to keep their votes."""
 
     right_to_change = Can.EDIT
-    list_display = ["name", "scenario", "kind", "is_assessor", "vote_count"]
+    list_display = ["name", "scenario", "kind", "is_assessor", "is_excluded", "vote_count"]
     list_select_related = ["scenario"]
-    list_filter = [("scenario", ManagedScenarioFilter), "kind", "is_assessor"]
+    list_filter = [("scenario", ManagedScenarioFilter), "kind", "is_assessor", "is_excluded"]
     search_fields = ["name"]
     ordering = ["-scenario_id", "name"]
-    fields = ["scenario", "name", "kind", "is_assessor"]
+    fields = ["scenario", "name", "kind", "is_assessor", "is_excluded", "exclusion_reason"]
     readonly_fields = ["scenario", "kind", "is_assessor"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Rater]:
@@ -36,13 +37,23 @@ class RaterAdmin(ScopedAdmin):
     def vote_count(self, rater: Any) -> int:
         return rater.vote_count
 
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return super().has_change_permission(request, obj) and not (obj and obj.user_id)
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [*super().get_readonly_fields(request, obj), *["name"] * bool(obj and obj.user_id)]
 
     def save_model(self, request: HttpRequest, obj: Rater, form: Any, change: bool) -> None:
         if Rater.objects.filter(scenario=obj.scenario, name=obj.name).exclude(pk=obj.pk).exists():
             raise InvalidInput(str(_("Another rater in this scenario already has this name.")), field="name")
-        obj.save(update_fields=["name"])
+        if "name" in form.changed_data:
+            obj.save(update_fields=["name"])
+        if {"is_excluded", "exclusion_reason"} & {*form.changed_data}:
+            access = access_for(request, self.scenario_of(obj))
+            if not obj.is_excluded:
+                include(access, obj)
+                return
+            try:
+                exclude(access, obj, obj.exclusion_reason)
+            except InvalidInput as refusal:
+                raise InvalidInput(str(refusal), field="exclusion_reason") from None
 
 
 @admin.register(Vote)

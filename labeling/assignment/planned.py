@@ -2,18 +2,26 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from labeling.assignment.sharing import assignable_raters, items_to_share, redistribute
 from labeling.models import Assignment, PendingShareOut, Phase, Rater, Vote
+from labeling.study import StudyItems
 from scenarios.access import Access, lock_scenario
 from scenarios.db.statements import prepared
 from scenarios.db.transactions import take_turns_on, write_transaction
 from scenarios.errors import NotFound
 from scenarios.grants import Can
 from scenarios.models import Scenario
+
+# It does not say why, because the reason for an exclusion is for managers only.
+NO_MORE_ITEMS = gettext_lazy(
+    "There are no more items for you in this study. Thank you for your work! Your answers are kept. If you "
+    "have questions, please ask the study’s managers."
+)
 
 
 def claim(rater: Rater, item_id: int) -> Assignment:
@@ -22,6 +30,8 @@ def claim(rater: Rater, item_id: int) -> Assignment:
     Call it with an exclusive or shared lock on the item, which keeps the number of raters per item right.
     """
     assignment = _assignment.first(rater, item_id)
+    if rater.is_excluded and not (assignment and assignment.is_served):
+        raise NotFound(str(NO_MORE_ITEMS))
     if assignment is None:
         # The setting is read again, because the distribution may have changed since the request began.
         if Scenario.objects.filter(raters=rater, raters_per_item=None, items=item_id).exists():
@@ -71,18 +81,23 @@ def claim_voted_items(rater: Rater) -> None:
 def left_unfinished(scenario: Scenario) -> QuerySet[Assignment]:
     """Returns the unfinished assignments of people who are no longer assessors, or are deactivated.
 
+    It returns the finished assignments of excluded people too, since their votes do not count.
     Their items have been served, so they are not reassigned automatically.
     """
     if not scenario.shares_out_items:
         return Assignment.objects.none()
-    votes = Vote.objects.done().filter(rater=OuterRef("rater"), unit__item=OuterRef("item"))
-    done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
-    former_assessors = scenario.raters.exclude(is_assessor=True, user__isnull=False)
+    former_assessors = scenario.raters.exclude(is_assessor=True, user__isnull=False, is_excluded=False)
     common = items_to_share(scenario).values("pk")[: scenario.common_items]
     seats = Assignment.objects.filter(rater__in=former_assessors, is_given_up=False).exclude(item__in=common)
     seats = seats.exclude(item__phase__state=Phase.State.CLOSED)
     seats = seats.exclude(item__phase__purpose=Phase.Purpose.CORPUS)
-    return seats.annotate(done=done).filter(done__lt=F("item__unit_count"))
+    return StudyItems([scenario]).items(seats, "item").filter(~_is_finished() | Q(rater__is_excluded=True))
+
+
+def _is_finished() -> Q:
+    votes = Vote.objects.done().filter(rater=OuterRef("rater"), unit__item=OuterRef("item"))
+    done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
+    return Q(item__unit_count__lte=done)
 
 
 @dataclass(frozen=True)
@@ -125,3 +140,9 @@ def take_seats_back(rater: Rater) -> None:
     given_up = rater.assignments.filter(is_given_up=True)
     given_up.exclude(item__in=Vote.objects.holding_work().filter(rater=rater).values("unit__item")).delete()
     given_up.update(is_given_up=False)
+
+
+def take_finished_seats_back(rater: Rater) -> None:
+    """Lets the finished items of a former assessor count again, after their exclusion was undone."""
+    finished = rater.assignments.filter(_is_finished(), is_given_up=True)
+    Assignment.objects.filter(pk__in=finished.values("pk")).update(is_given_up=False)

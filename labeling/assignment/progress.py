@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from labeling.codebook.sent_back import sent_back_in
 from labeling.models import Assignment, Item, PendingShareOut, Phase, Rater, Unit, Vote
+from labeling.study import StudyItems
 from scenarios.access import User
 from scenarios.hooks import Progress
 from scenarios.models import Scenario
@@ -22,13 +23,27 @@ class RaterProgress:
 
 
 def progress_by_rater(
-    scenarios: Sequence[Scenario], user: User = None, phase: Phase | None = None
+    scenarios: Sequence[Scenario],
+    user: User = None,
+    phase: Phase | None = None,
+    *,
+    with_excluded: bool = False,
 ) -> list[RaterProgress]:
-    """Returns the progress of every rater who has work to do or has voted, or only that of `user`."""
+    """Returns the progress of every rater who has work to do or has voted, or only that of `user`.
+
+    Only a user's own progress covers their training and checks, and is there after they were excluded.
+    """
     raters = Rater.objects.filter(scenario__in=scenarios, is_superseded=False)
     if user is not None:
         raters = raters.filter(user=user)
-    votes = Vote.objects.filter(unit__item__phase=phase) if phase else Vote.objects.all()
+    elif not with_excluded:
+        raters = raters.counted()
+    study = StudyItems(scenarios, phase.pk if phase else None)
+    if user is not None:
+        study.left_out = None
+    votes, items = study.on_units(Vote.objects.all()), study.items(_items_by_scenario(scenarios))
+    assignments = Assignment.objects.filter(rater__in=raters.filter(scenario__raters_per_item__isnull=False))
+    assignments = study.items(assignments, "item")
     corpora = list(Phase.objects.filter(scenario__in=scenarios, purpose=Phase.Purpose.CORPUS))
     if corpora:
         # The corpus is no part of an assessor's work, even if they voted on it before the draw.
@@ -38,12 +53,8 @@ def progress_by_rater(
     # `is_done__in` is used because SQLite uses no index for "NOT is_done".
     unfinished = votes.filter(rater__in=raters.filter(user=None), is_done__in=[False], value__isnull=False)
     partial = dict(unfinished.values_list("rater").annotate(Count("pk")))
-    items = _items_by_scenario(scenarios)
-    items = items.filter(phase=phase) if phase else items
     units = for_people = dict(items.annotate(Sum("unit_count")))
     distributed = {scenario.pk for scenario in scenarios if scenario.shares_out_items}
-    assignments = Assignment.objects.filter(rater__in=raters.filter(scenario__raters_per_item__isnull=False))
-    assignments = assignments.filter(item__phase=phase) if phase else assignments
     if corpora:
         for_people = dict(items.exclude(phase__in=corpora).annotate(Sum("unit_count")))
         assignments = assignments.exclude(item__phase__in=corpora)
@@ -65,7 +76,8 @@ def progress_by_rater(
 
 
 def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
-    items = dict(_items_by_scenario(scenarios).annotate(Count("pk")))
+    study = StudyItems(scenarios)
+    items = dict(study.items(_items_by_scenario(scenarios)).annotate(Count("pk")))
     overall = {scenario.pk: Progress(items=items.get(scenario.pk, 0)) for scenario in scenarios}
     by_rater = progress_by_rater(scenarios)
     for one in by_rater:
@@ -84,10 +96,10 @@ def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
     finished = [pk for pk, one in overall.items() if 0 < one.done == one.total and pk not in imported]
     for pending in PendingShareOut.objects.filter(scenario__in=scenarios):
         overall[pending.scenario_id].is_being_shared_out = True
-    for pk in _with_too_few_votes(finished):
+    for pk in _with_too_few_votes(finished, study):
         overall[pk].lacks_raters = not overall[pk].is_being_shared_out
     locked = Phase.objects.filter(scenario__in=scenarios, state=Phase.State.LOCKED)
-    locked = locked.exclude(purpose=Phase.Purpose.CORPUS)
+    locked = locked.exclude(purpose__in=[Phase.Purpose.CORPUS, Phase.Purpose.TRAINING])
     for phase in locked.filter(Exists(Item.objects.filter(phase=OuterRef("pk")))):
         overall[phase.scenario_id].has_locked_items = True
     for sent_back in sent_back_in(scenarios):
@@ -95,12 +107,17 @@ def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
     return overall
 
 
-def _with_too_few_votes(scenario_ids: Sequence[int]) -> list[int]:
+def _with_too_few_votes(scenario_ids: Sequence[int], study: StudyItems) -> list[int]:
     by_people = Vote.objects.done().filter(unit=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN)
     # The raters of an unfinished import have no scenario yet.
-    votes = by_people.filter(rater__batch=None).values("unit").annotate(n=Count("pk")).values("n")
+    votes = (
+        by_people.filter(rater__batch=None, rater__is_excluded=False)
+        .values("unit")
+        .annotate(n=Count("pk"))
+        .values("n")
+    )
     units = Unit.objects.filter(item__scenario=OuterRef("pk")).alias(n=Coalesce(Subquery(votes), 0))
-    units = units.exclude(item__phase__purpose=Phase.Purpose.CORPUS)
+    units = study.items(units, "item").exclude(item__phase__purpose=Phase.Purpose.CORPUS)
     short = units.filter(n__lt=Coalesce(OuterRef("raters_per_item"), 1))
     return list(Scenario.objects.filter(Exists(short), pk__in=scenario_ids).values_list("pk", flat=True))
 

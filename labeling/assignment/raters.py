@@ -59,7 +59,7 @@ def follow_membership(membership: Membership) -> None:
     if rater is not None and rater.is_assessor != rates:
         rater.is_assessor = rates
         rater.save()
-        if rates:
+        if rates and not rater.is_excluded:
             take_seats_back(rater)
         redistribute(membership.scenario)
 

@@ -71,11 +71,13 @@ class SentBack:
         return has_label & ~Q(unit__item__phase__in=not_open) if not_open else has_label
 
     def votes(self) -> QuerySet[Vote]:
-        assessors = self.scenario.raters.filter(kind=Rater.Kind.HUMAN, is_assessor=True, user__isnull=False)
+        assessors = self.scenario.raters.counted().filter(
+            kind=Rater.Kind.HUMAN, is_assessor=True, user__isnull=False
+        )
         return Vote.objects.filter(self.condition, rater__in=assessors)
 
     def of(self, rater: Rater | None) -> QuerySet[Vote]:
-        if not (rater and rater.has_work and self):
+        if not (rater and rater.has_work and not rater.is_excluded and self):
             return Vote.objects.none()
         return Vote.objects.filter(self.condition, rater=rater)
 

@@ -113,7 +113,7 @@ class Remaining:
 
 
 def remaining_votes(scenario: Scenario, label_id: str) -> Remaining:
-    raters = {rater.pk: rater for rater in scenario.raters.filter(is_superseded=False)}
+    raters = {rater.pk: rater for rater in scenario.raters.counted().filter(is_superseded=False)}
     votes = Vote.objects.done().filter(has_any_of(counted_as(scenario, label_id)), rater__in=raters)
     remaining = Remaining()
     for pk, state, number in votes.values_list("rater", "unit__item__phase__state").annotate(Count("pk")):

@@ -23,14 +23,15 @@ def versions_of(scenario: Scenario) -> list[GuidelineVersion]:
     return list(scenario.guideline_versions.all()) or [_first_version(scenario)]
 
 
-def versions_by_phase(scenario: Scenario) -> dict[int | None, list[int]]:
+def versions_by_phase(scenario: Scenario, among: QuerySet[Vote] | None = None) -> dict[int | None, list[int]]:
     """Returns the numbers of the versions under which people made their current votes.
 
-    The keys are phase ids, or None in a scenario without phases.
+    The keys are phase ids, or None in a scenario without phases. `among` narrows the votes.
     """
     first, *later = versions_of(scenario)
     since = [When(decided_at__gte=one.created_at, then=Value(one.number)) for one in reversed(later)]
     votes = _votes_made_in_llars(scenario).filter(value__isnull=False)
+    votes = votes if among is None else votes & among
     used = votes.annotate(number=Case(*since, default=Value(first.number)))
     numbers: dict[int | None, list[int]] = {phase.pk: [] for phase in scenario.phases.all()} or {None: []}
     for phase_id, number in used.values_list("unit__item__phase", "number").distinct().order_by("number"):

@@ -40,8 +40,7 @@ def progress_by_phase(phases: Sequence[Phase], user: User = None) -> list[PhaseP
     if not phases:
         return []
     people = Rater.objects.filter(scenario__in={one.scenario_id for one in phases}, kind=Rater.Kind.HUMAN)
-    if user is not None:
-        people = people.filter(user=user)
+    people = people.counted() if user is None else people.filter(user=user)
     working = people.filter(is_assessor=True, user__isnull=False)
     of_phases = Item.objects.filter(phase__in=phases).order_by().values_list("phase")
     sizes = {pk: (items, units) for pk, items, units in of_phases.annotate(Count("pk"), Sum("unit_count"))}
@@ -66,9 +65,10 @@ def progress_by_phase(phases: Sequence[Phase], user: User = None) -> list[PhaseP
 
 def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProgress]:
     """Returns the user's progress by scenario id."""
+    by_rater = progress_by_rater(scenarios, user=user)
     own = {
         cast(int, one.rater.scenario_id): OwnProgress(one.done, one.total, one.total - one.done)
-        for one in progress_by_rater(scenarios, user=user)
+        for one in by_rater
     }
     not_open = Phase.objects.filter(scenario__in=own).exclude(state=Phase.State.OPEN)
     for part in progress_by_phase(list(not_open), user):
@@ -77,6 +77,9 @@ def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProg
         if part.phase.is_locked:
             progress.done -= part.done
             progress.total -= part.total
+    for one in by_rater:
+        if one.rater.is_excluded:
+            own[cast(int, one.rater.scenario_id)] = OwnProgress(one.done, one.done, 0)
     for sent_back in sent_back_in(scenario for scenario in scenarios if scenario.pk in own):
         progress = own[sent_back.scenario.pk]
         progress.sent_back = sent_back.votes().filter(rater__user=user).count()

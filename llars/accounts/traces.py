@@ -12,12 +12,13 @@ from django.core.files.storage import default_storage
 from django.db import models, transaction
 from knox.models import AuthToken
 
+from labeling.exclusion import Names
 from labeling.models import Draft, DraftFile, Rater
 from llars.accounts.models import User
 from llars.workspace.inviting import people_in
 from llars.workspace.wizard.forms import BOXES
 from scenarios.background.cleanup import forget_person
-from scenarios.models import JoinLink, Scenario
+from scenarios.models import JoinLink, Membership, Scenario
 
 ERASED = "(erased)"
 
@@ -47,6 +48,7 @@ def remove_traces(person: User, known_as: set[str]) -> None:
         transaction.on_commit(partial(default_storage.delete, path))
     forget_person(person, known_as)
     _clear_teams_of_drafts(known_as)
+    _clear_reasons_for_exclusions(person, known_as)
     _clear_admin_log(person, known_as)
 
 
@@ -69,7 +71,19 @@ def _clear_teams_of_drafts(known_as: set[str]) -> None:
                 Draft.objects.filter(pk=draft.pk).update(typed=draft.typed)
 
 
+def _clear_reasons_for_exclusions(person: User, known_as: set[str]) -> None:
+    """The person stays excluded, so that no figure changes."""
+    excluded = Rater.objects.filter(is_excluded=True)
+    excluded.filter(user=person).update(exclusion_reason=ERASED)
+    names = Names({*known_as, person.first_name, person.last_name})
+    theirs = Membership.objects.filter(user=person).values("scenario")
+    for pk, reason in list(excluded.filter(scenario__in=theirs).values_list("pk", "exclusion_reason")):
+        excluded.filter(pk=pk).update(exclusion_reason=names.replaced_in(reason, ERASED))
+
+
 def _clear_admin_log(person: User, known_as: set[str]) -> None:
+    raters = [str(pk) for pk in Rater.objects.filter(user=person).values_list("pk", flat=True)]
+    _log_of(Rater).filter(object_id__in=raters).update(object_repr=ERASED)
     _log_of(User).filter(object_id=person.pk).update(object_repr=ERASED)
     # An API key is logged as "digest : name".
     for entry in _log_of(AuthToken):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from copilot.notices import waiting_for_a_new_run
 from copilot.runs.status import run_of
+from evaluation.selection import Selection
 from labeling.codebook.sent_back import SentBack
 from labeling.importing.background import duplicate_from_page
 from labeling.lifecycle import Copy, name_of_copy
@@ -44,7 +45,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "late": late_items(access.scenario).count() if steps else 0,
         "has_samples": bool(steps),
         "splits": sent_back.by_split(sent_back.votes()),
-        "units": access.scenario.items.aggregate(units=Sum("unit_count", default=0))["units"],
+        "units": Selection().items_in(access.scenario).aggregate(units=Sum("unit_count", default=0))["units"],
         "run": run_of(access.scenario),
         "new_versions": waiting_for_a_new_run(access.scenario),
         "closed": closed,

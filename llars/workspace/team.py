@@ -75,6 +75,7 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
             return redirect("team", scenario_id)
         form.data["people"] = ", ".join(refused)  # type: ignore[index]
         form.add_error("people", forms.ValidationError(list(refused.values())))
+    left = left_unfinished(access.scenario).values("item").distinct()
     context = {
         **_people(access),
         **_links(request, access),
@@ -82,14 +83,15 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "form": form,
         "manager_roles": inviting.manager_roles_for(access),
         "evaluation_roles": EvaluationRole.choices,
-        "unfinished": left_unfinished(access.scenario).values("item").distinct().count(),
+        "unfinished": left.filter(rater__is_excluded=False).count(),
+        "of_excluded": left.filter(rater__is_excluded=True).count(),
         "is_local_only": is_local_only(request),
     }
     return render_tab(request, access, "workspace/team.html", context)
 
 
 def _people(access: Access) -> dict[str, Any]:
-    raters = progress_by_rater([access.scenario])
+    raters = progress_by_rater([access.scenario], with_excluded=True)
     by_user = {one.rater.user_id: one for one in raters}
     people = [
         Person(membership, by_user.get(membership.user_id), team.may_grant(access, membership.manager_role))

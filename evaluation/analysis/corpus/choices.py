@@ -8,6 +8,7 @@ from evaluation.analysis.corpus.groups import MOST_GROUPS, SOURCE, SPEAKER, grou
 from evaluation.stats.corpus import FEWEST_ITEMS
 from labeling.metadata.filters import summary_of
 from labeling.models import Candidate, Unit
+from labeling.study import StudyItems
 from labeling.voting.candidates import source_name
 from scenarios.models import Scenario
 
@@ -19,15 +20,17 @@ MOST_KEYS = 30
 
 def useful_groupings(scenario: Scenario, sampled_clusters: int) -> list[str]:
     summary, task = summary_of(scenario), scenario.task
-    most = min(MOST_GROUPS, max(FEW_GROUPS, sampled_clusters // FEWEST_ITEMS), scenario.items.count() - 1)
+    study = StudyItems([scenario])
+    items = study.items(scenario.items.all())
+    most = min(MOST_GROUPS, max(FEW_GROUPS, sampled_clusters // FEWEST_ITEMS), items.count() - 1)
 
     def count(key: str) -> int:
         if key == SPEAKER and task.has_spans:
-            return len(_distinct(Unit.objects.filter(item__scenario=scenario), "message__role"))
-        if key == SOURCE:
-            rows = (
-                Candidate.objects.filter(item__scenario=scenario) if task.has_candidates else scenario.items
+            return len(
+                _distinct(study.items(Unit.objects.filter(item__scenario=scenario), "item"), "message__role")
             )
+        if key == SOURCE:
+            rows = Candidate.objects.filter(item__in=items) if task.has_candidates else items
             if sources := _distinct(rows.filter(source__isnull=False), "source"):
                 return len({source_name(one) for one in sources})
         return len(summary.values_of(key) or ())

@@ -14,9 +14,10 @@ from evaluation.analysis.columns import coded, columns_of, integers
 from evaluation.analysis.corpus.sample import Rows, Sample
 from evaluation.analysis.matrices import ROWS_PER_UNIT
 from evaluation.stats.arrays import Booleans, Integers, looked_up
-from labeling.metadata.filters import NUMBER, EntryAsJson, summary_of
+from labeling.metadata.filters import NUMBER, EntryAsJson, summary_of, with_metadata
 from labeling.metadata.values import as_text, is_empty
 from labeling.models import Candidate, Item, Unit
+from labeling.study import StudyItems
 from labeling.voting.candidates import source_name
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
@@ -44,9 +45,12 @@ class Groups:
 
 def groupings_of(scenario: Scenario) -> list[str]:
     """Lists what a scenario's estimates can be compared by."""
-    task, items = scenario.task, scenario.items.all()
+    study = StudyItems([scenario])
+    task, items, keys = scenario.task, study.items(scenario.items.all()), summary_of(scenario).keys
+    if study.left_out is not None:
+        keys = [key for key in keys if with_metadata(items, key).exists()]
     built_in = [SOURCE] * (_has_sources(task, items) and not _is_a_choice(task)) + [SPEAKER] * task.has_spans
-    return [*dict.fromkeys([*summary_of(scenario).keys, *built_in])]
+    return [*dict.fromkeys([*keys, *built_in])]
 
 
 def groups_by(by: str, sample: Sample) -> Groups:

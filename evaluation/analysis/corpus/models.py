@@ -22,6 +22,9 @@ def model_named(sample: Sample, name: str, voted: list[Rater]) -> Rater:
     for model in sample.scope.under(raters="llm", versions="all").raters.values():
         if model.name == name:
             return model
+    if sample.scope.scenario.raters.filter(name=name, kind=Rater.Kind.LLM).exists():
+        message = _("The model “%(name)s” is excluded. Undo its exclusion, or include the excluded raters.")
+        raise InvalidInput(message % {"name": name}, field="model")
     message = _("This study has no model named “%(name)s”.") % {"name": name}
     raise InvalidInput(f"{message} {_choices(voted)}" if voted else message, field="model")
 

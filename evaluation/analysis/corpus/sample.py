@@ -58,7 +58,7 @@ class Sample:
         self.corpus = self.eligible = scope.items
         if self.test_phase:
             self.corpus = scope.items.filter(phase__in=held_out, awaits_draw=False)
-            self.eligible = self.test_phase.items.filter(awaits_draw=False)
+            self.eligible = scope.items.filter(phase=self.test_phase, awaits_draw=False)
         # On SQLite, this join takes half the time of a subquery.
         units, items = map(integers, columns_of(self.corpus.filter(units__isnull=False), "units", "pk"))
         order = np.argsort(units, kind="stable")

@@ -47,7 +47,9 @@ class NewSamplesForm(SizesForm):
             self.add_error(None, _("The present phases leave no item to draw. Import more items first."))
 
     def share_of_each(self, items: int) -> float:
-        raters = self.scenario.raters.filter(kind=Rater.Kind.HUMAN, is_assessor=True, user__isnull=False)
+        raters = self.scenario.raters.counted().filter(
+            kind=Rater.Kind.HUMAN, is_assessor=True, user__isnull=False
+        )
         return share_of_a_rater(
             raters.count(), self.scenario.raters_per_item, self.scenario.common_items, items
         )

@@ -183,7 +183,7 @@ class _Plan:
 
     def _answered_in(self, phase: Phase) -> int:
         """Counts the units that the chosen model has labeled or failed on, or else the furthest model."""
-        raters = self.scenario.raters.filter(kind=Rater.Kind.LLM, is_superseded=False)
+        raters = self.scenario.raters.counted().filter(kind=Rater.Kind.LLM, is_superseded=False)
         raters = raters.filter(version__name=self.model) if self.model else raters
         votes = Vote.objects.done().filter(rater__in=raters, unit__item__phase=phase)
         jobs = Job.objects.filter(version__rater__in=raters, has_failed=True, unit__item__phase=phase)
