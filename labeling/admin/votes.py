@@ -17,7 +17,7 @@ from scenarios.grants import Can
 
 @admin.register(Rater)
 class RaterAdmin(ScopedAdmin):
-    """A rater without an account can be renamed, and any can be excluded. None can be deleted, to keep their votes."""
+    """Any rater can be excluded, and one without an account renamed. Votes are never deleted here."""
 
     right_to_change = Can.EDIT
     list_display = ["name", "scenario", "kind", "is_assessor", "is_excluded", "vote_count"]
