@@ -98,7 +98,7 @@ def assignable_raters(scenario: Scenario) -> QuerySet[Rater]:
 def items_to_share(scenario: Scenario) -> QuerySet[Item]:
     """Returns the items that people rate, with the common items first."""
     if not scenario.phases.exclude(purpose=Phase.Purpose.WORK).exists():
-        return scenario.items.all()
+        return scenario.items.filter(is_check=False)
     # In import order, the common items would be in the corpus, or be a part of a sample that is not random.
     items = Item.objects.filter(phase__in=list(scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)))
     return items.order_by("phase__position", "draw_order", "position")

@@ -33,7 +33,7 @@ def checks_of(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Checks]:
 
 
 def outcomes_of(scenario: Scenario, raters: list[Rater]) -> dict[int, dict[int, bool]]:
-    """Says for each rater id, and the id of each check that the rater has finished, whether they passed it."""
+    """Says by rater id, and the id of each check that the rater has finished, whether they passed it."""
     outcomes: dict[int, dict[int, bool]] = {rater.pk: {} for rater in raters if not rater.is_model}
     sizes = dict(scenario.items.checks().order_by().values_list("pk", "unit_count"))
     units = Unit.objects.filter(item__in=scenario.items.checks())

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.utils.translation import gettext as _
 
+from labeling.checks.notices import check_marks_stay, warnings_on_import
 from labeling.importing.cutting import Cutting
 from labeling.importing.earlier_cutting import differences_in_cutting
 from labeling.importing.item_checks import check_items_suit, read_items
@@ -76,7 +77,8 @@ def store_items(
             warnings.add(
                 _("Replacing item “%(id)s” undoes the splits and merges in it.") % {"id": item.external_id}
             )
-    if plan.new and (last := scenario.phases.last()) and last.is_closed:
+    adds_items = any(not shape.check for shape in plan.new)
+    if adds_items and (last := scenario.phases.last()) and last.is_closed:
         warnings.add(
             _(
                 "New items are added to the last phase, “%(name)s”, which is closed. "
@@ -84,13 +86,14 @@ def store_items(
             )
             % {"name": last.name}
         )
-    if plan.new and drawn_test_phase(scenario):
+    if adds_items and drawn_test_phase(scenario):
         warnings.add(
             _(
                 "The test sample has been drawn already. Estimates leave the new items out until you draw "
                 "their share in the Data tab."
             )
         )
+    warnings.update(warnings_on_import(scenario, plan.new))
     if dry_run:
         return plan
     if not (plan.new or plan.changed):
@@ -99,7 +102,7 @@ def store_items(
         return plan
     shapes, in_steps = [*plan.new, *plan.changed.values()], can_take_steps()
     units = sum(shape.unit_count() for shape in shapes)
-    with staged(shapes, report) as batch, write_transaction():
+    with staged(shapes, report, mix_keys=bool(scenario.checks)) as batch, write_transaction():
         check_not_archived(locked := lock_scenario(scenario))
         check_no_import_is_unfinished(scenario)
         if locked.config != scenario.config:
@@ -122,6 +125,7 @@ def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
     plan = ItemImport([shape for shape in items if shape.id not in stored], differing(scenario, items))
     plan.unchanged = len(items) - len(plan.new) - len(plan.changed)
     check_for_new_metadata(scenario, plan.changed)
+    check_marks_stay(scenario, plan.changed)
     if check_clusters_may_change(scenario, {pk: shape.cluster or "" for pk, shape in plan.changed.items()}):
         cause = _(
             "This import would change the clusters by which a sample was drawn. Nothing was stored. "

@@ -106,12 +106,15 @@ def publish_in_steps(task: BackgroundTask, report: Reporter) -> dict[str, Any]:
 
 
 def _take_steps(task: BackgroundTask, publication: Publication, batch: ImportBatch, report: Reporter) -> None:
-    # The primary keys rise with the positions, and have an index.
-    left = publication.items.filter(pk__gt=task.checkpoint.get("last", 0)).order_by("pk")
-    rows = list(left.values_list("pk", "position", "unit_count"))
+    # A task that an earlier version began has stored the last primary key, and not the next position.
+    left = publication.items.filter(
+        pk__gt=task.checkpoint.get("last", 0), position__gte=task.checkpoint.get("next", 0)
+    )
+    rows = list(left.order_by("position").values_list("pk", "position", "unit_count"))
     for chunk in in_chunks(rows, lambda row: publication.rows_of(*row[1:]), ROWS_PER_STEP):
-        (first, start, _units), (last, end, _units) = chunk[0], chunk[-1]
-        items = publication.items.filter(pk__range=(first, last))
+        start, end, keys = chunk[0][1], chunk[-1][1], [row[0] for row in chunk]
+        # The primary keys have an index. They rise with the positions, unless they were mixed for checks.
+        items = publication.items.filter(pk__range=(min(keys), max(keys)), position__range=(start, end))
         with step(task):
             scenario = _locked_scenario_of(task)
             keep_alive(batch)
@@ -120,7 +123,7 @@ def _take_steps(task: BackgroundTask, publication: Publication, batch: ImportBat
             if end >= publication.new:
                 task.checkpoint.setdefault("kept", []).extend(_replace(publication, items, scenario))
             leave_share_out_to(task, scenario)
-            task.checkpoint["last"] = last
+            task.checkpoint["next"] = end + 1
         report(end + 1, rows[-1][1] + 1)
     with step(task, pauses=False):
         scenario = _locked_scenario_of(task)

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from labeling.checks.notices import warnings_on_import
 from labeling.importing.item_checks import check_items_suit, read_items
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.publishing import can_take_steps, publish_batch
@@ -50,6 +51,7 @@ def create_scenario(
             faults += refusal.faults
     if faults:
         raise InvalidInput.of(faults)
+    warnings.update(warnings_on_import(plan.scenario, items))
     with storing(plan, items, owner, report) as scenario:
         if task:
             store_result(task, {"scenario": scenario.pk, "name": scenario.name, "warnings": sorted(warnings)})
@@ -66,7 +68,7 @@ def storing(
     """
     check_items_suit(plan.scenario.task, items)
     in_steps = can_take_steps()
-    with staged(items, report) as batch, write_transaction():
+    with staged(items, report, mix_keys=bool(plan.scenario.checks)) as batch, write_transaction():
         scenario = plan.store(owner)
         found_phases(scenario, plan.phases)
         _put_into_named_phases(batch, scenario, items)

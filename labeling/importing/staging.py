@@ -3,6 +3,7 @@
 The transactions are short, so that raters can keep saving.
 """
 
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -37,18 +38,27 @@ PAUSE_SHARE, ITEMS_PER_SWEEP = steps.PAUSE_SHARE, 100
 
 
 @contextmanager
-def staged(items: Sequence[ItemShape] = (), report: Reporter | None = None) -> Iterator[ImportBatch]:
-    """Stages the items. Whatever the `with` block does not publish is deleted afterwards."""
+def staged(
+    items: Sequence[ItemShape] = (), report: Reporter | None = None, *, mix_keys: bool = False
+) -> Iterator[ImportBatch]:
+    """Stages the items. Whatever the `with` block does not publish is deleted afterwards.
+
+    With `mix_keys`, or a check among them, they are written in a random order. Raters are sent the primary
+    keys of items and units, which then say nothing about the place in the file.
+    """
+    entries, written = list(enumerate(items)), 0
+    if mix_keys or any(item.check for item in items):
+        random.SystemRandom().shuffle(entries)
     sweep_abandoned_imports()
     with write_transaction():
         batch = ImportBatch.objects.create()
     try:
-        chunks = in_chunks(enumerate(items), lambda entry: _rows_of(entry[1]), ROWS_PER_TRANSACTION)
+        chunks = in_chunks(entries, lambda entry: _rows_of(entry[1]), ROWS_PER_TRANSACTION)
         for number, chunk in enumerate(map(dict, chunks)):
             with one_step(batch, pauses=number >= STEPS_WITHOUT_PAUSE):
                 _write(batch, chunk)
             if report:
-                report(max(chunk) + 1, len(items))
+                report(written := written + len(chunk), len(items))
         if is_large := len(items) >= ITEMS_THAT_OUTDATE_STATISTICS:
             update_statistics(Item)
         yield batch

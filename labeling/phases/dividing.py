@@ -60,6 +60,9 @@ def divide_items(scenario: Scenario, dropped: Collection[int] = (), *, ends_impo
     are about to be deleted, and so lose all their items.
     """
     phases = list(scenario.phases.exclude(pk__in=dropped))
+    if phases or dropped:
+        checks = scenario.items.checks().filter(Q(phase__isnull=False) | Q(awaits_draw=True))
+        checks.update(phase=None, draw_order=None, is_moved=False, awaits_draw=False)
     moved = _follow_sizes(scenario, phases, dropped)
     # A draw waits for the last items of an import.
     if not any(one.is_drawn for one in phases) or (not ends_import and batches_being_published(scenario)):
@@ -119,7 +122,7 @@ def phase_of_staged_item(scenario: Scenario, start: int) -> Case:
     `start` is the staged position of the first item that is added.
     """
     phases = list(scenario.phases.exclude(purpose__in=Phase.DRAWN))
-    cases = [When(phase__isnull=False, then=F("phase"))]
+    cases = [When(is_check=True, then=None), When(phase__isnull=False, then=F("phase"))]
     end = start - scenario.items.filter(_in_no_sample(scenario.phases.all())).count()
     for phase in phases[:-1]:
         cases.append(When(position__lt=max(0, end := end + (phase.size or 0)), then=phase.pk))
@@ -127,8 +130,9 @@ def phase_of_staged_item(scenario: Scenario, start: int) -> Case:
 
 
 def _in_no_sample(phases: Iterable[Phase]) -> Q:
+    """Returns a filter for the items that the sizes divide. A check is in no phase."""
     samples = [phase for phase in phases if phase.is_drawn]
-    return ~Q(phase__in=samples) if samples else Q()
+    return Q(is_check=False) & (~Q(phase__in=samples) if samples else Q())
 
 
 def _shares(scenario: Scenario, dropped: Collection[int] = ()) -> dict[Phase, Q]:
@@ -237,7 +241,7 @@ def samples_beyond_seeds(scenario: Scenario) -> dict[int, dict[str, Any]]:
 def _follows_from_seeds(scenario: Scenario, phases: Sequence[Phase]) -> bool:
     if scenario.items.filter(is_moved=True).exists():
         return False
-    left = list(scenario.items.values_list("pk", "external_id", "cluster"))
+    left = list(scenario.items.filter(is_check=False).values_list("pk", "external_id", "cluster"))
     for phase in phases[:-1]:
         taken = left[: phase.size]
         if phase.is_drawn and (taken := drawing.first_drawn(phase, left, phase.size or 0)):
@@ -266,7 +270,7 @@ def _sizes_that_keep_items(scenario: Scenario) -> list[int] | None:
         return []
     if any(phase.is_drawn for phase in phases):
         return None
-    in_import_order = list(scenario.items.values_list("phase", flat=True))
+    in_import_order = list(scenario.items.filter(is_check=False).values_list("phase", flat=True))
     runs = [pk for pk, _items in groupby(in_import_order)]
     if runs != [phase.pk for phase in phases[: len(runs)]] or scenario.items.filter(is_moved=True).exists():
         return None

@@ -27,6 +27,7 @@ def move_items(access: Access, items: QuerySet[Item], phase_id: int) -> int:
         scenario = lock_scenario(access.scenario)
         phase = phase_of(scenario, phase_id)
         moving = scenario.items.filter(pk__in=items.values("pk")).exclude(phase=phase)
+        check_are_no_checks(moving)
         lock_items(moving)
         counts = counts_by_phase(scenario, moving)
         check_may_move(counts, phase)
@@ -35,6 +36,12 @@ def move_items(access: Access, items: QuerySet[Item], phase_id: int) -> int:
         if moved:
             follow_phases(scenario)
     return moved
+
+
+def check_are_no_checks(items: QuerySet[Item]) -> None:
+    if check := items.filter(is_check=True).first():
+        cause = _("Item “%(id)s” is a check, and checks are in no phase. Nothing was moved.")
+        raise Conflict(cause % {"id": check.external_id}, code="is_check", field="items")
 
 
 def check_may_move(counts: Mapping[Phase, int], target: Phase) -> None:

@@ -11,7 +11,13 @@ from django.utils.translation import ngettext
 
 from labeling.items.deletion import votes_on
 from labeling.models import Item, Phase
-from labeling.phases.moving import check_not_drawn, counts_by_phase, effects_of_move, move_items
+from labeling.phases.moving import (
+    check_are_no_checks,
+    check_not_drawn,
+    counts_by_phase,
+    effects_of_move,
+    move_items,
+)
 from labeling.views.data import chosen_items
 from scenarios.access import Access, authorise
 from scenarios.grants import Can
@@ -27,6 +33,7 @@ def move_chosen(request: HttpRequest, scenario_id: int) -> HttpResponse:
         return back
     counts = counts_by_phase(scenario, items)
     with refusal_as_message(request):
+        check_are_no_checks(items)
         check_not_drawn(phase for phase, count in counts.items() if count)
         return _ask_or_move(request, access, items, counts)
     return back

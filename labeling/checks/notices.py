@@ -1,0 +1,47 @@
+"""What managers are told about checks: in imports, on the Overview and in the Data tab."""
+
+from collections.abc import Mapping, Sequence
+
+from django.utils.translation import gettext as _
+
+from labeling.importing.item_shapes import ItemShape
+from labeling.models import Phase
+from scenarios.errors import Conflict
+from scenarios.models import Scenario
+
+
+def why_no_checks(scenario: Scenario, *, has_check_items: bool) -> str | None:
+    """Says which of the two is missing if a scenario has only the setting, or only the items."""
+    if has_check_items and not scenario.checks:
+        return _("Some items are checks, but raters get none until you turn on checks in the settings.")
+    if scenario.checks and not has_check_items:
+        return _("Checks are turned on, but raters get none until you mark items as checks in the Data tab.")
+    return None
+
+
+def warnings_on_import(scenario: Scenario, new: Sequence[ItemShape]) -> list[str]:
+    if not any(shape.check for shape in new):
+        return []
+    warnings = [why_no_checks(scenario, has_check_items=True)]
+    if scenario.pk and scenario.items.exists():
+        warnings.append(
+            _(
+                "These checks get higher database ids than the earlier items. The pages hide that, but a "
+                "rater who reads the API’s replies could notice. To prevent it, import checks together with "
+                "the other items, or duplicate the scenario with its items before raters start."
+            )
+        )
+    return [*filter(None, warnings)]
+
+
+def check_marks_stay(scenario: Scenario, changed: Mapping[int, ItemShape]) -> None:
+    """Refuses replacements that would take items out of a sample's population, or add some, unnoticed."""
+    if changed and scenario.phases.filter(purpose__in=Phase.DRAWN).exists():
+        checks = set(scenario.items.checks().values_list("pk", flat=True))
+        for pk, shape in changed.items():
+            if bool(shape.check) != (pk in checks):
+                cause = _(
+                    "This import would change whether item “%(id)s” is a check. Nothing was stored. "
+                    "In a study with samples, change that in the Data tab."
+                )
+                raise Conflict(cause % {"id": shape.id}, code="is_drawn", field="items")
