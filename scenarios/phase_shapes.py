@@ -10,14 +10,19 @@ from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from scenarios import limits
 from scenarios.errors import Fault
-from scenarios.shapes import Name, Shape, WholeNumber
+from scenarios.shapes import Name, Number, Shape, WholeNumber
 
 PhaseName = Annotated[Name, AfterValidator(str.strip)]
 Size = Annotated[WholeNumber, Field(ge=1, le=limits.UNITS_PER_SCENARIO)]
 PhaseState = Literal["locked", "open", "closed"]
-Purpose = Literal["work", "development", "test", "corpus"]
+Purpose = Literal["work", "training", "development", "test", "corpus"]
 # JavaScript reads larger numbers inexactly.
 Seed = Annotated[WholeNumber, Field(ge=0, lt=2**53)]
+PASS_MARK, ATTEMPTS, MOST_ATTEMPTS = 0.8, 2, 1000
+PassMark = Annotated[Number, Field(ge=0, le=1)]
+Attempts = Annotated[WholeNumber, Field(ge=1, le=MOST_ATTEMPTS)]
+Tolerance = Annotated[Number, Field(ge=0)]
+TRAINING_SETTINGS = ("pass_mark", "attempts", "tolerance")
 
 
 class PhaseShape(Shape):
@@ -35,6 +40,9 @@ class PhaseShape(Shape):
     copilot: StrictBool = True
     purpose: Purpose = "work"
     seed: Seed | None = None
+    pass_mark: PassMark | None = None
+    attempts: Attempts | None = None
+    tolerance: Tolerance | None = None
 
     @model_validator(mode="after")
     def _follow_the_purpose(self) -> "PhaseShape":
@@ -44,6 +52,11 @@ class PhaseShape(Shape):
             self.state, self.size = "locked", None
         if not self.is_drawn:
             self.seed = None
+        if self.purpose == "training":
+            self.pass_mark = PASS_MARK if self.pass_mark is None else self.pass_mark
+            self.attempts = self.attempts or ATTEMPTS
+        else:
+            self.pass_mark = self.attempts = self.tolerance = None
         return self
 
     @property

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from labeling.api.schemas import DrawReport, MoveReport, PhaseRow, SavedPhase
 from labeling.models import Phase
 from labeling.phases import changes, samples
-from labeling.phases.dividing import settings_of_phase, size_mismatches
+from labeling.phases.dividing import applicable_settings, size_mismatches
 from labeling.phases.moving import check_may_move, counts_by_phase, effects_of_move, move_items
 from labeling.phases.progress import progress_by_phase
 from labeling.phases.sample_checks import sample_warnings
@@ -22,7 +22,7 @@ from scenarios.api.openapi import page_of, route
 from scenarios.db.statements import LARGEST
 from scenarios.errors import InvalidInput
 from scenarios.grants import Can
-from scenarios.phase_shapes import PhaseName, PhaseShape, PhaseState, Purpose, Seed, Size
+from scenarios.phase_shapes import Attempts, PassMark, PhaseName, PhaseShape, PhaseState, Purpose, Seed, Size, Tolerance
 from scenarios.shapes import WholeNumber, parse
 
 # These fields are ignored in a request, so that a client can send a response back unchanged.
@@ -40,6 +40,9 @@ class PhaseChange(BaseModel):
     copilot: StrictBool = True
     purpose: Purpose = "work"
     seed: Seed | None = None
+    pass_mark: PassMark | None = None
+    attempts: Attempts | None = None
+    tolerance: Tolerance | None = None
     position: Position | None = None
 
 
@@ -74,7 +77,7 @@ def _rows(phases: Sequence[Phase]) -> list[dict[str, Any]]:
     return [
         {
             "id": one.phase.pk,
-            **settings_of_phase(one.phase),
+            **applicable_settings(one.phase),
             "items": one.items,
             "units": one.units,
             "progress": {"done": one.done, "total": one.total},

@@ -17,6 +17,7 @@ from labeling.assignment.queue import Preview, Queue, QueuedItem, State
 from labeling.guidelines.versions import stamp_of
 from labeling.items.locks import refusing_when_busy
 from labeling.models import Item, Preference
+from labeling.training.feedback import feedback_on
 from labeling.voting.ahead import items_ahead
 from labeling.voting.candidates import Shuffle
 from labeling.voting.cast import Ballot, cast_vote, keep_from_former_member
@@ -136,7 +137,7 @@ class UnitVote(RaterView):
         """Saves the caller's vote on the unit.
 
         `value: null` withdraws the answer. Fields that are left out keep their values. Repeating a request
-        changes nothing.
+        changes nothing. In a training phase, the reply to a complete answer has `feedback`.
         """
         try:
             access = self.authorise(Can.VIEW)
@@ -145,7 +146,7 @@ class UnitVote(RaterView):
                 keep_from_former_member(request.user, scenario_id, unit_id, request.data)
             raise
         after = _after(request)
-        vote = cast_vote(access, unit_id, parse(Ballot, request.data))
+        vote = cast_vote(access, unit_id, ballot := parse(Ballot, request.data))
         shuffle = Shuffle.stored(access.scenario.task, access.user.pk, vote.unit.item_id)
         reply = {
             "unit": unit_id,
@@ -155,6 +156,9 @@ class UnitVote(RaterView):
             "guidelines": stamp_of(access.scenario),
         }
         reply["item"] = _version_row(vote.unit.item)
+        if vote.is_done and ballot.model_fields_set & {"value", "confidence"}:
+            found = feedback_on(access.scenario.task, vote.unit.item.phase, [vote], shuffle)
+            reply |= {"feedback": found[unit_id]} if found else {}
         if after is not None:
             with suppress(NotFound):  # The phase may have just been locked. The vote is still stored.
                 reply["next"] = serve_messages(Queue(access, vote.rater), vote.unit.item, after)

@@ -175,6 +175,28 @@ class ServedSentBack(BaseModel):
     new_labels: list[str]
 
 
+class Feedback(BaseModel):
+    """The result of the first decision on a training unit. `correct` is null if its answer was deleted."""
+
+    correct: bool | None
+    expected: Any
+    explanation: str
+    expected_text: str
+    given_text: str
+
+
+class TrainingState(BaseModel):
+    """`attempts` counts those begun, `score` is of the last finished one, and `failed` means none is left."""
+
+    state: Literal["open", "passed", "failed"]
+    attempts: int
+    score: float | None
+    phase: int
+    pass_mark: float
+    attempts_left: int
+    can_retry: bool
+
+
 class ServedUnit(BaseModel):
     id: int
     message_index: int | None
@@ -188,6 +210,7 @@ class ServedUnit(BaseModel):
     suggestion: ServedSuggestion | None
     ticket: str = ""
     sent_back: ServedSentBack | None = None
+    feedback: Feedback | None = None
 
 
 class ServedCandidate(BaseModel):
@@ -232,6 +255,8 @@ class ServedItem(ItemVersion):
     progress: OwnProgress | None = None
     in_closed_phase: bool = False
     sent_back_elsewhere: int = 0
+    # The id of the item's phase, if that is a training.
+    training: int = 0
 
 
 class ItemsAhead(BaseModel):
@@ -246,6 +271,7 @@ class SavedVote(BaseModel):
     guidelines: str
     item: ItemVersion
     next: ServedItem | None = None
+    feedback: Feedback | None = None
 
 
 class NewUnit(ServedUnit):

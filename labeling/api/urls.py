@@ -1,6 +1,6 @@
 from django.urls import path
 
-from labeling.api import codebook, examples, imports, items, label_changes, phases, rating, spans, studies
+from labeling.api import codebook, examples, imports, items, label_changes, phases, rating, spans, studies, training
 
 urlpatterns = [
     path("scenarios/import", studies.StudyImport.as_view()),
@@ -14,6 +14,10 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/phases", phases.PhaseList.as_view()),
     path("scenarios/<int:scenario_id>/phases/<int:phase_id>", phases.PhaseDetail.as_view()),
     path("scenarios/<int:scenario_id>/phases/<int:phase_id>/items", phases.PhaseItems.as_view()),
+    path("scenarios/<int:scenario_id>/phases/<int:phase_id>/retry", training.Retry.as_view()),
+    path("scenarios/<int:scenario_id>/training", training.OwnTrainingDetail.as_view()),
+    path("scenarios/<int:scenario_id>/raters/<int:rater_id>/grant-attempt", training.GrantAttempt.as_view()),
+    path("scenarios/<int:scenario_id>/raters/<int:rater_id>/let-through", training.LetThrough.as_view()),
     path("scenarios/<int:scenario_id>/phases/draw", phases.PhaseDraw.as_view()),
     path("scenarios/<int:scenario_id>/codebook/merge", label_changes.Merge.as_view()),
     path("scenarios/<int:scenario_id>/codebook/unmerge", label_changes.Unmerge.as_view()),

@@ -28,6 +28,7 @@ from labeling.assignment.sharing import is_being_shared_out
 from labeling.codebook.sent_back import SentBack
 from labeling.models import Item, Phase, Rater, Vote
 from labeling.phases.states import is_locked, why_phase_is_closed
+from labeling.training.gate import Gate
 from scenarios.access import Access
 from scenarios.db.statements import prepared
 from scenarios.errors import NotFound
@@ -70,6 +71,10 @@ class Queue:
     def sent_back(self) -> SentBack:
         return SentBack(self.scenario)
 
+    @cached_property
+    def training(self) -> Gate:
+        return Gate(self.scenario, self.rater if self.access.votes else None, self._phases)
+
     def items(self) -> QuerySet[QueuedItem]:
         """Returns the items, annotated with `rank`, `done` and `state`."""
         votes = self._done_votes().filter(unit__item=OuterRef("pk"))
@@ -93,12 +98,15 @@ class Queue:
         return self.if_visible(_state.first(self.scenario, item_id))
 
     def if_visible(self, item: Item | None) -> Item:
-        if item is None or is_locked(item):
-            raise NotFound(_("This item is not assigned to you."))
+        is_trained = item and item.phase and item.phase.depends_on_training
+        if item is None or is_locked(item) or (is_trained and item.phase_id in self.training.hidden):
+            raise self.training.refusal() or NotFound(_("This item is not assigned to you."))
         return item
 
     def phases_in(self, state: Phase.State) -> list[int]:
-        return [phase.pk for phase in self._phases if phase.state == state]
+        """Returns the ids of the phases that have this state for the rater."""
+        hidden = self.training.hidden
+        return [one.pk for one in self._phases if state == (Phase.State.LOCKED if one.pk in hidden else one.state)]
 
     @property
     def more_may_follow(self) -> bool:

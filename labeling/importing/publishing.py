@@ -20,6 +20,8 @@ from labeling.items.locks import lock_items
 from labeling.models import ImportBatch, Item, Unit
 from labeling.phases.dividing import announce_phases, divide_items, phase_of_staged_item
 from labeling.phases.drawing import drawn_test_phase
+from labeling.training.answers_needed import check_staged_items, keeping_answers_known
+from labeling.training.attempts import follow_training
 from scenarios.access import existing_scenarios, lock_scenario
 from scenarios.background.running import leaves_work_to_workers, start_task
 from scenarios.background.steps import Reporter, step
@@ -76,11 +78,17 @@ def publish_batch(
     publication = Publication(batch.pk, new, fields, first_position)
     sizes = publication.items.order_by("pk").values_list("position", "unit_count")[: ROWS_PER_STEP + 1]
     if in_steps and sum(publication.rows_of(*one) for one in sizes) > ROWS_PER_STEP:
+        if scenario.phases.exists():
+            added = publication.items.filter(position__lt=new)
+            check_staged_items(scenario, added.alias(target=phase_of_staged_item(scenario, 0)))
         leave_share_out_to(start_task(PUBLISHING, asdict(publication), scenario=scenario), scenario)
         return
-    _replace(publication, publication.items, scenario)
-    _add(publication, publication.items, scenario, start=0)
-    _finish(scenario)
+    follow_training(scenario)
+    with keeping_answers_known(scenario):
+        _replace(publication, publication.items, scenario)
+        _add(publication, publication.items, scenario, start=0)
+        _finish(scenario)
+    follow_training(scenario)
 
 
 def publish_in_steps(task: BackgroundTask, report: Reporter) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from labeling.models.items import Candidate, ImportBatch, Item, Message, Unit
 from labeling.models.phases import Phase
 from labeling.models.raters import Assignment, PendingShareOut, Preference, Rater
 from labeling.models.splits import LabelSplit
+from labeling.models.training import Trainee
 from labeling.models.votes import UnfinishedVoteImport, Vote
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "RetiredUnit",
     "Revision",
     "SpanChange",
+    "Trainee",
     "UnfinishedVoteImport",
     "Unit",
     "Vote",

@@ -52,6 +52,8 @@ class Phase(models.Model):
     attempts = models.PositiveIntegerField(_("attempts"), null=True, blank=True)
     # How far a score on a scale may be from the known answer. Null for one step.
     tolerance = models.FloatField(_("tolerance"), null=True, blank=True)
+    # Whether an earlier phase is a training. It is stored so that other votes need no query to find out.
+    follows_training = models.BooleanField(default=False, db_default=False, editable=False)
     # Whether each rater may see the rulings beside their own answers.
     rulings_released = models.BooleanField(_("rulings released"), default=False, db_default=False)
 
@@ -82,6 +84,10 @@ class Phase(models.Model):
                 condition=~Q(purpose__in=["development", "test", "corpus"]) | Q(copilot=False),
                 name="no_copilot_in_samples_or_corpus",
             ),
+            models.CheckConstraint(
+                condition=Q(pass_mark__range=(0, 1), attempts__gte=1, tolerance__gte=0),
+                name="training_settings_in_range",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -103,6 +109,10 @@ class Phase(models.Model):
     def is_for_lessons(self) -> bool:
         """Whether it is a training phase that has only the items that were copied or moved into it."""
         return self.size == 0
+
+    @property
+    def depends_on_training(self) -> bool:
+        return self.is_training or self.follows_training
 
     @property
     def is_corpus(self) -> bool:

@@ -11,9 +11,11 @@ from labeling.assignment.sharing import redistribute
 from labeling.items.locks import lock_items
 from labeling.models import Item, Phase
 from labeling.phases import drawing
-from labeling.phases.dividing import announce_phases, divide_items, holding_work, settings_of_phase, with_seed
+from labeling.phases.dividing import announce_phases, divide_items, holding_work, mark_phases_after_training, settings_of_phase, with_seed
 from labeling.phases.refilling import phases_to_refill
 from labeling.phases.sample_checks import why_fixed
+from labeling.training.answers_needed import keeping_answers_known
+from labeling.training.attempts import follow_training
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import large_write, write_transaction
 from scenarios.errors import Conflict, Fault, InvalidInput, NotFound
@@ -148,7 +150,7 @@ def why_not_deletable(scenario: Scenario, phase_ids: Collection[int]) -> list[st
         "Move these items to another phase in the Data tab, or delete all phases together."
     )
     phases = scenario.phases.filter(pk__in=phase_ids)
-    with_work = holding_work(phases.filter(purpose=Phase.Purpose.WORK))
+    with_work = holding_work(phases.filter(purpose__in=[Phase.Purpose.WORK, Phase.Purpose.TRAINING]))
     advice = _("It can only be deleted together with all other phases.")
     fixed = [f"{reason} {advice}" for phase in phases if phase.is_drawn and (reason := why_fixed(phase))]
     return [cause % {"name": phase.name} for phase in with_work] + fixed
@@ -158,6 +160,7 @@ def follow_phases(scenario: Scenario) -> None:
     """Updates who and what works on which item. Call it in the transaction that has moved items."""
     announce_phases(scenario)
     redistribute(scenario)
+    follow_training(scenario)
 
 
 @contextmanager
@@ -171,7 +174,11 @@ def editing(access: Access) -> Iterator[list[Wanted]]:
         before = [Wanted(pk, shape.model_copy()) for pk, shape in wanted]
         yield wanted
         if wanted != before:
-            _store(scenario, stored, wanted)
+            # Who has passed under the old settings stays passed.
+            follow_training(scenario)
+            with keeping_answers_known(scenario):
+                _store(scenario, stored, wanted)
+            follow_training(scenario)
 
 
 def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]) -> None:
@@ -206,6 +213,7 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
     moved += divide_items(scenario, deleted)
     with large_write():
         scenario.phases.filter(pk__in=deleted).delete()
+    mark_phases_after_training(scenario)
     for phase in saved:
         if phase.is_drawn and phase.pk in kept and (phase.size or 0) > (stored[phase.pk].size or 0):
             moved += drawing.grow(phase, saved[-1]) if saved[-1].is_corpus else 0

@@ -18,7 +18,7 @@ from labeling.models import Assignment, Item, Phase, Rater, Vote
 from labeling.phases import drawing
 from scenarios.db.transactions import large_write
 from scenarios.models import Scenario
-from scenarios.phase_shapes import PhaseShape, missing_corpus
+from scenarios.phase_shapes import TRAINING_SETTINGS, PhaseShape, missing_corpus
 
 # A random seed is short enough to be quoted in a paper.
 SEEDS = 10**6
@@ -45,6 +45,13 @@ def found_phases(scenario: Scenario, shapes: Sequence[PhaseShape]) -> None:
         Phase(scenario=scenario, position=position, is_automatic=position == len(shapes), **with_seed(shape))
         for position, shape in enumerate([*shapes, *missing_corpus(shapes)])
     )
+    if any(shape.purpose == Phase.Purpose.TRAINING for shape in shapes):
+        mark_phases_after_training(scenario)
+
+
+def mark_phases_after_training(scenario: Scenario) -> None:
+    earlier = scenario.phases.filter(purpose=Phase.Purpose.TRAINING, position__lt=OuterRef("position"))
+    scenario.phases.update(follows_training=Exists(earlier))
 
 
 def with_seed(shape: PhaseShape) -> dict[str, Any]:
@@ -190,13 +197,15 @@ def shrink_closed_phases(scenario: Scenario, going: QuerySet[Item]) -> None:
     """Shrinks each closed phase by the number of items in its size that are about to be deleted (`going`).
 
     Otherwise a later item would move into the closed phase, where nobody can rate it. After the draw of a
-    test sample, all phases shrink, so that the corpus keeps the items that the sample stands for.
+    test sample, all phases shrink, so that the corpus keeps the items that the sample stands for. A training
+    phase always shrinks, because the next item may have no known answer.
     """
     has_sample = drawing.drawn_test_phase(scenario) is not None
-    if not (has_sample or scenario.phases.filter(state=Phase.State.CLOSED).exists()):
+    shrinking = Q(state=Phase.State.CLOSED) | Q(purpose=Phase.Purpose.TRAINING)
+    if not (has_sample or scenario.phases.filter(shrinking).exists()):
         return
     for phase, share in _shares(scenario).items():
-        shrinks = phase.is_closed or has_sample
+        shrinks = phase.is_closed or phase.is_training or has_sample
         if shrinks and phase.size and (count := going.filter(share).values("pk").distinct().count()):
             phase.size = max(1, phase.size - count)
             phase.save(update_fields=["size"])
@@ -206,12 +215,18 @@ def settings_of_phase(phase: Phase) -> dict[str, Any]:
     return {field: getattr(phase, field) for field in PhaseShape.model_fields}
 
 
+def applicable_settings(phase: Phase) -> dict[str, Any]:
+    """Returns the settings without those of a training, unless the phase is one."""
+    unused = () if phase.is_training else TRAINING_SETTINGS
+    return {field: value for field, value in settings_of_phase(phase).items() if field not in unused}
+
+
 def phases_document(scenario: Scenario, *, with_items: bool) -> list[dict[str, Any]]:
     """Returns the phases for a scenario document.
 
     If possible, the sizes are adjusted so that an import puts each item into the phase that it is in now.
     """
-    stored = [settings_of_phase(phase) for phase in scenario.phases.all()]
+    stored = [applicable_settings(phase) for phase in scenario.phases.all()]
     sizes = _sizes_that_keep_items(scenario) if with_items else None
     for settings, size in zip(stored, sizes or (), strict=False):
         settings["size"] = size

@@ -10,6 +10,7 @@ from labeling.items.locks import lock_items
 from labeling.models import Item, Phase
 from labeling.phases.changes import follow_phases, phase_of
 from labeling.phases.dividing import waiting_in
+from labeling.training.answers_needed import keeping_answers_known
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import large_write, write_transaction
 from scenarios.errors import Conflict
@@ -31,7 +32,7 @@ def move_items(access: Access, items: QuerySet[Item], phase_id: int) -> int:
         lock_items(moving)
         counts = counts_by_phase(scenario, moving)
         check_may_move(counts, phase)
-        with large_write():
+        with keeping_answers_known(scenario), large_write():
             moved = moving.update(phase=phase, is_moved=True, **waiting_in(phase, list(counts)))
         if moved:
             follow_phases(scenario)

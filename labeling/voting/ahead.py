@@ -37,8 +37,10 @@ def items_ahead(queue: Queue, item_id: int) -> list[dict[str, Any]]:
     candidates = _by_item(Candidate.objects.filter(item__in=ids))
     candidate_ids = candidates_by_item(task, item__in=ids)
     votes = stored_votes(rater, [unit.pk for of_item in units.values() for unit in of_item])
+    training = {one.phase.pk for one in queue.training.standings}
     return [
         {
+            **({"training": items[pk].phase_id} if items[pk].phase_id in training else {}),
             "id": pk,
             "total": items[pk].unit_count,
             "version": items[pk].version,

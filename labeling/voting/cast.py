@@ -17,6 +17,7 @@ from labeling.items.deletion import why_retired
 from labeling.items.locks import lock_items, share_item_of
 from labeling.models import Item, Phase, Rater, Unit, Vote
 from labeling.phases.states import check_phase_is_open, is_locked
+from labeling.training.gate import Gate, check_is_of_this_attempt, is_hidden_by_training
 from labeling.voting import reveal
 from labeling.voting.candidates import Shuffle
 from labeling.voting.offered import check_offered
@@ -83,6 +84,13 @@ class Ballot(BaseModel):
 
 def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     """Stores the decision. If the current state forbids it, it is only recorded in the history."""
+    vote = _cast(access, unit_id, ballot)
+    if (phase := vote.unit.item.phase) and phase.is_training and vote.is_done:
+        Gate.of(access.scenario, vote.rater).store_outcomes()
+    return vote
+
+
+def _cast(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     rater = rater_of(access)
     if rater is None:
         raise Forbidden(_("You are not an assessor in this scenario."))
@@ -92,7 +100,10 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
         # that decisions without `decided_at` get their times in the order in which they are saved.
         refresh_scenario(access.scenario)
         unit = units.get(unit_id)
-        if hidden := _hidden_items(access.scenario, [unit_id], units):
+        hidden = _hidden_items(access.scenario, [unit_id], units)
+        if unit and not hidden and _is_held_back(access.scenario, rater, unit, ballot):
+            hidden = [unit.item_id]
+        if hidden:
             if _has_received(rater, hidden, unit_id, ballot):
                 _keep_from_locked_phase(rater, access, unit_id, unit, ballot)
             refused: Refusal = _no_such_unit()
@@ -109,6 +120,13 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
                     keep_refused(rater, decision, "not_assigned")
                 refused = refusal
     raise refused
+
+
+def _is_held_back(scenario: Scenario, rater: Rater, unit: Unit, ballot: Ballot) -> bool:
+    """Says whether a training locks the unit. A page that got it before the training came may still save."""
+    if not is_hidden_by_training(scenario, rater, unit.item):
+        return False
+    return not (ballot.served_at and _has_received(rater, [unit.item_id], unit.pk, ballot))
 
 
 def _has_received(rater: Rater, item_ids: Sequence[int], unit_id: int, ballot: Ballot) -> bool:
@@ -230,10 +248,11 @@ def _unit(scenario: Scenario, unit_id: int) -> QuerySet[Unit]:
     return _units_of(scenario).filter(pk=unit_id)
 
 
-def units_for_rater(scenario: Scenario, unit_ids: Sequence[int]) -> dict[int, Unit]:
-    """Works like `locked_units`, but treats units in a locked phase as not found."""
+def units_for_rater(scenario: Scenario, unit_ids: Sequence[int], rater: Rater | None = None) -> dict[int, Unit]:
+    """Works like `locked_units`, but treats units in a phase that is locked for the rater as not found."""
     units = locked_units(scenario, unit_ids)
-    if _hidden_items(scenario, unit_ids, units):
+    items = {unit.item for unit in units.values()}
+    if _hidden_items(scenario, unit_ids, units) or any(is_hidden_by_training(scenario, rater, one) for one in items):
         raise _no_such_unit()
     return units
 
@@ -260,10 +279,12 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
     rules = access.scenario.task.view_rules()
     assignment = claim(rater, unit.item_id)
     check_phase_is_open(unit.item)
+    check_is_of_this_attempt(rater, unit.item, decision.decided_at, ballot.served_at)
     reveal.check_reached(assignment, unit, rules)
     check_offered(access.scenario, rater, unit, decision.changes.get("value"))
     decision = replace(
         decision,
+        is_training=bool(unit.item.phase and unit.item.phase.is_training),
         needs_confidence=access.scenario.task.needs_confidence,
         blind=bool(access.membership and access.membership.rates_blind),
         after_reveal=unit.message is not None

@@ -10,6 +10,7 @@ from labeling.assignment.planned import claim
 from labeling.assignment.queue import Queue, title_of
 from labeling.items.locks import share_item
 from labeling.models import Candidate, Item, Message, Rater, Unit, Vote
+from labeling.training.feedback import feedback_on
 from labeling.voting import reveal
 from labeling.voting.candidates import Shuffle, source_name
 from labeling.voting.visibility import view_at
@@ -27,6 +28,7 @@ def serve_item(queue: Queue, item_id: int, after: int | None = None) -> dict[str
     With `after`, it returns only later messages and their units.
     """
     item = queue.item(item_id)
+    queue.training.store_outcomes()
     reply = serve_messages(queue, item, after)
     return reply if after is not None else reply | _page_fields(queue, item)
 
@@ -54,7 +56,9 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
             for hook in hooks.units_served:
                 suggestions |= hook(hooks.Serving(access.scenario, rater, item, in_order, votes, now.phase))
     shuffle = Shuffle.stored(access.scenario.task, access.user.pk, item.pk)
+    feedback = feedback_on(access.scenario.task, now.phase, votes.values(), shuffle)
     return {
+        **({"training": now.phase_id} if now.phase and now.phase.is_training else {}),
         "id": item.pk,
         "total": now.unit_count,
         "version": now.version,
@@ -63,6 +67,7 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
         "units": [
             unit_row(unit, rules, votes.get(unit.pk), shuffle)
             | {"suggestion": suggestions.get(unit.pk)}
+            | ({"feedback": feedback[unit.pk]} if unit.pk in feedback else {})
             | ({} if closed else queue.sent_back.unit_fields(votes.get(unit.pk)))
             for unit in in_order
         ],

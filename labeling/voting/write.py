@@ -49,6 +49,8 @@ class Decision:
     needs_confidence: Callable[[Any], bool] | None = None
     # For some fields of `changes`, the stored values that the rater knows of, and so means to replace.
     known: Mapping[str, Sequence[Any]] | None = None
+    # In a training, an answer is the first one only when nothing is missing from it, not even the confidence.
+    is_training: bool = False
 
 
 def write_votes(rater: Rater, decisions: Sequence[Decision]) -> list[Vote]:
@@ -160,11 +162,14 @@ def _apply(decision: Decision, vote: Vote | VoteRow, now: datetime) -> bool:
         _check_known(decision, vote)
     if "time_ms" in changes:
         vote.time_ms = max(vote.time_ms or 0, changes["time_ms"])
+    had_first_value = vote.first_value is not None
     if value != vote.value:
         _set_value(vote, value, decision)
     vote.confidence, vote.note = confidence, note
     if answer_changed and value is not None and (needs := decision.needs_confidence) and needs(value):
         vote.is_done = confidence is not None
+    if decision.is_training and not had_first_value:
+        vote.first_value = value if vote.is_done else None
     if answer_changed or note_changed:
         vote.updated_at = now
         vote.created_at = vote.created_at or vote.updated_at

@@ -1,0 +1,1 @@
+"""Training phases: feedback after each decision, attempts, and who has passed."""

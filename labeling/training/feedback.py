@@ -1,0 +1,33 @@
+"""Tells a rater whether their first decision on a training unit was right."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from labeling.known_answers import in_words, is_right, known_answers
+from labeling.models import Phase, Vote
+from labeling.voting.candidates import Shuffle
+from scenarios.tasktypes import TaskType
+
+
+def feedback_on(
+    task: TaskType, phase: Phase | None, votes: Iterable[Vote], shuffle: Shuffle
+) -> dict[int, dict[str, Any]]:
+    """Returns the feedback by unit id, for those of a rater's votes on one item that have been decided.
+
+    `correct` is None if the known answer has been deleted. Such a unit is not scored.
+    """
+    if phase is None or not phase.is_training:
+        return {}
+    decided = {vote.unit_id: vote.first_value for vote in votes if vote.first_value is not None}
+    answers, found = known_answers(task, decided), {}
+    for unit_id, value in decided.items():
+        known = answers.get(unit_id)
+        expected = known.value if known else None
+        found[unit_id] = {
+            "correct": is_right(task, value, known, phase.tolerance) if known else None,
+            "expected": shuffle.by_keys(expected),
+            "explanation": known.explanation if known else "",
+            "expected_text": in_words(task, expected, shuffle=shuffle),
+            "given_text": in_words(task, value, shuffle=shuffle),
+        }
+    return found

@@ -1,0 +1,161 @@
+"""Works out how far people are in the training phases. Nothing is written here."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Count, Sum
+
+from labeling.known_answers import is_right, known_answers
+from labeling.models import Item, Phase, Rater, Trainee, Unit, Vote
+from scenarios.models import Scenario
+from scenarios.phase_shapes import ATTEMPTS, PASS_MARK
+
+State = Literal["open", "passed", "failed"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One person's position in one training phase."""
+
+    phase: Phase
+    # It is unsaved until there is something to remember.
+    trainee: Trainee
+    # The units of the phase, and those decided in this attempt. Both are 0 once the person is through.
+    units: int = 0
+    decided: int = 0
+    # Once all units are decided, the number of right answers and of units with a known answer.
+    right: int = 0
+    scored: int = 0
+
+    @property
+    def is_finished(self) -> bool:
+        return 0 < self.units == self.decided
+
+    @property
+    def score(self) -> float | None:
+        return self.right / self.scored if self.scored else self.trainee.score
+
+    @property
+    def has_passed(self) -> bool:
+        mark = PASS_MARK if self.phase.pass_mark is None else self.phase.pass_mark
+        reaches_mark = self.is_finished and (not self.scored or self.right / self.scored >= mark)
+        return self.trainee.is_through or reaches_mark
+
+    @property
+    def is_let_through(self) -> bool:
+        return self.trainee.outcome == Trainee.Outcome.LET_THROUGH
+
+    @property
+    def allowed_attempts(self) -> int:
+        return max(self.phase.attempts or ATTEMPTS, self.trainee.granted_up_to, self.trainee.attempt)
+
+    @property
+    def attempts_left(self) -> int:
+        return self.allowed_attempts - self.trainee.attempt
+
+    @property
+    def attempts(self) -> int:
+        """The number of attempts that the person has begun."""
+        return self.trainee.attempt if self.decided or self.trainee.retried_at or self.score is not None else 0
+
+    @property
+    def can_retry(self) -> bool:
+        return self.is_finished and not self.has_passed and self.attempts_left > 0
+
+    @property
+    def state(self) -> State:
+        if self.has_passed:
+            return "passed"
+        return "failed" if self.is_finished and not self.attempts_left else "open"
+
+    @property
+    def holds_back(self) -> bool:
+        """Whether the later phases are locked for the person. Nobody could pass a phase without items."""
+        return self.units > 0 and not self.has_passed
+
+
+@dataclass(frozen=True)
+class Training:
+    """A person's standing in the first training that they have not passed, or else in the last one."""
+
+    # "failed" means that no attempts are left.
+    state: State
+    attempts: int
+    # The share of right answers in the last finished attempt.
+    score: float | None
+    phase: Phase
+    can_retry: bool = False
+    is_let_through: bool = False
+
+
+def training_phases(scenario: Scenario) -> list[Phase]:
+    return list(scenario.phases.filter(purpose=Phase.Purpose.TRAINING))
+
+
+def training_of(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Training]:
+    """Returns the training by rater id. Those who neither have to train nor have trained are left out."""
+    people = [rater for rater in raters if rater.user_id and not rater.is_model]
+    by_rater, found = standings_of(scenario, people), {}
+    for rater in people:
+        own = by_rater[rater.pk]
+        if (one := latest_of(own)) and (rater.is_assessor or any(each.attempts for each in own)):
+            found[rater.pk] = Training(
+                one.state, one.attempts, one.score, one.phase, one.can_retry, one.is_let_through
+            )
+    return found
+
+
+def is_in_training(rater: Rater) -> bool:
+    """Says whether there is a training that the person has not passed."""
+    return bool(rater.scenario and current_of(standings_of(rater.scenario, [rater])[rater.pk]))
+
+
+def current_of(standings: Iterable[Standing]) -> Standing | None:
+    return next((one for one in standings if one.holds_back), None)
+
+
+def latest_of(standings: Sequence[Standing]) -> Standing | None:
+    return current_of(standings) or next((one for one in reversed(standings) if one.has_passed), None)
+
+
+def standings_of(
+    scenario: Scenario, raters: Sequence[Rater], phases: Sequence[Phase] | None = None
+) -> dict[int, list[Standing]]:
+    """Returns each rater's standing in each training phase, in the order of the phases."""
+    phases = training_phases(scenario) if phases is None else phases
+    by_rater: dict[int, list[Standing]] = {rater.pk: [] for rater in raters}
+    if not (phases and raters):
+        return by_rater
+    only = {"rater": raters[0]} if len(raters) == 1 else {}
+    stored = {(one.rater_id, one.phase_id): one for one in Trainee.objects.filter(phase__in=phases, **only)}
+    for phase in phases:
+        trainees = [stored.get((one.pk, phase.pk)) or Trainee(rater=one, phase=phase) for one in raters]
+        for standing in _standings_in(scenario, phase, trainees, only):
+            by_rater[standing.trainee.rater_id].append(standing)
+    return by_rater
+
+
+def _standings_in(
+    scenario: Scenario, phase: Phase, trainees: Sequence[Trainee], only: Mapping[str, Rater]
+) -> list[Standing]:
+    if all(one.is_through for one in trainees):
+        return [Standing(phase, one) for one in trainees]
+    units = Item.objects.filter(phase=phase).aggregate(units=Sum("unit_count", default=0))["units"]
+    votes = Vote.objects.filter(unit__item__phase=phase, first_value__isnull=False, **only)
+    decided = dict(votes.values_list("rater").annotate(Count("pk")))
+    finished = [one.rater_id for one in trainees if not one.is_through and decided.get(one.rater_id) == units]
+    marks: dict[int, list[bool]] = defaultdict(list)
+    if finished:
+        known = known_answers(scenario.task, Unit.objects.filter(item__phase=phase))
+        rows = votes.filter(rater__in=finished).values_list("rater", "unit", "first_value")
+        for rater_id, unit_id, value in rows.iterator():
+            if unit_id in known:
+                marks[rater_id].append(is_right(scenario.task, value, known[unit_id], phase.tolerance))
+
+    def of(one: Trainee) -> Standing:
+        own = marks[one.rater_id]
+        return Standing(phase, one, units, decided.get(one.rater_id, 0), sum(own), len(own))
+
+    return [Standing(phase, one) if one.is_through else of(one) for one in trainees]
