@@ -219,7 +219,7 @@ def _exposure(unit_id: int, rater_id: int) -> QuerySet[Exposure]:
 def give_feedback(access: Access, unit_id: int, is_helpful: bool | None) -> None:
     access.require(Can.VOTE)
     with write_transaction():
-        units = units_for_rater(access.scenario, [unit_id])
+        units = units_for_rater(access.scenario, [unit_id], rater_of(access))
         check_voting_is_open(access.scenario)
         for unit in units.values():
             check_phase_is_open(unit.item)

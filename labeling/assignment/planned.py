@@ -56,7 +56,8 @@ def _has_enough_raters(rater: Rater, item_id: int) -> bool:
         return False
     scenario = Scenario.objects.get(raters=rater)
     common = items_to_share(scenario).values("pk")[: scenario.common_items]
-    if scenario.raters_per_item is None or scenario.items.filter(pk=item_id, pk__in=common).exists():
+    for_all = Q(pk__in=common) | Q(phase__purpose=Phase.Purpose.TRAINING)
+    if scenario.raters_per_item is None or scenario.items.filter(for_all, pk=item_id).exists():
         return False
     # The lock on the item is shared, so two raters could otherwise both become its last one.
     take_turns_on(f"item {item_id}")
@@ -86,18 +87,14 @@ def left_unfinished(scenario: Scenario) -> QuerySet[Assignment]:
     """
     if not scenario.shares_out_items:
         return Assignment.objects.none()
-    former_assessors = scenario.raters.exclude(is_assessor=True, user__isnull=False, is_excluded=False)
+    votes = Vote.objects.done().filter(rater=OuterRef("rater"), unit__item=OuterRef("item"))
+    done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
+    former_assessors = scenario.raters.exclude(pk__in=assignable_raters(scenario))
     common = items_to_share(scenario).values("pk")[: scenario.common_items]
     seats = Assignment.objects.filter(rater__in=former_assessors, is_given_up=False).exclude(item__in=common)
     seats = seats.exclude(item__phase__state=Phase.State.CLOSED)
-    seats = seats.exclude(item__phase__purpose=Phase.Purpose.CORPUS)
-    return StudyItems([scenario]).items(seats, "item").filter(~_is_finished() | Q(rater__is_excluded=True))
-
-
-def _is_finished() -> Q:
-    votes = Vote.objects.done().filter(rater=OuterRef("rater"), unit__item=OuterRef("item"))
-    done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
-    return Q(item__unit_count__lte=done)
+    seats = seats.exclude(item__phase__purpose__in=[Phase.Purpose.CORPUS, Phase.Purpose.TRAINING])
+    return seats.annotate(done=done).filter(done__lt=F("item__unit_count"))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from labeling.assignment.allocation import Seats, seat_raters
 from labeling.items.locks import lock_items
-from labeling.models import Assignment, Item, PendingShareOut, Phase, Rater
+from labeling.models import Assignment, Item, PendingShareOut, Phase, Rater, Trainee
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.access import lock_scenario
 from scenarios.background.running import in_background, start_task
@@ -92,16 +92,21 @@ def is_being_shared_out(scenario: Scenario) -> bool:
 
 def assignable_raters(scenario: Scenario) -> QuerySet[Rater]:
     people = scenario.raters.counted().filter(kind=Rater.Kind.HUMAN, user__isnull=False)
-    return people.filter(is_assessor=True).order_by("pk")
+    return people.filter(is_assessor=True).exclude(trainings__outcome=Trainee.Outcome.FAILED).order_by("pk")
 
 
 def items_to_share(scenario: Scenario) -> QuerySet[Item]:
-    """Returns the items that people rate, with the common items first."""
+    """Returns the items that people rate outside training, with the common items first."""
     if not scenario.phases.exclude(purpose=Phase.Purpose.WORK).exists():
         return scenario.items.filter(is_check=False)
     # In import order, the common items would be in the corpus, or be a part of a sample that is not random.
-    items = Item.objects.filter(phase__in=list(scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)))
+    rated = scenario.phases.exclude(purpose__in=[Phase.Purpose.CORPUS, Phase.Purpose.TRAINING])
+    items = Item.objects.filter(phase__in=list(rated))
     return items.order_by("phase__position", "draw_order", "position")
+
+
+def _training_items(scenario: Scenario) -> QuerySet[Item]:
+    return Item.objects.filter(phase__in=scenario.phases.filter(purpose=Phase.Purpose.TRAINING))
 
 
 def _unserved(scenario: Scenario) -> QuerySet[Assignment]:
@@ -114,7 +119,8 @@ def _is_large(scenario: Scenario) -> bool:
     if scenario.raters_per_item is not None:
         items, raters = items_to_share(scenario)[: limit + 1].count(), assignable_raters(scenario).count()
         common = min(items, scenario.common_items)
-        if max(items, common * raters + (items - common) * min(raters, scenario.raters_per_item)) > limit:
+        for_all = common + _training_items(scenario).count()
+        if max(items, for_all * raters + (items - common) * min(raters, scenario.raters_per_item)) > limit:
             return True
         stored = Assignment.objects.filter(rater__scenario=scenario)
     return stored[limit:].exists()
@@ -122,7 +128,8 @@ def _is_large(scenario: Scenario) -> bool:
 
 def _plan(scenario: Scenario) -> Changes:
     in_order = list(items_to_share(scenario).values_list("pk", "unit_count", "phase"))
-    items = {pk: Seats(units) for pk, units, _phase in in_order}
+    training = {pk: Seats(0) for pk in _training_items(scenario).values_list("pk", flat=True)}
+    items = training | {pk: Seats(units) for pk, units, _phase in in_order}
     in_corpus = _unserved(scenario).filter(item__phase__purpose=Phase.Purpose.CORPUS)
     unassigned = {pk: Seats(0) for pk in in_corpus.values_list("item", flat=True).iterator()}
     rows = Assignment.objects.filter(rater__scenario=scenario, is_given_up=False)
@@ -140,6 +147,8 @@ def _plan(scenario: Scenario) -> Changes:
     present, phases = set(raters), list(scenario.phases.all())
     closed = {phase.pk for phase in phases if phase.is_closed}
     by_phase: dict[int | None, list[Seats]] = {None: [], **{phase.pk: [] for phase in phases}}
+    for seats in training.values():
+        seats.planned = present - seats.fixed
     for place, (pk, _units, phase_id) in enumerate(in_order):
         if phase_id in closed:
             # Nobody can vote in a closed phase, so its items get no new raters.

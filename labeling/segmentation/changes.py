@@ -78,7 +78,10 @@ def _spans_to_change(access: Access, unit_ids: Sequence[int]) -> tuple[Message, 
         raise InvalidInput(_("This task type has no spans, so there is nothing to split or merge."))
     if not may_change_spans(access):
         raise Forbidden(_("This scenario does not let raters split or merge spans. Flag the span instead."))
-    found = (locked_units if access.can(Can.EDIT) else units_for_rater)(scenario, unit_ids)
+    if access.can(Can.EDIT):
+        found = locked_units(scenario, unit_ids)
+    else:
+        found = units_for_rater(scenario, unit_ids, rater_of(access))
     for unit_id in set(unit_ids) - found.keys():
         raise Conflict(why_retired(scenario, unit_id) + " " + _("Nothing was changed."), code="unit_gone")
     units = sorted(found.values(), key=_extent)
