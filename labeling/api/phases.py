@@ -22,7 +22,17 @@ from scenarios.api.openapi import page_of, route
 from scenarios.db.statements import LARGEST
 from scenarios.errors import InvalidInput
 from scenarios.grants import Can
-from scenarios.phase_shapes import Attempts, PassMark, PhaseName, PhaseShape, PhaseState, Purpose, Seed, Size, Tolerance
+from scenarios.phase_shapes import (
+    Attempts,
+    PassMark,
+    PhaseName,
+    PhaseShape,
+    PhaseState,
+    Purpose,
+    Seed,
+    Size,
+    Tolerance,
+)
 from scenarios.shapes import WholeNumber, parse
 
 # These fields are ignored in a request, so that a client can send a response back unchanged.

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from labeling.api import codebook, examples, imports, items, label_changes, phases, rating, spans, studies, training
+from labeling.api import (
+    codebook,
+    examples,
+    imports,
+    items,
+    label_changes,
+    phases,
+    rating,
+    spans,
+    studies,
+    training,
+)
 
 urlpatterns = [
     path("scenarios/import", studies.StudyImport.as_view()),

@@ -106,7 +106,9 @@ class Queue:
     def phases_in(self, state: Phase.State) -> list[int]:
         """Returns the ids of the phases that have this state for the rater."""
         hidden = self.training.hidden
-        return [one.pk for one in self._phases if state == (Phase.State.LOCKED if one.pk in hidden else one.state)]
+        return [
+            one.pk for one in self._phases if state == (Phase.State.LOCKED if one.pk in hidden else one.state)
+        ]
 
     @property
     def more_may_follow(self) -> bool:

@@ -11,7 +11,14 @@ from labeling.assignment.sharing import redistribute
 from labeling.items.locks import lock_items
 from labeling.models import Item, Phase
 from labeling.phases import drawing
-from labeling.phases.dividing import announce_phases, divide_items, holding_work, mark_phases_after_training, settings_of_phase, with_seed
+from labeling.phases.dividing import (
+    announce_phases,
+    divide_items,
+    holding_work,
+    mark_phases_after_training,
+    settings_of_phase,
+    with_seed,
+)
 from labeling.phases.refilling import phases_to_refill
 from labeling.phases.sample_checks import why_fixed
 from labeling.training.answers_needed import keeping_answers_known

@@ -64,6 +64,8 @@ def refusal_for(phase: Phase, ids: list[str]) -> InvalidInput:
         len(ids),
     )
     named = ", ".join(ids[:ITEMS_NAMED]) + (", …" if ids[ITEMS_NAMED:] else "")
-    advice = _("Add a ground truth, or keep the phase locked until you have typed the answers in the Data tab.")
+    advice = _(
+        "Add a ground truth, or keep the phase locked until you have typed the answers in the Data tab."
+    )
     words = cause % {"name": phase.name, "count": len(ids), "ids": named}
     return InvalidInput(f"{words} {advice}", code="no_known_answer", field="phases")

@@ -78,7 +78,11 @@ def retry(access: Access, phase_id: int) -> Standing:
         keep_dropped(votes.holding_work(), "retry")
         votes.delete()
         rater.assignments.filter(item__phase=phase).update(reached=-1, sent=-1, shown=-1)
-        trainee.attempt, trainee.retried_at, trainee.score = trainee.attempt + 1, timezone.now(), standing.score
+        trainee.attempt, trainee.retried_at, trainee.score = (
+            trainee.attempt + 1,
+            timezone.now(),
+            standing.score,
+        )
         trainee.save()
         follow_training(access.scenario, [rater])
         return Standing(phase, trainee, standing.units)

@@ -54,7 +54,9 @@ def is_hidden_by_training(scenario: Scenario, rater: Rater | None, item: Item) -
     return item.phase_id in Gate.of(scenario, rater).hidden
 
 
-def check_is_of_this_attempt(rater: Rater, item: Item, decided_at: datetime, served_at: datetime | None) -> None:
+def check_is_of_this_attempt(
+    rater: Rater, item: Item, decided_at: datetime, served_at: datetime | None
+) -> None:
     """Refuses a decision that was made, or whose page was loaded, before the attempt began."""
     if item.phase is None or not item.phase.is_training:
         return

@@ -58,7 +58,9 @@ class Standing:
     @property
     def attempts(self) -> int:
         """The number of attempts that the person has begun."""
-        return self.trainee.attempt if self.decided or self.trainee.retried_at or self.score is not None else 0
+        return (
+            self.trainee.attempt if self.decided or self.trainee.retried_at or self.score is not None else 0
+        )
 
     @property
     def can_retry(self) -> bool:

@@ -248,11 +248,15 @@ def _unit(scenario: Scenario, unit_id: int) -> QuerySet[Unit]:
     return _units_of(scenario).filter(pk=unit_id)
 
 
-def units_for_rater(scenario: Scenario, unit_ids: Sequence[int], rater: Rater | None = None) -> dict[int, Unit]:
+def units_for_rater(
+    scenario: Scenario, unit_ids: Sequence[int], rater: Rater | None = None
+) -> dict[int, Unit]:
     """Works like `locked_units`, but treats units in a phase that is locked for the rater as not found."""
     units = locked_units(scenario, unit_ids)
     items = {unit.item for unit in units.values()}
-    if _hidden_items(scenario, unit_ids, units) or any(is_hidden_by_training(scenario, rater, one) for one in items):
+    if _hidden_items(scenario, unit_ids, units) or any(
+        is_hidden_by_training(scenario, rater, one) for one in items
+    ):
         raise _no_such_unit()
     return units
 
