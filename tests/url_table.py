@@ -260,6 +260,11 @@ SCENARIO_API = {
     "/preview/{item_id}": [get(MANAGERS), locked(get(MANAGERS))],
     "/phases": [get(MANAGERS), post(EDITORS, {"name": "Added"}), Ask("DELETE", EDITORS)],
     "/phases/{phase_id}/items": [post(EDITORS, {"items": "{item_ids}"})],
+    # The walked study has no training. tests/labeling/training has these routes with one.
+    "/phases/{phase_id}/retry": [post(NO_ONE, not_found=OUTSIDERS | ASSESSORS)],
+    "/training": [get(NO_ONE, not_found=OUTSIDERS | ASSESSORS)],
+    "/raters/{rater_id}/grant-attempt": [post(NO_ONE, not_found=OUTSIDERS | EDITORS)],
+    "/raters/{rater_id}/let-through": [post(NO_ONE, not_found=OUTSIDERS | EDITORS)],
     "/phases/draw": [post(EDITORS, {})],
     "/phases/{phase_id}": [get(MANAGERS), Ask("PATCH", EDITORS, {"state": "open"}), Ask("DELETE", EDITORS)],
     "/queue": [get(READERS)],

@@ -8,7 +8,9 @@ from scenarios.models import Scenario
 
 def covered(phase: int | None, is_for_copilot: bool, path: str = "item__") -> Q:
     """Returns a filter for the items that such a run covers. `path` leads to the item."""
-    condition = Q(**{f"{path}phase": phase}) if phase else Q()
+    condition = ~Q(**{f"{path}phase__purpose": Phase.Purpose.TRAINING})
+    if phase:
+        condition &= Q(**{f"{path}phase": phase})
     if is_for_copilot:
         condition &= Q(**{f"{path}phase": None}) | Q(**{f"{path}phase__copilot": True})
     return condition
@@ -31,9 +33,9 @@ class Sizes:
     def keys(self, phase: int | None, is_for_copilot: bool) -> list[int | None]:
         """Returns the phases with items that such a run covers. None stands for items without a phase."""
         with_copilot = {None, *(key for key, one in self.phases.items() if one.copilot)}
-        return [
-            key for key in self.units if phase in (None, key) and (key in with_copilot or not is_for_copilot)
-        ]
+        training = {key for key, one in self.phases.items() if one.is_training}
+        keys = [key for key in self.units if phase in (None, key) and key not in training]
+        return [key for key in keys if key in with_copilot or not is_for_copilot]
 
     def of(self, phase: int | None, is_for_copilot: bool) -> int:
         return sum(self.units[key] for key in self.keys(phase, is_for_copilot))

@@ -88,12 +88,12 @@ def _leave_to_copilot(scenario: Scenario, runs: Sequence[Run]) -> bool:
 
 def _share_out(scenario: Scenario, runs: Sequence[Run]) -> None:
     """Gives each covered unit without an answer a job in a run that covers it, and deletes the other jobs."""
-    partial = [run for run in runs if run.phase_id or run.is_for_copilot]
-    for run in partial:
+    # Even a run on the whole scenario loses and gains units, when they enter or leave a training phase.
+    for run in runs:
         run.jobs.exclude(unit__in=_units(run)).update(run=None)
     for run in runs:
         _adopt(run)
-    for run in filter(_takes_new_units, partial):
+    for run in filter(_takes_new_units, runs):
         add_jobs(run, _units(run))
     # The others have failed or been paid for, or their call may be in flight.
     untouched = Job.objects.filter(run=None, cause="", reply__isnull=True).exclude(

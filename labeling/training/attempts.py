@@ -136,6 +136,8 @@ def let_through(access: Access, rater: Rater, phase: Phase | None = None) -> Sta
 def _unpassed(scenario: Scenario, rater: Rater, phase: Phase | None) -> Standing:
     if rater.scenario_id != scenario.pk:
         raise NotFound(_("This scenario has no such rater."))
+    if not training_phases(scenario):
+        raise NotFound(_("This scenario has no such training phase."))
     standings = standings_of(scenario, [rater])[rater.pk] if rater.user_id else []
     if standing := current_of(one for one in standings if phase in (None, one.phase)):
         return standing
