@@ -87,14 +87,18 @@ def left_unfinished(scenario: Scenario) -> QuerySet[Assignment]:
     """
     if not scenario.shares_out_items:
         return Assignment.objects.none()
-    votes = Vote.objects.done().filter(rater=OuterRef("rater"), unit__item=OuterRef("item"))
-    done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
     former_assessors = scenario.raters.exclude(pk__in=assignable_raters(scenario))
     common = items_to_share(scenario).values("pk")[: scenario.common_items]
     seats = Assignment.objects.filter(rater__in=former_assessors, is_given_up=False).exclude(item__in=common)
     seats = seats.exclude(item__phase__state=Phase.State.CLOSED)
-    seats = seats.exclude(item__phase__purpose__in=[Phase.Purpose.CORPUS, Phase.Purpose.TRAINING])
-    return seats.annotate(done=done).filter(done__lt=F("item__unit_count"))
+    seats = seats.exclude(item__phase__purpose=Phase.Purpose.CORPUS)
+    return StudyItems([scenario]).items(seats, "item").filter(~_is_finished() | Q(rater__is_excluded=True))
+
+
+def _is_finished() -> Q:
+    votes = Vote.objects.done().filter(rater=OuterRef("rater"), unit__item=OuterRef("item"))
+    done = Coalesce(Subquery(votes.values("rater").annotate(n=Count("pk")).values("n")), 0)
+    return Q(item__unit_count__lte=done)
 
 
 @dataclass(frozen=True)

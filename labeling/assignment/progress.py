@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from labeling.codebook.sent_back import sent_back_in
-from labeling.models import Assignment, Item, PendingShareOut, Phase, Rater, Unit, Vote
+from labeling.models import Assignment, Item, PendingShareOut, Phase, Rater, Trainee, Unit, Vote
 from labeling.study import StudyItems
 from scenarios.access import User
 from scenarios.hooks import Progress
@@ -60,8 +60,11 @@ def progress_by_rater(
         assignments = assignments.exclude(item__phase__in=corpora)
     assigned = dict(assignments.values_list("rater").annotate(Sum("item__unit_count")))
 
-    def total_of(rater: Rater) -> int:
-        if not rater.has_work:
+    failed = Trainee.objects.filter(rater=OuterRef("pk"), outcome=Trainee.Outcome.FAILED)
+
+    def total_of(rater: Any) -> int:
+        # The study does not wait for someone who has no attempts at a training left.
+        if not rater.has_work or (rater.has_failed and user is None):
             return done.get(rater.pk, 0) + partial.get(rater.pk, 0)
         if rater.is_model:
             return units.get(rater.scenario_id, 0)
@@ -70,7 +73,7 @@ def progress_by_rater(
 
     return [
         RaterProgress(rater, done.get(rater.pk, 0), total_of(rater))
-        for rater in raters
+        for rater in raters.annotate(has_failed=Exists(failed))
         if rater.has_work or rater.pk in done or rater.pk in partial
     ]
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 
 from labeling.assignment.progress import progress_by_rater
 from labeling.codebook.sent_back import sent_back_in
-from labeling.models import Assignment, Item, Phase, Rater, Vote
+from labeling.models import Assignment, Item, Phase, Rater, Trainee, Vote
+from labeling.training.gate import Gate
 from scenarios.access import User
 from scenarios.models import Scenario
 
@@ -42,6 +43,8 @@ def progress_by_phase(phases: Sequence[Phase], user: User = None) -> list[PhaseP
     people = Rater.objects.filter(scenario__in={one.scenario_id for one in phases}, kind=Rater.Kind.HUMAN)
     people = people.counted() if user is None else people.filter(user=user)
     working = people.filter(is_assessor=True, user__isnull=False)
+    if user is None:
+        working = working.exclude(trainings__outcome=Trainee.Outcome.FAILED)
     of_phases = Item.objects.filter(phase__in=phases).order_by().values_list("phase")
     sizes = {pk: (items, units) for pk, items, units in of_phases.annotate(Count("pk"), Sum("unit_count"))}
     votes = Vote.objects.filter(unit__item__phase__in=phases).values_list("unit__item__phase")
@@ -70,11 +73,18 @@ def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProg
         cast(int, one.rater.scenario_id): OwnProgress(one.done, one.total, one.total - one.done)
         for one in by_rater
     }
-    not_open = Phase.objects.filter(scenario__in=own).exclude(state=Phase.State.OPEN)
-    for part in progress_by_phase(list(not_open), user):
+    depends_on_training = Q(purpose=Phase.Purpose.TRAINING) | Q(follows_training=True)
+    phases = list(Phase.objects.filter(~Q(state=Phase.State.OPEN) | depends_on_training, scenario__in=own))
+    hidden: set[int] = set()
+    for scenario in scenarios:
+        if trained := [one for one in phases if one.scenario_id == scenario.pk and one.depends_on_training]:
+            [rater] = [one.rater for one in by_rater if one.rater.scenario_id == scenario.pk]
+            hidden.update(Gate(scenario, rater, trained).hidden)
+    not_open = [one for one in phases if one.state != Phase.State.OPEN or one.pk in hidden]
+    for part in progress_by_phase(not_open, user):
         progress = own[part.phase.scenario_id]
         progress.left -= part.total - part.done
-        if part.phase.is_locked:
+        if part.phase.is_locked or part.phase.pk in hidden:
             progress.done -= part.done
             progress.total -= part.total
     for one in by_rater:
