@@ -41,6 +41,8 @@ def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Repo
         Section(_("Caveats"), bullets=found) if (found := caveats(facts)) else None,
         design.design(facts),
         design.raters(facts),
+        facts.training.section(),
+        facts.exclusions.section(),
         design.codebook(facts),
         phases_and_versions(facts),
         design.segmentation(facts),

@@ -11,6 +11,8 @@ from evaluation.analysis.copilot import assisted_in_figures
 from evaluation.analysis.counted import CountedVotes
 from evaluation.analysis.scope import Scope
 from evaluation.report.choice import Choice
+from evaluation.report.exclusions import Exclusions
+from evaluation.report.training import TrainingAndChecks
 from evaluation.stats.alt_test import AltTest
 from evaluation.stats.figure import Figure
 from scenarios.tasktypes import TaskType
@@ -27,6 +29,14 @@ class Facts:
     @cached_property
     def choice(self) -> Choice:
         return Choice(self.scope)
+
+    @cached_property
+    def training(self) -> TrainingAndChecks:
+        return TrainingAndChecks(self.scenario)
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        return Exclusions(self.scope)
 
     @cached_property
     def counted(self) -> CountedVotes:

@@ -1,10 +1,14 @@
 """The report's section on what the corpus says."""
 
+from typing import Literal
+
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from evaluation.analysis.estimates import estimates_of
+from evaluation.analysis.estimates import Estimates, estimates_of
 from evaluation.analysis.scope import Scope
+from evaluation.report.exclusions import findings_compared
+from evaluation.tables.parts import Exhibit
 from evaluation.report.parts import Section
 from evaluation.tables.findings import sentences
 from evaluation.tables.findings.charts import charts_of
@@ -49,7 +53,20 @@ def findings_in(scope: Scope, inquiry: Inquiry) -> Section | None:
         caveats and _("Before you rely on these figures:"),
     ]
     exhibits = [one for some in charts_of(findings, scope).values() for one in some]
+    if scope.scenario.raters.filter(is_excluded=True).exists():
+        exhibits.append(_with_and_without(found, scope, sample))
     return Section(_("Findings"), [one for one in paragraphs if one], caveats, exhibits)
+
+
+def _with_and_without(found: Estimates, scope: Scope, sample: Literal["voted"] | None) -> Exhibit:
+    has_them = scope.selection.with_excluded
+    other = estimates_of(
+        scope.under(excluded="exclude" if has_them else "include"),
+        model=found.model.name if found.model and not found.model.is_excluded else None,
+        sample=sample,
+        model_must_be_clear=False,
+    )
+    return findings_compared(other, found) if has_them else findings_compared(found, other)
 
 
 def _may_be_all_labelled(scope: Scope) -> bool:

@@ -23,7 +23,7 @@ LEVELS = {
 
 
 def paragraph(facts: Facts) -> str:
-    parts = (_collection, _agreement, _copilot, _models, gold_in_words)
+    parts = (_collection, _training, _agreement, _exclusions, _copilot, _models, gold_in_words)
     sentences = [sentence for part in parts for sentence in part(facts)]
     return " ".join([*sentences, *(() if facts.scope.phase else facts.choice.in_words())])
 
@@ -48,7 +48,7 @@ def _counted(facts: Facts, units: int, items: int, *, of_candidates: bool = Fals
 def _collection(facts: Facts) -> Iterator[str]:
     people, votes = len(facts.by_person), facts.counted
     if not people:
-        is_filtered = facts.scope.phase or facts.scope.selection.copilot
+        is_filtered = facts.scope.phase or facts.scope.selection.copilot or facts.exclusions.reasons
         yield (
             _("No vote of a person matches this report’s filters.")
             if is_filtered
@@ -80,6 +80,14 @@ def _collection(facts: Facts) -> Iterator[str]:
             yield _("A message was shown only after the spans before it had been labeled.")
     if facts.task.has_candidates and not facts.of_people("imported"):
         yield _("The order of the candidates was randomised for each rater.")
+
+
+def _training(facts: Facts) -> Iterator[str]:
+    yield from facts.training.in_words
+
+
+def _exclusions(facts: Facts) -> Iterator[str]:
+    yield from facts.exclusions.in_words()
 
 
 def _kind_of_vote(dimension: Dimension) -> str:
