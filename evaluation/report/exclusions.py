@@ -93,7 +93,9 @@ class Exclusions:
         for key in with_them.agreements:
             pair = without.agreements[key], with_them.agreements[key]
             if all(one.alpha.value is not None for one in pair):
-                alphas = dict(zip(("without", "with"), (numbers.with_interval(one.alpha) for one in pair), strict=True))
+                alphas = dict(
+                    zip(("without", "with"), (numbers.with_interval(one.alpha) for one in pair), strict=True)
+                )
                 yield f"{pair[0].dimension.name}: " * (len(with_them.agreements) > 1) + sentence % alphas
 
     def _reasons_in_words(self) -> str:
@@ -115,7 +117,12 @@ def findings_compared(without: Estimates, with_them: Estimates) -> Exhibit:
     rows = [
         Row(
             Cell(first.name_of(one)),
-            cells(*(numbers.with_interval(own.best, writer_for(own)) for own in (one, second.overall[key_of(one)]))),
+            cells(
+                *(
+                    numbers.with_interval(own.best, writer_for(own))
+                    for own in (one, second.overall[key_of(one)])
+                )
+            ),
         )
         for one in without.overall
     ]

@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 from evaluation.analysis.estimates import Estimates, estimates_of
 from evaluation.analysis.scope import Scope
 from evaluation.report.exclusions import findings_compared
-from evaluation.tables.parts import Exhibit
 from evaluation.report.parts import Section
 from evaluation.tables.findings import sentences
 from evaluation.tables.findings.charts import charts_of
 from evaluation.tables.findings.subjects import Findings
+from evaluation.tables.parts import Exhibit
 from evaluation.tables.topics import Inquiry
 from labeling.models import Phase, Unit, Vote
 from labeling.phases.samples import phase_for

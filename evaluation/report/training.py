@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from django.db.models import Count
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
+from labeling.training.standing import Standing, standings_of, training_phases
 
 from evaluation.report.parts import Section, prose_table
 from evaluation.tables import numbers
 from labeling.checks import checks_of
 from labeling.models import CheckRecord, Phase, Rater
-from labeling.training.standing import Standing, standings_of, training_phases
 from scenarios.models import Scenario
 from scenarios.phase_shapes import ATTEMPTS, PASS_MARK
 
@@ -61,19 +60,30 @@ class TrainingAndChecks:
     def _training_in_words(self, phase: Phase, standings: list[Standing]) -> Iterator[str]:
         passed, at_once, let_through, _failed = _outcomes(standings)
         attempts, items = phase.attempts or ATTEMPTS, phase.items.count()
-        facts = {"name": phase.name, "mark": _pass_mark(phase), "items": numbers.whole(items), "attempts": attempts}
-        yield ngettext(
-            "In the training phase “%(name)s”, raters answered %(items)s item with known answers, and "
-            "got feedback after each decision.",
-            "In the training phase “%(name)s”, raters answered %(items)s items with known answers, and "
-            "got feedback after each decision.",
-            items,
-        ) % facts
-        yield ngettext(
-            "They needed %(mark)s right answers, and had %(attempts)d attempt.",
-            "They needed %(mark)s right answers, and had %(attempts)d attempts.",
-            attempts,
-        ) % facts
+        facts = {
+            "name": phase.name,
+            "mark": _pass_mark(phase),
+            "items": numbers.whole(items),
+            "attempts": attempts,
+        }
+        yield (
+            ngettext(
+                "In the training phase “%(name)s”, raters answered %(items)s item with known answers, and "
+                "got feedback after each decision.",
+                "In the training phase “%(name)s”, raters answered %(items)s items with known answers, and "
+                "got feedback after each decision.",
+                items,
+            )
+            % facts
+        )
+        yield (
+            ngettext(
+                "They needed %(mark)s right answers, and had %(attempts)d attempt.",
+                "They needed %(mark)s right answers, and had %(attempts)d attempts.",
+                attempts,
+            )
+            % facts
+        )
         yield ngettext(
             "%(passed)d of %(people)d person passed (%(first)d at the first attempt).",
             "%(passed)d of %(people)d people passed (%(first)d at the first attempt).",
@@ -81,11 +91,15 @@ class TrainingAndChecks:
         ) % {"passed": passed, "people": len(standings), "first": at_once}
         if more := sum(one.attempts > attempts for one in standings):
             yield ngettext(
-                "%(count)d person was granted further attempts.", "%(count)d people were granted further attempts.", more
+                "%(count)d person was granted further attempts.",
+                "%(count)d people were granted further attempts.",
+                more,
             ) % {"count": more}
         if let_through:
             yield ngettext(
-                "%(count)d person was admitted without passing.", "%(count)d people were admitted without passing.", let_through
+                "%(count)d person was admitted without passing.",
+                "%(count)d people were admitted without passing.",
+                let_through,
             ) % {"count": let_through}
 
     def _checks_in_words(self) -> Iterator[str]:

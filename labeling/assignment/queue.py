@@ -23,6 +23,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from labeling.assignment.planned import NO_MORE_ITEMS
 from labeling.assignment.raters import rater_of
 from labeling.assignment.sharing import is_being_shared_out
 from labeling.codebook.sent_back import SentBack
@@ -111,7 +112,18 @@ class Queue:
         ]
 
     @property
+    def is_excluded(self) -> bool:
+        """Whether the person was excluded. They then have only the items that they have opened."""
+        return self.rater is not None and self.rater.is_excluded and self.access.votes
+
+    @property
+    def why_ended(self) -> str | None:
+        return str(NO_MORE_ITEMS) if self.is_excluded else None
+
+    @property
     def more_may_follow(self) -> bool:
+        if self.is_excluded:
+            return False
         will_open = any(phase.is_locked and not phase.is_corpus for phase in self._phases)
         return will_open or is_being_shared_out(self.scenario)
 
@@ -123,6 +135,8 @@ class Queue:
         return {"done": done.count(), "total": total}
 
     def first_open(self) -> int | None:
+        if self.is_excluded:
+            return None
         return _first_id(self._sent_back_items()) or _first_id(self._open())
 
     def place_of(self, item: QueuedItem) -> Place:
@@ -162,6 +176,8 @@ class Queue:
         return {pk: (start + n, ids[n], ids[n + 2]) for n, pk in enumerate(within)}
 
     def why_closed(self, item: Item) -> str | None:
+        if self.is_excluded:
+            return self.why_ended
         if self.access.votes:
             return why_voting_is_closed(self.scenario) or why_phase_is_closed(item)
         return _("You can read this scenario, but not vote in it.")
@@ -173,6 +189,8 @@ class Queue:
     def _own(self) -> QuerySet[Item]:
         """Returns the rater's items outside locked phases. An evaluation viewer gets all such items."""
         items = self.scenario.items.exclude(phase__in=self.phases_in(Phase.State.LOCKED))
+        if self.is_excluded:
+            return items.filter(assignments__rater=self.rater, assignments__is_served=True)
         if self.scenario.shares_out_items and self.access.votes:
             return items.filter(assignments__rater=self.rater)
         return items

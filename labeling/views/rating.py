@@ -54,7 +54,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "sent_back": queue.sent_back.by_split(queue.sent_back.of(queue.rater)),
         "more_may_follow": queue.more_may_follow,
         "rewording": rewording_for(access, queue.rater),
-        "closed": why_voting_is_closed(access.scenario),
+        "closed": queue.why_ended or why_voting_is_closed(access.scenario),
     }
     return render(request, "labeling/overview.html", context)
 

@@ -2,6 +2,9 @@
 
 import json
 
+from labeling.exclusion import exclude, include
+from labeling.models import Rater
+from scenarios.access import authorise
 from tests import studies
 from tests.pages import soup
 
@@ -31,6 +34,15 @@ def votes(columns=None, **by_rater):
         for n, value in enumerate(values)
         if value != "."
     ]
+
+
+def set_excluded(study, name, reason=None):
+    """Excludes the rater or, without a reason, undoes that."""
+    access, rater = (
+        authorise(study.owner.user, study.id, None),
+        Rater.objects.get(scenario=study.id, name=name),
+    )
+    return include(access, rater) if reason is None else exclude(access, rater, reason)
 
 
 def tab(study, path=""):

@@ -13,12 +13,10 @@ from evaluation.analysis.scope import Scope
 from evaluation.exports.tables import TABLES
 from evaluation.selection import Selection
 from evaluation.tables.topics import TOPICS
-from labeling.exclusion import exclude, include
-from labeling.models import Item, Phase, Rater, Unit
-from llars.accounts.erasing import erase_person
+from labeling.models import Item, Phase, Unit
 from scenarios.access import authorise
 from tests.conftest import Person, Study
-from tests.evaluation.helpers import docket, tab, table, texts, votes, words
+from tests.evaluation.helpers import set_excluded, tab, texts, votes, words
 from tests.pages import soup
 
 PEOPLE = {"ana": "QQRRAAQR", "ben": "QQRAAAQQ", "cem": "RAQRQ..."}
@@ -29,11 +27,6 @@ ROUTES = (
 PAGES = (*(f"{key}/" for key in TOPICS if key != "agreement"), "", "disputes/", "findings/")
 # These differ between any two scenarios.
 OWN = re.compile(r"^(id|scenario_id|unit_id|phase_id|.*_at)$")
-
-
-def set_excluded(study, name, reason=None):
-    access, rater = authorise(study.owner.user, study.id, None), Rater.objects.get(scenario=study.id, name=name)
-    return include(access, rater) if reason is None else exclude(access, rater, reason)
 
 
 def unit_of(study, name):
@@ -48,7 +41,9 @@ def work_through(study, person, answers):
         if not (todo := [name for name in queue if name not in done and answers.get(name, ".") != "."]):
             return
         for name in todo:
-            assert study.put(person, unit_of(study, name), value=answers[name], time_ms=900).status_code == 200
+            assert (
+                study.put(person, unit_of(study, name), value=answers[name], time_ms=900).status_code == 200
+            )
         done.update(todo)
 
 
@@ -61,8 +56,12 @@ def build(olga, ana, ben, manage, write):
         if with_more:
             known = {"ground_truth": "Q", "metadata": {"kind": "easy"}}
             document["items"][:0] = [{"id": f"t{n}", "content": f"Lesson {n}", **known} for n in range(2)]
-            document["items"] += [{"id": f"c{n}", "content": f"Check {n}", "check": True, **known} for n in range(2)]
-            document["phases"].insert(0, {"name": "Warm-up", "size": 2, "purpose": "training", "pass_mark": 0.5})
+            document["items"] += [
+                {"id": f"c{n}", "content": f"Check {n}", "check": True, **known} for n in range(2)
+            ]
+            document["phases"].insert(
+                0, {"name": "Warm-up", "size": 2, "purpose": "training", "pass_mark": 0.5}
+            )
             document["checks"], people = {"every": 2}, [*people, Person("cem")]
             rows += votes(eve="AAAAQQRR", **{"gpt-old": "AAAAAAAA"})
         study = Study(olga, document, people)
@@ -84,7 +83,9 @@ def comparable(found):
 
 
 def results(study, query=""):
-    found = {route: study.get(study.owner, f"/{route}{'&' if '?' in route else '?'}{query}") for route in ROUTES}
+    found = {
+        route: study.get(study.owner, f"/{route}{'&' if '?' in route else '?'}{query}") for route in ROUTES
+    }
     scenario = authorise(study.owner.user, study.id, None).scenario
     for name, one in TABLES.items():
         if name != "raters" and not one.why_not_for(scenario):
@@ -119,7 +120,9 @@ def test_the_results_are_those_of_a_study_that_never_had_them(build, olga, manag
     assert_same(results(study), expected)
     assert_same(results(study, "excluded=include"), before)
     assert words(soup(study.page(olga, usage))) == words(soup(twin.page(olga, usage)))
-    assert [study.get(olga)[key] for key in ("status", "progress")] == [twin.get(olga)[key] for key in ("status", "progress")]
+    assert [study.get(olga)[key] for key in ("status", "progress")] == [
+        twin.get(olga)[key] for key in ("status", "progress")
+    ]
     printed = manage("agreement", study.id, "--json", "--excluded", "include")[0]
     assert json.loads(printed)["agreement"] == before["stats"]["agreement"]
 
@@ -128,11 +131,15 @@ def test_the_results_are_those_of_a_study_that_never_had_them(build, olga, manag
         (item, rater) for item in ("t0", "t1") for rater in ("ana", "ben")
     }
 
-    dataset = ZipFile(io.BytesIO(study.call(olga, "GET", "/export?format=dataset&pseudonyms=true").getvalue()))
+    dataset = ZipFile(
+        io.BytesIO(study.call(olga, "GET", "/export?format=dataset&pseudonyms=true").getvalue())
+    )
     card = dataset.read("README.md").decode()
     assert [name for name in dataset.namelist() if "warm" in name] == []
     assert "cem" not in card.lower().split() and "was tired" in card
-    without, with_them = (one["stats"]["agreement"][0]["metrics"]["alpha_nominal"]["value"] for one in (expected, before))
+    without, with_them = (
+        one["stats"]["agreement"][0]["metrics"]["alpha_nominal"]["value"] for one in (expected, before)
+    )
     assert re.search(rf"α was {without:.3f} .* without the excluded people, and .?{abs(with_them):.3f}", card)
     for sentence in (
         "2 people were excluded. 1 model was excluded. Reasons: “Guessed” (2)",
@@ -162,7 +169,9 @@ def test_rulings_stay_fresh_through_an_exclusion_and_its_undoing(imported, olga,
     study = imported(texts(3), votes(a="QQQ", b="RRR", c="AA."))
 
     def rule(item):
-        assert study.call(olga, "PUT", f"/units/{study.units(item)[0]}/gold", {"value": "A"}).status_code == 200
+        assert (
+            study.call(olga, "PUT", f"/units/{study.units(item)[0]}/gold", {"value": "A"}).status_code == 200
+        )
 
     def stale():
         return study.get(olga, "/gold")["results"][0]["needs_another_look"]

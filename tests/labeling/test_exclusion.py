@@ -4,11 +4,10 @@ import pytest
 from django.contrib.admin.models import LogEntry
 
 from labeling.models import Assignment, Rater, Vote
-from llars.accounts.erasing import erase_person
+from llars.accounts.erasing import erase_people
 from scenarios.errors import InvalidInput
 from tests.conftest import Study
-from tests.evaluation.helpers import texts
-from tests.evaluation.test_exclusion import set_excluded
+from tests.evaluation.helpers import set_excluded, texts
 from tests.pages import text_of
 
 
@@ -41,13 +40,17 @@ def test_their_items_go_to_others_and_come_back(olga, ana, ben):
     study = Study(olga, texts(4) | {"distribution": {"mode": "planned", "raters_per_item": 1}}, [ana, ben])
 
     def items_of(name):
-        return set(Assignment.objects.filter(rater__name=name, is_given_up=False).values_list("item", flat=True))
+        return set(
+            Assignment.objects.filter(rater__name=name, is_given_up=False).values_list("item", flat=True)
+        )
 
     first = min(items_of("ana"))
     study.label(ana, "Q", study.items.index(first))
     set_excluded(study, "ana", "Guessed")
     assert items_of("ben") == {*study.items} - {first}
-    assert "1 item has too few raters, because one of them was excluded." in text_of(study.page(olga, "team/"))
+    assert "1 item has too few raters, because one of them was excluded." in text_of(
+        study.page(olga, "team/")
+    )
 
     assert "1 item was reassigned" in text_of(study.submit(olga, "team/hand-over/"))
     assert (items_of("ana"), items_of("ben")) == (set(), {*study.items})
@@ -66,7 +69,7 @@ def test_the_admin_excludes_and_erasing_removes_the_reason(study, root, ana):
     assert Rater.objects.get(name="ana").exclusion_reason == "Was ill"
     set_excluded(study, "ben", "Copied Ana's answers on bananas")
 
-    erase_person(ana.user)
+    erase_people([ana.user])
 
     assert dict(Rater.objects.filter(is_excluded=True).values_list("name", "exclusion_reason")) == {
         "erased-1": "(erased)",
