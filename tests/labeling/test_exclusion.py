@@ -37,7 +37,7 @@ def test_an_excluded_person_gets_no_new_item_and_loses_no_decision(olga, ana):
 
 
 def test_their_items_go_to_others_and_come_back(olga, ana, ben):
-    study = Study(olga, texts(4) | {"distribution": {"mode": "planned", "raters_per_item": 1}}, [ana, ben])
+    study = Study(olga, texts(4) | {"distribution": {"mode": "overlap", "raters_per_item": 1}}, [ana, ben])
 
     def items_of(name):
         return set(
