@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from labeling.importing.cutting import Cutting, cut_conversations
 from labeling.importing.item_shapes import ItemShape, MessageShape, SpanShape
+from labeling.importing.known_answers import answered_rows, fit_known_answers, give_to_item, give_to_spans
 from labeling.importing.readers.uploads import listed
 from labeling.importing.unit_limit import check_unit_count
 from scenarios import limits
@@ -29,6 +30,7 @@ def read_items(
     has_spans = task_type is None or task_type.has_spans
     items, faults = _parsed(raw_items, warnings, has_spans=has_spans)
     if task_type and has_spans and not faults:
+        cutting = cutting or _by_answered_rows(items.values())
         items = _without(cut_conversations(list(items.values()), cutting), items, warnings)
     ids: set[str] = set()
     for number, item in items.items():
@@ -36,6 +38,10 @@ def read_items(
             _drop_unused(item, task_type, warnings)
         causes = [_("another item has the same id.")] if item.id in ids else []
         causes += _faults_of_item(item, task_type)
+        if task_type and task_type.has_spans:
+            give_to_spans(item, warnings)
+        elif task_type and item.content.messages:
+            causes += give_to_item(item)
         faults += [(number, f"{_item_named(item.id)}: {cause}") for cause in causes]
         if item.content.messages:
             faults += [
@@ -50,6 +56,16 @@ def read_items(
     _warn_of_answers_as_titles(items.values(), warnings)
     check_unit_count(sum(item.unit_count() for item in items.values()))
     return list(items.values())
+
+
+def speakers_with_answers(items: Iterable[ItemShape]) -> list[str]:
+    rows = (message for item in items for message in answered_rows(item))
+    return list(dict.fromkeys(one.role for one in rows if one.of_row and one.of_row.ground_truth is not None))
+
+
+def _by_answered_rows(items: Iterable[ItemShape]) -> Cutting | None:
+    speakers = speakers_with_answers(items)
+    return Cutting(speakers, "message") if speakers else None
 
 
 def _without(
@@ -85,7 +101,8 @@ def _parsed(
     return items, faults
 
 
-def check_items_suit(task: TaskType, items: Iterable[ItemShape]) -> None:
+def check_items_suit(task: TaskType, items: Iterable[ItemShape], warnings: Warnings | None = None) -> None:
+    items = list(items)
     faults = [
         Fault("items", f"{_item_named(item.id)}: {cause}")
         for item in (items if task.has_candidates else ())
@@ -93,6 +110,7 @@ def check_items_suit(task: TaskType, items: Iterable[ItemShape]) -> None:
     ]
     if faults:
         raise InvalidInput.of(faults)
+    fit_known_answers(task, items, set() if warnings is None else warnings)
 
 
 def _warn_of_answers_as_titles(items: Iterable[ItemShape], warnings: Warnings) -> None:

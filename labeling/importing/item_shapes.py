@@ -6,7 +6,9 @@ from operator import attrgetter
 from typing import Annotated, Any
 
 from django.utils.translation import gettext as _
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool, model_validator
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import to_json
 
 from labeling.models import Item
 from scenarios import limits
@@ -31,6 +33,22 @@ Cluster = Annotated[Name | None, BeforeValidator(_blank_as_none)]
 Explanation = Annotated[
     Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)] | None, BeforeValidator(_blank_as_none)
 ]
+YES = {"yes", "y", "1", "1.0", "1,0", "true", "x", "ja", "j", "wahr"}
+NO = {"no", "n", "0", "0.0", "0,0", "false", "", "-", "nein", "falsch", "na", "nan"}
+
+
+def is_ticked(value: Any) -> bool:
+    word = "" if value is None else str(value).strip().casefold()
+    if word not in YES | NO:
+        raise ValueError(_("must be yes, true, 1 or x for a check, and otherwise no, false, 0 or empty"))
+    return word in YES
+
+
+class RowAnswer(Shape):
+    """The known answer in a table's row for a message. It goes to the spans that are cut from it."""
+
+    ground_truth: Any = None
+    explanation: Explanation = None
 
 
 class SpanShape(Shape):
@@ -53,6 +71,7 @@ class MessageShape(Shape):
     timestamp: TextOrNumber = None
     labelable: bool | None = None
     spans: list[SpanShape] | None = None
+    of_row: SkipJsonSchema[RowAnswer | None] = Field(None, exclude=True)
 
     @model_validator(mode="after")
     def _normalise(self) -> "MessageShape":
@@ -156,7 +175,7 @@ class ItemShape(Shape):
     # These three are None if they say nothing, so that fingerprints from before them stay valid.
     cluster: Cluster = None
     explanation: Explanation = None
-    check: Annotated[StrictBool | None, AfterValidator(lambda is_check: is_check or None)] = None
+    check: Annotated[bool | None, BeforeValidator(lambda value: is_ticked(value) or None)] = None
     # Read only when a scenario is created. These are no part of the item's data, and so of its fingerprint.
     moved_to_phase: Name | None = Field(None, exclude=True)
     drawn_into: Name | None = Field(None, exclude=True)
@@ -198,4 +217,8 @@ class ItemShape(Shape):
         """Returns a hash that is equal for items with the same data, however their files wrote it."""
         # The content is most of an item and has a fixed key order, so it is dumped without sorting.
         rest = _canonical(self.model_dump(exclude={"content"}, exclude_none=True))
-        return hashlib.sha256((self.content.model_dump_json(exclude_none=True) + rest).encode()).hexdigest()
+        content = self.content.model_dump_json(exclude_none=True)
+        if self.ground_truth is not None:
+            # A table's column once gave this value to the item alone, and now also gives it to the spans.
+            content = content.replace(f',"ground_truth":{to_json(self.ground_truth).decode()}}}', "}")
+        return hashlib.sha256((content + rest).encode()).hexdigest()

@@ -68,7 +68,7 @@ def store_items(
     check_not_archived(scenario)
     if not dry_run:
         check_no_import_is_unfinished(scenario)
-    check_items_suit(scenario.task, items)
+    check_items_suit(scenario.task, items, warnings)
     plan = _plan(scenario, items)
     warnings.update(differences_in_cutting(scenario, [*plan.new, *plan.changed.values()]))
     warnings.update(warnings_on_metadata(scenario, items, plan.changed))

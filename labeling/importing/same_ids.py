@@ -22,7 +22,7 @@ from scenarios.models import Scenario
 
 LISTED = 10
 EXCERPT_CHARACTERS = 120
-COMPARED = ("pk", "fingerprint", "version", "metadata", "cluster", "imported_metadata")
+COMPARED = ("pk", "fingerprint", "version", "metadata_version", "metadata", "cluster", "imported_metadata")
 HOW_TO_IMPORT_METADATA = gettext_lazy(
     "To store the file’s metadata and nothing else, use “Import metadata” in the Data tab, "
     "--metadata-only on the command line, or metadata_only in the API."
@@ -78,7 +78,7 @@ def _with_the_same_content(batch: QuerySet[Item], shapes: dict[int, ItemShape]) 
         as_imported = row.imported_metadata or (row.metadata, row.cluster)
         if _fingerprint_with(shapes[row.pk], *as_imported) == row.fingerprint:
             yield row
-        elif row.version:
+        elif row.version or row.metadata_version:
             edited[row.pk] = row
     for pk, document in documents_of(Item.objects.filter(pk__in=list(edited))):
         row = edited[pk]

@@ -52,7 +52,7 @@ def create_scenario(
     if faults:
         raise InvalidInput.of(faults)
     warnings.update(warnings_on_import(plan.scenario, items))
-    with storing(plan, items, owner, report) as scenario:
+    with storing(plan, items, owner, report, warnings) as scenario:
         if task:
             store_result(task, {"scenario": scenario.pk, "name": scenario.name, "warnings": sorted(warnings)})
         return scenario
@@ -60,13 +60,13 @@ def create_scenario(
 
 @contextmanager
 def storing(
-    plan: Plan, items: Sequence[ItemShape], owner: User, report: Reporter | None
+    plan: Plan, items: Sequence[ItemShape], owner: User, report: Reporter | None, warnings: Warnings | None = None
 ) -> Iterator[Scenario]:
     """Stores the scenario with its items.
 
     The `with` block runs in the transaction that creates the scenario. Many items are only added after it.
     """
-    check_items_suit(plan.scenario.task, items)
+    check_items_suit(plan.scenario.task, items, warnings)
     in_steps = can_take_steps()
     with staged(items, report, mix_keys=bool(plan.scenario.checks)) as batch, write_transaction():
         scenario = plan.store(owner)

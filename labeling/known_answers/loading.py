@@ -6,11 +6,10 @@ from itertools import islice
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext as _
 
 from labeling import hooks
 from labeling.known_answers.comparing import KnownAnswer, answer_of, values_by_place
-from labeling.known_answers.reading import TruthReader
+from labeling.known_answers.reading import TruthReader, as_offered, why_not_possible
 from labeling.models import Unit
 from labeling.voting.candidates import candidates_by_item
 from scenarios.tasktypes import TaskType
@@ -87,19 +86,3 @@ def _overruled(
     if explanation and (kept or not notes):
         notes.append(explanation)
     return answer_of(task, kept | ruled), "\n\n".join(notes)
-
-
-def as_offered(task: TaskType, answer: Any) -> Any:
-    """Replaces merged labels with their targets, and drops retired labels from among others."""
-    answer = task.counting().counted(answer)
-    if isinstance(answer, list):
-        [offered] = values_by_place(task, answer, ()).values()
-        return sorted(offered) or answer
-    return answer
-
-
-def why_not_possible(task: TaskType, answer: Any, speaker: str | None) -> str | None:
-    """Returns why no rater could give this valid answer, or None."""
-    if isinstance(answer, list) and not task.is_complete(answer, ()):
-        return _("The answer has fewer labels than this scenario requires.")
-    return next(iter(task.not_offered(answer, speaker).values()), None)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from labeling.importing.readers.vote_table import Row
 from labeling.importing.vote_answers import AnswerReader
+from labeling.known_answers.comparing import values_by_place
 from scenarios.errors import InvalidInput
 from scenarios.files import parse_json
 from scenarios.tasktypes import TaskType
@@ -32,7 +33,7 @@ class TruthReader:
 
     def answer(self, truth: Any, candidates: Candidates = ()) -> Any:
         """Returns the answer in the form of a vote's value, or raises `InvalidInput`."""
-        key = repr(truth), tuple(candidates)
+        key = truth if type(truth) is str else (repr(truth),), tuple(candidates)
         if key not in self._results:
             try:
                 self._results[key] = self._read(truth, candidates)
@@ -47,6 +48,16 @@ class TruthReader:
             return self.answer(truth, candidates) if is_given(truth) else None
         except InvalidInput:
             return None
+
+    def fault_of(self, truth: Any, candidates: Candidates = ()) -> str | None:
+        try:
+            self.answer(truth, candidates)
+        except InvalidInput as refusal:
+            return str(refusal)
+        return None
+
+    def why_not_possible(self, truth: Any, candidates: Candidates, speaker: str | None = None) -> str | None:
+        return why_not_possible(self.task, as_offered(self.task, self.answer(truth, candidates)), speaker)
 
     @cached_property
     def _cells(self) -> AnswerReader:
@@ -100,3 +111,19 @@ class TruthReader:
             if not self._cells.first.picks_candidate:
                 raise
         return self._cells.cells_of(Row(0, row | {"counts_candidates": "yes"}), candidates)
+
+
+def as_offered(task: TaskType, answer: Any) -> Any:
+    """Replaces merged labels with their targets, and drops retired labels from among others."""
+    answer = task.counting().counted(answer)
+    if isinstance(answer, list):
+        [offered] = values_by_place(task, answer, ()).values()
+        return sorted(offered) or answer
+    return answer
+
+
+def why_not_possible(task: TaskType, answer: Any, speaker: str | None) -> str | None:
+    """Returns why no rater could give this valid answer, or None."""
+    if isinstance(answer, list) and not task.is_complete(answer, ()):
+        return _("The answer has fewer labels than this scenario requires.")
+    return next(iter(task.not_offered(answer, speaker).values()), None)

@@ -36,6 +36,8 @@ PARTS = [
     (Field.GROUP, _("Group of the candidate")),
     (Field.SOURCE, _("Source (hidden)")),
     (Field.GROUND_TRUTH, _("Ground truth (hidden)")),
+    (Field.EXPLANATION, _("Explanation of the ground truth")),
+    (Field.CHECK, _("Is a check: yes or no (hidden)")),
     (Field.CLUSTER, _("Cluster: same prompt or source text (hidden)")),
     (Field.METADATA, _("Metadata (hidden)")),
     (Field.IGNORE, _("Do not import")),
@@ -61,9 +63,9 @@ class CuttingForm(PlainForm):
         speakers = look.speakers.most_common(SPEAKERS_OFFERED)
         names, earlier = [name for name, _count in speakers], earlier or EarlierCutting({}, {}, [])
         usual = [name for name in names if USUALLY_LABELED.search(name) or len(names) == 1]
-        proposed = earlier.labeled_among(names) or usual
+        proposed = earlier.labeled_among(names) or [name for name in names if name in look.answered_roles] or usual
         if not (typed and "cut" in typed):
-            typed = {"speakers": proposed, "cut": [*earlier.cuts, "sentence"][0]}
+            typed = {"speakers": proposed, "cut": "message" if look.answered_roles else [*earlier.cuts, "sentence"][0]}
         elif isinstance(typed, MultiValueDict):
             chosen, offered = typed.getlist("speakers"), typed.getlist("offered") or names
             # A speaker who has been given a role is gone, and the role is new to the user.

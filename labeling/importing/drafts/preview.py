@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
@@ -16,9 +17,10 @@ from labeling.importing.cutting import Cutting, first_cuts, speaker_key, speaker
 from labeling.importing.drafts.speakers import roles_in
 from labeling.importing.drafts.storage import typed_in, uploads_of
 from labeling.importing.drafts.table_choices import choices_in
-from labeling.importing.item_checks import read_items
+from labeling.importing.item_checks import read_items, speakers_with_answers
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.items import store_items
+from labeling.importing.known_answers import answered_rows
 from labeling.importing.readers.formats import is_workbook
 from labeling.importing.readers.item_batch import ItemBatch
 from labeling.importing.readers.item_columns import Field
@@ -86,6 +88,9 @@ class Look:
     labeled_roles: tuple[str, ...] = ()
     # An item without a cluster counts as one.
     clusters: int = 0
+    # The speakers whose rows have a ground truth each, and the different ground truths of rows and spans.
+    answered_roles: tuple[str, ...] = ()
+    span_truths: tuple[str, ...] = ()
 
     @property
     def waits_for_answer(self) -> bool:
@@ -235,10 +240,21 @@ def _summarise(
     look.labeled_roles = tuple(dict.fromkeys(roles))
     truths = {item.ground_truth for item in items if isinstance(item.ground_truth, str)}
     look.truths = sorted(truths) if len(truths) <= limits.LABELS else []
+    _summarise_answers(items, look)
     if draft.scenario and task_type:
         settle_same_ids(draft, draft.scenario, items, look)
         if not (look.waits_for_answer and look.same_ids and look.same_ids.has_work):
             look.counts.update(store_items(draft.scenario, items, look.warnings, dry_run=True).counts())
+
+
+def _summarise_answers(items: Sequence[ItemShape], look: Look) -> None:
+    spans = (span for item in items for message in item.content.messages for span in message.spans or ())
+    rows = (one.of_row for item in items for one in answered_rows(item) if one.of_row)
+    holders: Iterable[Any] = chain(spans, rows)
+    truths = {one.ground_truth for one in holders if isinstance(one.ground_truth, str)}
+    look.span_truths = tuple(sorted(truths)) if len(truths) <= limits.LABELS else ()
+    look.answered_roles = tuple(speakers_with_answers(items))
+    look.counts.update(checks=sum(bool(item.check) for item in items))
 
 
 def settle_same_ids(draft: Draft, scenario: Scenario, items: Sequence[ItemShape], look: Look) -> None:

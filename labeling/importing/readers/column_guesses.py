@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from labeling.importing.item_shapes import NO, YES
 from labeling.importing.readers.chat_messages import is_dialogue
 from labeling.importing.readers.item_fields import Field
 from labeling.importing.readers.table import Nested, plain, value_of
@@ -57,6 +58,10 @@ def suits(field: Field, column: str, cells: Sequence[str], ids: Sequence[str], *
         return False
     if is_nested(cells):
         return field in (Field.REFERENCE, Field.GROUND_TRUTH)
+    if field == Field.EXPLANATION:
+        return all(len(one) <= limits.NOTE_CHARACTERS for one in cells)
+    if field == Field.CHECK:
+        return {one.strip().casefold() for one in cells} <= YES | NO
     if field not in (*SHOWN, Field.GROUND_TRUTH) and any(len(one) > limits.NAME_CHARACTERS for one in cells):
         return False
     # Without ids, messages are one conversation, and any other row is an item.

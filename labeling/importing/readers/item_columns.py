@@ -6,6 +6,7 @@ from itertools import groupby
 from django.utils.translation import gettext as _
 
 from labeling.importing.readers import column_guesses as guesses
+from labeling.importing.readers.answer_columns import PART_OF_THE_TRUTH
 from labeling.importing.readers.candidate_columns import ALONE, NUMBERED, mark_of, sources_of
 from labeling.importing.readers.chat_messages import DIALOGUE_KEYS
 from labeling.importing.readers.item_fields import (
@@ -68,6 +69,7 @@ class Proposal:
         self._map_by_name(Field.TEXT, NAMES[Field.TEXT])
         self._find_optional_fields()
         self._map_by_name(Field.TEXT, "", LIKELY_NAMES[Field.TEXT])
+        self._find_known_answers()
         if has_candidates:
             self._find_candidates()
         if self._column(Field.CANDIDATE):
@@ -130,6 +132,20 @@ class Proposal:
         for field in fields:
             self._map_by_name(field, NAMES.get(field, ""))
             self._guess(field, f"{NAMES.get(field, '')} {POSSIBLE_NAMES[field]}")
+
+    def _find_known_answers(self) -> None:
+        """Without a review, these columns stay metadata, so that a file gives the items it always gave."""
+        parts = [one for one in self._unmapped() if PART_OF_THE_TRUTH.fullmatch(one)]
+        if self.guess and len(parts) > 1 and not self._column(Field.GROUND_TRUTH):
+            self.columns |= dict.fromkeys(parts, Field.GROUND_TRUTH)
+        for field in (Field.EXPLANATION, Field.CHECK) if self._column(Field.GROUND_TRUTH) else ():
+            self._guess(field, POSSIBLE_NAMES[field])
+            if not (self.guess or self._column(field)) and (column := next(self._named(field), None)):
+                words = _(
+                    "The column %(column)s was imported as metadata. "
+                    "To use it with the ground truth, map it: --map %(field)s=%(column)s."
+                )
+                self.warnings.add(words % {"column": column, "field": field})
 
     def _find_conversations(self) -> None:
         needs_conversations = bool(self.task_type and self.task_type.has_spans)

@@ -21,13 +21,15 @@ class Field(StrEnum):
     GROUP = "group"
     SOURCE = "source"
     GROUND_TRUTH = "ground_truth"
+    EXPLANATION = "explanation"
+    CHECK = "check"
     CLUSTER = "cluster"
     METADATA = "metadata"
     IGNORE = "ignore"
 
 
 Columns = dict[str, Field]
-REPEATABLE = {Field.CANDIDATE, Field.SOURCE, Field.METADATA, Field.IGNORE}
+REPEATABLE = {Field.CANDIDATE, Field.SOURCE, Field.GROUND_TRUTH, Field.METADATA, Field.IGNORE}
 OTHER_NAMES_OF_FIELDS = {
     "item_id": Field.ID,
     "content": Field.TEXT,
@@ -70,6 +72,8 @@ POSSIBLE_NAMES = {
     Field.TIMESTAMP: "created_at sent_at zeitstempel date time datum zeit uhrzeit",
     Field.CANDIDATE_ID: "candidate_name",
     Field.CLUSTER: "cluster cluster_id",
+    Field.EXPLANATION: "explanation erklärung erläuterung",
+    Field.CHECK: "check is_check attention_check kontrollitem",
 }
 POSSIBLE_CONVERSATION_IDS = (
     "conv_id interview_id interview session dialog dialogue transcript thread chat case_id case "

@@ -73,11 +73,13 @@ class ItemFile:
     columns: Columns = field(default_factory=dict)
     json_items: Any = None
     is_transcript: bool = False
+    # False if the task is known to have one answer for a whole conversation.
+    may_have_spans: bool = True
 
     def items(self, warnings: Warnings) -> Any:
         if self.table is None:
             return self.json_items
-        return ItemRows(self.table, self.columns, warnings).items(
+        return ItemRows(self.table, self.columns, warnings, may_have_spans=self.may_have_spans).items(
             PurePath(self.name).stem[: limits.NAME_CHARACTERS] or "1"
         )
 
@@ -109,6 +111,7 @@ def open_items(
         document,
         content,
         Proposal(content, task_type, warnings, guess=choices.guess).complete(choices.columns),
+        may_have_spans=task_type is None or task_type.has_spans,
     )
 
 

@@ -10,6 +10,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from labeling.importing.item_checks import check_unit_count
+from labeling.importing.item_shapes import is_ticked
+from labeling.importing.readers.answer_columns import truth_in
 from labeling.importing.readers.chat_messages import as_content
 from labeling.importing.readers.dates import in_iso
 from labeling.importing.readers.item_fields import Columns, Field
@@ -36,7 +38,7 @@ SHORT_FIELDS = {
     Field.TIMESTAMP,
     Field.CLUSTER,
 }
-SINGLE_VALUES = {"label": Field.TITLE, "ground_truth": Field.GROUND_TRUTH, "cluster": Field.CLUSTER}
+SINGLE_VALUES = {"label": Field.TITLE, "cluster": Field.CLUSTER}
 MAY_BE_NESTED = {
     Field.TEXT,
     Field.REFERENCE,
@@ -50,11 +52,14 @@ MAY_BE_NESTED = {
 class ItemRows:
     """Reads a table in which each row is an item, a message or a candidate."""
 
-    def __init__(self, table: Table, columns: Columns, warnings: Warnings) -> None:
+    def __init__(self, table: Table, columns: Columns, warnings: Warnings, *, may_have_spans: bool = True) -> None:
         self.table, self.warnings = table, warnings
         self.places = places_of(table, columns, warnings)
         self.has_messages = bool(self.places[Field.ROLE])
         self.has_candidate_rows = len(self.places[Field.CANDIDATE]) == 1
+        # Whether a row's answer may be about its message, and whether it cannot be about the whole item.
+        self.answers_in_rows = may_have_spans and self.has_messages and bool(self.places[Field.GROUND_TRUTH])
+        self.answers_only_in_rows = False
         self.faults: list[tuple[int, str]] = []
         self.doubt_about_ids: str | None = None
 
@@ -79,6 +84,10 @@ class ItemRows:
             self.doubt_about_ids = doubt_about_ids(by_id, self.table.columns[place])
             self.warnings.update(filter(None, [self.doubt_about_ids]))
         self._convert_dates([row for rows in by_id.values() for row in rows])
+        self.answers_only_in_rows = self.answers_in_rows and (
+            bool(self.places[Field.EXPLANATION] or self.places[Field.CHECK])
+            or any(len({repr(self._truth_in(row)) for row in rows} - {"None"}) > 1 for rows in by_id.values())
+        )
         items = [self._item(item_id, rows) for item_id, rows in by_id.items()]
         if self.faults:
             raise self._refusal()
@@ -161,7 +170,32 @@ class ItemRows:
                 item[key] = value_of(value) if isinstance(value, Nested) else value.strip()
         if metadata := self._metadata(rows):
             item["metadata"] = metadata
-        return item
+        return item | self._known_answer(rows)
+
+    def _known_answer(self, rows: Sequence[Record]) -> dict[str, Any]:
+        known: dict[str, Any] = {}
+        if not self.answers_only_in_rows:
+            names = [self.table.columns[place] for place in self.places[Field.GROUND_TRUTH]]
+            cells = {name: self._item_value(rows, Field.GROUND_TRUTH, n) for n, name in enumerate(names)}
+            known = {"ground_truth": truth_in(cells), "explanation": self._item_value(rows, Field.EXPLANATION)}
+        if self.places[Field.CHECK] and any([*map(self._is_check, rows)]):
+            known["check"] = True
+        return {key: value for key, value in known.items() if value is not None}
+
+    def _is_check(self, row: Record) -> bool:
+        try:
+            return is_ticked(self._cell(row, Field.CHECK))
+        except ValueError as error:
+            self._fault(row, self.places[Field.CHECK][0], _("the cell %(cause)s.") % {"cause": error})
+            return False
+
+    def _truth_in(self, row: Record) -> Any:
+        return truth_in({self.table.columns[n]: row[1][n] for n in self.places[Field.GROUND_TRUTH]})
+
+    def _answer_of_row(self, row: Record) -> dict[str, Any]:
+        truth, explanation = self._truth_in(row), self._cell(row, Field.EXPLANATION).strip()
+        is_empty = truth is None and not explanation
+        return {} if is_empty else {"of_row": {"ground_truth": truth, "explanation": explanation}}
 
     def _as_content(self, cell: Any) -> Any:
         return as_content(value_of(cell), self.warnings) if isinstance(cell, Nested) else cell
@@ -199,6 +233,7 @@ class ItemRows:
                 "role": self._required_cell(row, Field.ROLE),
                 "content": value_of(self._cell(row, Field.TEXT)),
                 "timestamp": self._cell(row, Field.TIMESTAMP) or None,
+                **(self._answer_of_row(row) if self.answers_in_rows else {}),
             }
 
     def _sources_are_of_candidates(self) -> bool:

@@ -116,7 +116,7 @@ def test_spans_have_their_own_known_answers_and_a_ruling_wins(make_study, olga):
     study = make_study(item, studies.conversation("d", ["Five."], ground_truth="A"))
     rulings = [{"value": "Q"}, {"value": "R"}, {"value": "R", "note": "It mirrors."}]
     for unit, ruling in zip(study.units()[1:], rulings, strict=True):
-        assert study.call(olga, "PUT", f"/units/{unit}/ruling", ruling).status_code == 200
+        assert study.call(olga, "PUT", f"/units/{unit}/gold", ruling).status_code == 200
 
     assert known_in(study) == [("Q", "It asks."), ("Q", "It asks."), ("R", ""), ("R", "It mirrors."), None]
     assert study.get(olga, "/document")["items"][0] == item
@@ -126,7 +126,7 @@ def test_a_ruling_replaces_only_its_cell(olga):
     document = of_each_type.document(*SCALES, ground_truth={"clear": 1, "kind": 2}, explanation="Terse.")
     document["items"][2] = {"id": "3", "content": "Text", "ground_truth": "nonsense"}
     study = Study(olga, document, [])
-    study.call(olga, "PUT", f"/units/{study.units()[0]}/ruling", {"value": {"kind": 5}, "note": "Warm."})
+    study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": {"kind": 5}, "note": "Warm."})
 
     assert known_in(study) == [({"clear": 1, "kind": 5}, "Warm."), ({"clear": 1, "kind": 2}, "Terse."), None]
 

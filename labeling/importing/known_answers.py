@@ -1,0 +1,106 @@
+"""Gives an import's known answers to its spans, and checks them against the task."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from labeling.importing.item_shapes import ItemShape, MessageShape
+from labeling.known_answers.reading import TruthReader, is_given
+from scenarios import limits
+from scenarios.errors import Fault, InvalidInput
+from scenarios.shapes import Warnings
+from scenarios.tasktypes import TaskType
+
+
+def answered_rows(item: ItemShape) -> list[MessageShape]:
+    """Returns the messages whose rows in a table have an answer of their own."""
+    return [one for one in item.content.messages if one.of_row] if item.ground_truth is None else []
+
+
+def give_to_spans(item: ItemShape, warnings: Warnings) -> None:
+    for message in answered_rows(item):
+        if not message.spans:
+            words = _("The ground truth of “%(speaker)s” was left out, because this speaker is not labeled.")
+            warnings.add(words % {"speaker": message.role})
+        elif len(message.spans) > 1:
+            warnings.add(
+                _(
+                    "Some rows with a ground truth were cut into several spans, which all have that answer. "
+                    "To keep each row as one span, cut by whole messages."
+                )
+            )
+        for span in message.spans or ():
+            vars(span).update(message.of_row or ())
+
+
+def give_to_item(item: ItemShape) -> Iterator[str]:
+    """For a task that is about the whole conversation. Yields the faults."""
+    rows = [one.of_row for one in answered_rows(item) if one.of_row]
+    for key in ("ground_truth", "explanation") if rows else ():
+        values = {repr(value): value for row in rows if (value := getattr(row, key)) is not None}
+        setattr(item, key, next(iter(values.values()), None))
+        if len(values) > 1:
+            yield _("its rows differ in %(field)s, but this task type has one answer for each item.") % {
+                "field": key
+            }
+
+
+def fit_known_answers(task: TaskType, items: Sequence[ItemShape], warnings: Warnings) -> None:
+    """Refuses invalid answers of spans and checks. Those of other items have always been let through."""
+    reader = TruthReader(task)
+    causes = (
+        cause
+        for item in items
+        for cause in (_faults_of_spans(reader, item) if task.has_spans else _faults_of_check(reader, item))
+    )
+    if faults := [Fault("items", cause) for cause in islice(causes, limits.FAULTS_COUNTED + 1)]:
+        raise InvalidInput.of(faults)
+    stated = (item for item in items if not task.has_spans and is_given(item.ground_truth))
+    invalid = [(one, why) for one in stated if (why := _fault(reader, one, one.ground_truth, strict=False))]
+    if invalid:
+        words = ngettext(
+            "%(count)d item has a ground truth that is not a valid answer, so it is not used. %(cause)s",
+            "%(count)d items have a ground truth that is not a valid answer, so it is not used. %(cause)s",
+            len(invalid),
+        )
+        item, why = invalid[0]
+        warnings.add(words % {"count": len(invalid), "cause": f"{_named(item)}: {why}"})
+
+
+def _faults_of_check(reader: TruthReader, item: ItemShape) -> Iterator[str]:
+    if item.check and not is_given(item.ground_truth):
+        yield _("%(item)s: a check needs a ground truth.") % {"item": _named(item)}
+    elif item.check and (why := _fault(reader, item, item.ground_truth, strict=True)):
+        yield _("%(item)s: the ground truth is not valid. %(cause)s") % {"item": _named(item), "cause": why}
+
+
+def _faults_of_spans(reader: TruthReader, item: ItemShape) -> Iterator[str]:
+    has_any = False
+    # The same value in all rows of a conversation is about the spans only if it is one of their labels.
+    is_label = reader.answer_or_none(item.ground_truth) is not None
+    for message in item.content.messages:
+        for span in message.spans or ():
+            if is_label and message.of_row:
+                span.ground_truth = item.ground_truth
+            if span.ground_truth is None:
+                continue
+            has_any = True
+            if why := reader.fault_of(span.ground_truth):
+                name = _("span “%(id)s”") % {"id": span.span_id}
+                cause = _("%(item)s: the ground truth is not valid. %(cause)s")
+                yield cause % {"item": f"{_named(item)}, {name}", "cause": why}
+    if item.check and not has_any:
+        yield _("%(item)s: a check needs a ground truth on its spans.") % {"item": _named(item)}
+
+
+def _fault(reader: TruthReader, item: ItemShape, truth: Any, *, strict: bool) -> str | None:
+    candidates = item.outline().candidates if item.candidates else ()
+    return reader.fault_of(truth, candidates) or (reader.why_not_possible(truth, candidates) if strict else None)
+
+
+def _named(item: ItemShape) -> str:
+    return _("Item “%(id)s”") % {"id": Truncator(item.id).chars(limits.NAME_CHARACTERS)}
