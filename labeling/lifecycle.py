@@ -18,6 +18,7 @@ from labeling.importing.scenario import create_scenario
 from labeling.importing.staging import discard
 from labeling.items.documents import scenario_document
 from labeling.items.locks import lock_items
+from labeling.known_answers.keeping import keep_known_answers
 from labeling.models import ImportBatch, PendingShareOut, Revision, Unit, Vote
 from labeling.voting.config_changes import follow_config
 from scenarios import limits
@@ -40,6 +41,7 @@ def follow_settings(before: Scenario, after: Scenario) -> None:
         lock_items(after.items.all())
     if after.task.config != before.task.config:
         follow_config(before, after)
+        keep_known_answers(before, after)
         follow_codebook(after)
     follow_wording(before, after)
     if distribution_changed:

@@ -1,7 +1,7 @@
 from django.urls import path
 from django.views.i18n import JavaScriptCatalog
 
-from labeling.views import data, imports, metadata, moving, rating, spans, studies, vote_imports
+from labeling.views import data, imports, known_answers, metadata, moving, rating, spans, studies, vote_imports
 from scenarios.background import views as tasks
 
 app_name = "labeling"
@@ -31,6 +31,7 @@ urlpatterns = [
         "scenarios/<int:scenario_id>/data/metadata/<int:draft_id>/", metadata.confirm, name="import-metadata"
     ),
     path("scenarios/<int:scenario_id>/data/<int:item_id>/metadata/", metadata.of_item, name="item-metadata"),
+    path("scenarios/<int:scenario_id>/data/known-answers/", known_answers.of_item, name="known-answers"),
     path("drafts/<int:draft_id>/progress/", imports.progress, name="draft-progress"),
     path("scenarios/<int:scenario_id>/data/<int:item_id>/", rating.preview_page, name="preview"),
     path("scenarios/<int:scenario_id>/data/<int:item_id>/spans/", spans.of_item, name="item-spans"),

@@ -1,4 +1,4 @@
-"""Scores each rater against the items' ground truth."""
+"""Scores each rater against the ground truth of items or spans."""
 
 import re
 from contextlib import suppress
@@ -12,7 +12,7 @@ from evaluation.analysis.scope import Scope
 from evaluation.analysis.scores import RIGHT, Comparison, Score
 from evaluation.analysis.votes import Answer, Votes
 from evaluation.stats.arrays import looked_up
-from labeling.importing.vote_cells import match, point_of
+from labeling.known_answers.reading import TruthReader
 from labeling.models import Item
 from labeling.voting.candidates import candidates_by_item
 from scenarios.errors import Refusal
@@ -21,9 +21,10 @@ from scenarios.tasktypes.dimensions import Candidates, Cell
 
 
 def items_with_truth(scope: Scope) -> QuerySet[Item]:
-    """Returns the items with a ground truth. An item's ground truth does not apply to its spans."""
-    items = scope.items.filter(ground_truth__isnull=False).exclude(ground_truth="")
-    return items.none() if scope.task.has_spans else items
+    """Returns the items with a ground truth. In a task with spans, only that of the spans counts."""
+    if scope.task.has_spans:
+        return scope.items.filter(units__ground_truth__isnull=False)
+    return scope.items.filter(ground_truth__isnull=False).exclude(ground_truth="")
 
 
 def ground_truth(scope: Scope) -> tuple[Votes, list[Any]]:
@@ -34,10 +35,11 @@ def ground_truth(scope: Scope) -> tuple[Votes, list[Any]]:
     codes: dict[Any, int | None] = {}
     distinct: list[Answer] = []
     rows, invalid = [], []
-    for unit, item, truth in items_with_truth(scope).values_list("units", "pk", "ground_truth"):
+    reader, column = TruthReader(task), "units__ground_truth" if task.has_spans else "ground_truth"
+    for unit, item, truth in items_with_truth(scope).values_list("units", "pk", column):
         key = repr(truth), tuple(candidates[item])
         if key not in codes:
-            value = _as_answer(truth, task, key[1])
+            value = reader.answer_or_none(truth, key[1])
             codes[key] = None if value is None else len(distinct)
             distinct += [] if value is None else [Answer(value, key[1])]
         if codes[key] is None:
@@ -46,30 +48,6 @@ def ground_truth(scope: Scope) -> tuple[Votes, list[Any]]:
             rows.append((unit, item, RIGHT, codes[key]))
     units, items, raters, answers = np.array(rows, dtype=np.int64).reshape(-1, 4).T
     return Votes(units, items, raters, answers, distinct), invalid
-
-
-def _as_answer(truth: Any, task: TaskType, candidates: Candidates) -> Any:
-    """Converts a ground truth to an answer, or returns None.
-
-    It may be written like a vote's value or, if the task has one dimension, like a cell of a votes table.
-    """
-    with suppress(Refusal):
-        return task.check_answer(truth, candidates)
-    dimension, *others = task.dimensions()
-    if others or dimension.per_candidate or isinstance(truth, dict):
-        return None
-    names = {str(one.id): one.name for one in dimension.categories}
-    if dimension.picks_candidate:
-        names = {one.id: one.id for one in candidates} | dict(list(names.items())[len(candidates) :])
-    whole = [*map(str, truth if isinstance(truth, list) else [truth])]
-    for texts in (whole, re.split("[;,|]", ";".join(whole))) if dimension.level == "set" else (whole,):
-        with suppress(Refusal):
-            values = [
-                point_of(text, dimension) if dimension.is_scale else match(text, names, "") for text in texts
-            ]
-            cells = [Cell(dimension.id, None, value) for value in values]
-            return task.check_answer(task.answer_from(cells), candidates) if cells else None
-    return None
 
 
 def compared_with(truth: Votes, scope: Scope, dimension: str) -> Comparison:

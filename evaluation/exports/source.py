@@ -45,6 +45,7 @@ class Span(NamedTuple):
     # The span's index within its message.
     position: int
     message: Turn
+    ground_truth: Any = None
 
     @property
     def text(self) -> str:
@@ -123,7 +124,7 @@ def places_in(items: Sequence[Item], *, with_messages: bool = True) -> Iterator[
     """Yields the items' units in reading order. Without messages, a span has only its id and its position."""
     of_item: dict[int, list[Any]] = defaultdict(list)
     units = Unit.objects.filter(item__in=[item.pk for item in items]).in_reading_order()
-    for unit in units.values_list("item", "message", "pk", "span_id", "start", "end"):
+    for unit in units.values_list("item", "message", "pk", "span_id", "start", "end", "ground_truth"):
         of_item[unit[0]].append(unit)
     with_spans = Message.objects.filter(pk__in=units.values("message")).order_by()
     rows = with_spans.values_list("pk", "index", "external_id", "content", "role") if with_messages else ()
@@ -132,5 +133,6 @@ def places_in(items: Sequence[Item], *, with_messages: bool = True) -> Iterator[
         for message_id, in_message in groupby(of_item[item.pk], key=itemgetter(1)):
             # An item that was replaced between the two queries has lost its messages, and had no votes.
             message = messages.get(message_id) if with_messages else message_id and _UNREAD
-            for position, (_item, _message, pk, span_id, start, end) in enumerate(in_message):
-                yield Place(pk, item, Span(span_id, start, end, position, message) if message else None)
+            for position, (_item, _message, pk, span_id, start, end, truth) in enumerate(in_message):
+                span = Span(span_id, start, end, position, message, truth) if message else None
+                yield Place(pk, item, span)

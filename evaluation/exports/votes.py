@@ -148,7 +148,10 @@ def _place_columns(
         "item_id": (item.external_id for item in items),
         "item_label": (item.label and in_language(item.label, "en") for item in items),
         "source": (source_name(item.source) for item in items),
-        "ground_truth": (item.ground_truth for item in items),
+        "ground_truth": (
+            item.ground_truth if span is None or span.ground_truth is None else span.ground_truth
+            for item, span in zip(items, spans, strict=True)
+        ),
         "text": (span and span.text for span in spans),
         "span_start": (span and span.start for span in spans),
         "span_end": (span and span.end for span in spans),

@@ -17,6 +17,8 @@ from labeling.importing.background import UPLOAD_BYTES_AT_ONCE
 from labeling.importing.drafts.forms import ENDINGS
 from labeling.items.deletion import delete_items, only_owners_delete, votes_on
 from labeling.items.search import matching
+from labeling.known_answers.editing import change_known_answers
+from labeling.known_answers.forms import SPANS_PER_PAGE, AnswerFields
 from labeling.metadata.changes import change_item
 from labeling.metadata.forms import MetadataForm
 from labeling.models import Item, Vote
@@ -87,6 +89,7 @@ class ItemAdmin(GuardedAdmin, ScopedAdmin):
         "preview",
         "source",
         "ground_truth",
+        "known_answers",
         "metadata",
     ]
 
@@ -94,7 +97,27 @@ class ItemAdmin(GuardedAdmin, ScopedAdmin):
         # A read-only page can show only the model's own fields.
         metadata = "entries" if self.has_change_permission(request, obj) else "metadata"
         fixed = ["unit_count", "preview", "source", "ground_truth"]
-        return ["scenario", "external_id", "label", *fixed, metadata, "cluster"]
+        answers = self._answers(request, obj)
+        known = [*answers.fields()] if answers else ["known_answers"]
+        return ["scenario", "external_id", "label", *fixed, *known, metadata, "cluster"]
+
+    def _answers(self, request: HttpRequest, item: Item | None) -> AnswerFields | None:
+        if not (item and item.scenario and self.has_change_permission(request, item)):
+            return None
+        # A long conversation is edited in the Data tab, which has pages.
+        units = item.units.select_related("message").in_reading_order()
+        is_short = item.unit_count <= SPANS_PER_PAGE
+        return AnswerFields(item.scenario.task, item, list(units), names_spans=True) if is_short else None
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        if answers := self._answers(request, obj):
+            kwargs["form"] = type("ItemForm", (self.form,), {**answers.fields(), "answers": answers})
+        return super().get_form(request, obj, change, **kwargs)
+
+    @admin.display(description=_("Known answers"))
+    def known_answers(self, item: Item) -> str:
+        address = reverse("labeling:known-answers", args=[item.scenario_id], query={"item": item.pk})
+        return format_html('<a href="{}">{}</a>', address, _("Open in the Data tab"))
 
     @admin.display(description=_("Title"))
     def title(self, item: Item) -> str:
@@ -142,6 +165,8 @@ class ItemAdmin(GuardedAdmin, ScopedAdmin):
     def save_model(self, request: HttpRequest, obj: Item, form: Any, change: bool) -> None:
         Item.objects.filter(pk=obj.pk).update(label=obj.label or None)
         change_item(access_for(request, self.scenario_of(obj)), obj.pk, form.update())
+        if answers := getattr(form, "answers", None):
+            change_known_answers(access_for(request, self.scenario_of(obj)), obj.pk, answers.changes_in(form))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         counts = {self.opts.verbose_name_plural: len(objs), Vote._meta.verbose_name_plural: 0}

@@ -14,6 +14,7 @@ from labeling.api.metadata import ItemChange
 from labeling.items.deletion import delete_items
 from labeling.items.documents import item_document, scenario_document
 from labeling.items.search import item_of, matching
+from labeling.known_answers.editing import change_known_answers
 from labeling.lifecycle import Copy, duplicate_scenario
 from labeling.metadata.changes import change_item
 from labeling.metadata.filters import with_metadata
@@ -26,6 +27,7 @@ from scenarios.api.openapi import page_of, route
 from scenarios.api.scenarios import scenario_reply
 from scenarios.api.schemas import ScenarioRow
 from scenarios.api.tasks import TaskRow, accepted
+from scenarios.db.transactions import write_transaction
 from scenarios.errors import InvalidInput
 from scenarios.grants import Can
 from scenarios.shapes import Warnings, parse
@@ -86,10 +88,12 @@ class ItemDetail(ApiView):
 
     @route("change_item", "Items", {200: schemas.WholeItem}, body=ItemChange)
     def patch(self, request: Request, scenario_id: int, item_id: int) -> Response:
-        """Changes the item's metadata or cluster, also if it has votes."""
+        """Changes the item's metadata, cluster or known answers, also if it has votes."""
         access, wanted = self.authorise(Can.EDIT), parse(ItemChange, request.data)
         cluster = (wanted.cluster or "") if "cluster" in wanted.model_fields_set else None
-        change_item(access, item_id, Update(wanted.metadata, cluster))
+        with write_transaction():
+            change_item(access, item_id, Update(wanted.metadata, cluster))
+            change_known_answers(access, item_id, {None: wanted, **{one.id: one for one in wanted.units}})
         return self.get(request, scenario_id, item_id)
 
     @route("delete_item", "Items", {204: None})

@@ -7,23 +7,30 @@ from pydantic import BaseModel, ConfigDict, StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from labeling.known_answers.editing import AnswerChange
 from labeling.metadata.background import plan_of_upload, reply_of
 from labeling.metadata.changes import store_updates
 from scenarios import limits
 from scenarios.api.tasks import accepted
 from scenarios.models import Scenario
-from scenarios.shapes import Warnings, number_as_text
+from scenarios.shapes import Warnings, WholeNumber, number_as_text
 
 ClusterName = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=limits.NAME_CHARACTERS), number_as_text
 ]
 
 
-class ItemChange(BaseModel):
-    """Keys that are left out stay. Null removes a key, and null or an empty text removes the cluster."""
+class UnitChange(AnswerChange):
+    id: WholeNumber
 
-    model_config = ConfigDict(extra="forbid")
 
+class ItemChange(AnswerChange):
+    """Keys that are left out stay. Null removes a key, and null or an empty text removes the cluster.
+
+    `units` changes the known answers of spans.
+    """
+
+    units: list[UnitChange] = []
     metadata: dict[str, Any] = {}
     cluster: ClusterName | None = None
 

@@ -93,6 +93,8 @@ class WholeItem(ItemRow):
     candidates: list[dict[str, Any]] = []
     source: dict[str, Any] = {}
     ground_truth: Any = None
+    explanation: str = ""
+    check: bool = False
     metadata: Any = None
     units: list[UnitIds]
 

@@ -39,9 +39,14 @@ def units_without_known_answer(units: QuerySet[Unit], task: TaskType | None = No
     return units.filter(~Q(pk__in=stated.values("pk")) | Q(pk__in=list(islice(unusable, IDS_PER_QUERY))))
 
 
+def has_ground_truth() -> Q:
+    """Selects units. An item's ground truth does not apply to its spans."""
+    return Q(ground_truth__isnull=False) | Q(message=None, item__ground_truth__isnull=False)
+
+
 def is_stated() -> Q:
-    """Selects the units that have a ground truth or a ruling. An item's does not apply to its spans."""
-    stated = Q(ground_truth__isnull=False) | Q(message=None, item__ground_truth__isnull=False)
+    """Selects the units that have a ground truth or a ruling."""
+    stated = has_ground_truth()
     for rulings in hooks.rulings:
         stated |= Q(pk__in=rulings().values("unit"))
     return stated

@@ -10,6 +10,7 @@ from labeling import hooks
 from labeling.assignment.planned import claim
 from labeling.assignment.raters import rater_of
 from labeling.items.deletion import retire_units, why_retired
+from labeling.known_answers.keeping import inherited
 from labeling.models import Item, Message, RetiredUnit, SpanChange, Unit
 from labeling.phases.states import check_phase_is_open
 from labeling.segmentation.rules import Extent, check_cut, check_neighbours
@@ -111,6 +112,7 @@ def _replace(
 ) -> list[Unit]:
     for check in hooks.spans_changing:
         check(access, old)
+    known = inherited(access, old)
     rater = rater_of(access)
     change = SpanChange.objects.create(
         scenario=access.scenario,
@@ -125,7 +127,7 @@ def _replace(
         unit_count=F("unit_count") + len(new) - len(old), version=F("version") + 1
     )
     origins = list(dict.fromkeys(id_ for unit in old for id_ in unit.imported_ids))
-    units = [Unit(item_id=message.item_id, message=message, origins=origins, **one._asdict()) for one in new]
+    units = [Unit(item_id=message.item_id, message=message, origins=origins, **known, **one._asdict()) for one in new]
     insert(units)
     for hook in hooks.units_added:
         hook(access.scenario, Unit.objects.filter(pk__in=[unit.pk for unit in units]), True)

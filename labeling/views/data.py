@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -17,8 +17,9 @@ from labeling.importing.drafts.forms import ENDINGS
 from labeling.importing.drafts.storage import new_draft, uploaded_files
 from labeling.items.deletion import delete_items, only_owners_delete, rulings_on, votes_on
 from labeling.items.search import matching
+from labeling.known_answers.loading import has_ground_truth
 from labeling.metadata.listing import MetadataSearch
-from labeling.models import Draft, Item, Message, Phase, Rater, Vote
+from labeling.models import Draft, Item, Message, Phase, Rater, Unit, Vote
 from labeling.phases.sample_checks import used_samples_with
 from labeling.phases.samples import late_items
 from labeling.segmentation.review import flags_in
@@ -108,9 +109,10 @@ def _rows(keys: Sequence[int]) -> QuerySet[Any]:
     return (
         Item.objects.filter(pk__in=keys)
         .select_related("phase")
-        .only("external_id", "label", "unit_count", "position", "phase", "awaits_draw", "metadata", "cluster")
+        .only("external_id", "label", "unit_count", "position", "phase", "awaits_draw", "metadata", "cluster", "is_check")
         .annotate(
             excerpt=Left(Coalesce(Subquery(first_message), "text"), EXCERPT_CHARACTERS),
+            has_truth=Exists(Unit.objects.filter(has_ground_truth(), item=OuterRef("pk"))),
             vote_count=Subquery(votes.annotate(n=Count("pk")).values("n")),
             rater_count=Subquery(votes.annotate(n=Count("rater", distinct=True)).values("n")),
         )

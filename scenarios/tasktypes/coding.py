@@ -1,5 +1,6 @@
 """The base class of the task types whose labels form a codebook."""
 
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
@@ -20,6 +21,10 @@ class Coding(Picking):
     @cached_property
     def codebook(self) -> Codebook:  # type: ignore[override]
         return Codebook(self.config.labels, self.config.groups)
+
+    @classmethod
+    def with_truths(cls, config: Config, truths: Sequence[str]) -> Config:
+        return config | {"labels": list(truths)} if len(truths) > 1 else config
 
     def counting(self, depth: int | None = None, *, merges: bool = True) -> Self:
         depth = depth if depth and depth <= self.codebook.levels else None

@@ -67,10 +67,6 @@ class Labeling(Coding):
     def fit(cls, item: Outline) -> int:
         return 1
 
-    @classmethod
-    def with_truths(cls, config: Config, truths: Sequence[str]) -> Config:
-        return config | {"labels": list(truths)} if len(truths) > 1 else config
-
     @property
     def is_multi(self) -> bool:
         return self.config.mode == "multi"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from labeling.importing.readers.table import Nested, value_of
@@ -22,6 +23,7 @@ def truth_in(cells: Mapping[str, str | None]) -> Any:
     return (values or None) if len(cells) > 1 else next(iter(values.values()), None)
 
 
+@lru_cache(maxsize=256)
 def _part_named(column: str) -> str:
     name = AROUND_A_PART.sub("", column.strip())
     return name if "(" in name else name.removesuffix(")")

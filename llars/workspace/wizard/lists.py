@@ -87,10 +87,10 @@ def _content_of(row: dict[str, str]) -> tuple[str | bool, ...]:
 def unmatched_truths(wizard: Wizard) -> list[str]:
     """Returns the ground truth values that no label stands for, if an item gets exactly one label."""
     dimension = wizard.task.dimensions()[0]
-    if not isinstance(wizard.task, Picking) or wizard.task.has_spans or dimension.level != "nominal":
+    if not isinstance(wizard.task, Picking) or dimension.level != "nominal":
         return []
     names, unmatched = {str(one.id): one.name for one in dimension.categories}, []
-    for truth in filter(None, wizard.data.truths):
+    for truth in filter(None, wizard.truths):
         try:
             match(truth, names, "")
         except Refusal:

@@ -129,9 +129,14 @@ class Wizard:
             return self.in_file
         preset = self.fitted(self.task_type.presets[0].config)
         try:
-            return self.task_type(self.task_type.with_truths(preset, self.data.truths))
+            return self.task_type(self.task_type.with_truths(preset, self.truths))
         except Refusal:
             return self.task_type(preset)
+
+    @property
+    def truths(self) -> list[str]:
+        """The different ground truths of what the chosen type asks about: spans or items."""
+        return list(self.data.span_truths if self.task_type.has_spans else self.data.truths)
 
     @cached_property
     def task_form(self) -> TaskStepForm:
@@ -148,6 +153,7 @@ class Wizard:
             self.in_file
             or self.draft.typed.get(KEEPS_IDS, {}).get(self.type_key)
             or self.data.truths
+            or self.data.span_truths
             or any(outline.ground_truth is not None for outline, _id, _count in self.data.kinds)
             or any(column.field == Field.GROUND_TRUTH for column in self.data.column_list())
         )
