@@ -1,7 +1,17 @@
 from django.urls import path
 from django.views.i18n import JavaScriptCatalog
 
-from labeling.views import data, imports, known_answers, metadata, moving, rating, spans, studies, vote_imports
+from labeling.views import (
+    data,
+    imports,
+    known_answers,
+    metadata,
+    moving,
+    rating,
+    spans,
+    studies,
+    vote_imports,
+)
 from scenarios.background import views as tasks
 
 app_name = "labeling"

@@ -120,6 +120,7 @@ SCENARIO_PAGES = {
         post(EDITORS, {"import": ""}, draft="metadata"),
     ],
     "data/{item_id}/metadata/": [get(MANAGERS), post(EDITORS, {"cluster": "a"})],
+    "data/known-answers/": [get(MANAGERS), post(EDITORS)],
     "data/{item_id}/": [get(MANAGERS), locked(get(MANAGERS))],
     "data/{item_id}/spans/": [get(MANAGERS), locked(get(MANAGERS))],
     "spans/losses/": [get(MANAGERS, "unit={unit_id}")],

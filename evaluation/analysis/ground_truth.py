@@ -1,7 +1,5 @@
 """Scores each rater against the ground truth of items or spans."""
 
-import re
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,9 +13,6 @@ from evaluation.stats.arrays import looked_up
 from labeling.known_answers.reading import TruthReader
 from labeling.models import Item
 from labeling.voting.candidates import candidates_by_item
-from scenarios.errors import Refusal
-from scenarios.tasktypes import TaskType
-from scenarios.tasktypes.dimensions import Candidates, Cell
 
 
 def items_with_truth(scope: Scope) -> QuerySet[Item]:

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from django.core.files import File
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
 

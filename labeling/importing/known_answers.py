@@ -99,7 +99,9 @@ def _faults_of_spans(reader: TruthReader, item: ItemShape) -> Iterator[str]:
 
 def _fault(reader: TruthReader, item: ItemShape, truth: Any, *, strict: bool) -> str | None:
     candidates = item.outline().candidates if item.candidates else ()
-    return reader.fault_of(truth, candidates) or (reader.why_not_possible(truth, candidates) if strict else None)
+    return reader.fault_of(truth, candidates) or (
+        reader.why_not_possible(truth, candidates) if strict else None
+    )
 
 
 def _named(item: ItemShape) -> str:

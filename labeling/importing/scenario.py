@@ -60,7 +60,11 @@ def create_scenario(
 
 @contextmanager
 def storing(
-    plan: Plan, items: Sequence[ItemShape], owner: User, report: Reporter | None, warnings: Warnings | None = None
+    plan: Plan,
+    items: Sequence[ItemShape],
+    owner: User,
+    report: Reporter | None,
+    warnings: Warnings | None = None,
 ) -> Iterator[Scenario]:
     """Stores the scenario with its items.
 

@@ -76,14 +76,18 @@ def _unit_for(key: int | None, units: Mapping[int, Unit]) -> Unit:
     return units[key]
 
 
-def _values_of(change: AnswerChange, reader: TruthReader, candidates: Candidates, unit: Unit) -> dict[str, Any]:
+def _values_of(
+    change: AnswerChange, reader: TruthReader, candidates: Candidates, unit: Unit
+) -> dict[str, Any]:
     values: dict[str, Any] = {}
     if "explanation" in change.model_fields_set:
         values["explanation"] = (change.explanation or "").replace("\r\n", "\n")
     if "ground_truth" in change.model_fields_set:
         values["ground_truth"] = None
     if is_given(truth := change.ground_truth):
-        if why := reader.fault_of(truth, candidates) or reader.why_not_possible(truth, candidates, unit.speaker):
+        if why := reader.fault_of(truth, candidates) or reader.why_not_possible(
+            truth, candidates, unit.speaker
+        ):
             raise InvalidInput(f"{unit.span_id}: {why}" if unit.span_id else why, field="ground_truth")
         values["ground_truth"] = reader.answer(truth, candidates)
     return values

@@ -36,7 +36,9 @@ class Question:
 class AnswerFields:
     """The Data tab and the admin put these fields into their forms."""
 
-    def __init__(self, task: TaskType, item: Item, units: Sequence[Unit], *, names_spans: bool = False) -> None:
+    def __init__(
+        self, task: TaskType, item: Item, units: Sequence[Unit], *, names_spans: bool = False
+    ) -> None:
         self.names_spans = names_spans
         self.task, self.item, self.units, self.reader = task, item, units, TruthReader(task)
         self.candidates = candidates_by_item(task, item=item.pk)[item.pk]
@@ -102,7 +104,9 @@ class AnswerFields:
         # A script may leave fields out. A browser leaves out only a list of boxes with no tick.
         for unit in (one for one in self.units if any(name in form.data for name in self.names_of(one))):
             *names, explanation = self.names_of(unit)
-            change = {"explanation": form.cleaned_data[explanation]} if explanation in form.changed_data else {}
+            change = (
+                {"explanation": form.cleaned_data[explanation]} if explanation in form.changed_data else {}
+            )
             if {*names} & {*form.changed_data}:
                 change["ground_truth"] = self._answer_in([form.cleaned_data[name] for name in names])
             changes[unit.pk] = AnswerChange(**change)
@@ -123,6 +127,11 @@ class KnownAnswersForm(GuardedForm):
         super().__init__(data)
         self.answers = answers
         self.fields.update(answers.fields())
+        # Spans that are newer than the page keep what they have inherited.
+        self.data = data.copy() if self.is_bound else self.data
+        for names in map(answers.names_of, answers.units if self.is_bound else ()):
+            if answers.task.has_spans and not any(name in data for name in names):
+                self.data.update({name: self.fields[name].initial for name in names})
 
     def clean(self) -> None:
         sent = {name for name in self.data if name.startswith("explanation-")}

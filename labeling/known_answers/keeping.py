@@ -21,7 +21,9 @@ from scenarios.models import Scenario
 
 def needing_answers(items: QuerySet[Item]) -> QuerySet[Item]:
     """Returns the checks, and the items of training phases that are open."""
-    return items.filter(Q(is_check=True) | Q(phase__purpose=Phase.Purpose.TRAINING, phase__state=Phase.State.OPEN))
+    return items.filter(
+        Q(is_check=True) | Q(phase__purpose=Phase.Purpose.TRAINING, phase__state=Phase.State.OPEN)
+    )
 
 
 def inherited(access: Access, old: Sequence[Unit]) -> dict[str, Any]:

@@ -127,7 +127,10 @@ def _replace(
         unit_count=F("unit_count") + len(new) - len(old), version=F("version") + 1
     )
     origins = list(dict.fromkeys(id_ for unit in old for id_ in unit.imported_ids))
-    units = [Unit(item_id=message.item_id, message=message, origins=origins, **known, **one._asdict()) for one in new]
+    units = [
+        Unit(item_id=message.item_id, message=message, origins=origins, **known, **one._asdict())
+        for one in new
+    ]
     insert(units)
     for hook in hooks.units_added:
         hook(access.scenario, Unit.objects.filter(pk__in=[unit.pk for unit in units]), True)

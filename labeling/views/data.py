@@ -109,7 +109,17 @@ def _rows(keys: Sequence[int]) -> QuerySet[Any]:
     return (
         Item.objects.filter(pk__in=keys)
         .select_related("phase")
-        .only("external_id", "label", "unit_count", "position", "phase", "awaits_draw", "metadata", "cluster", "is_check")
+        .only(
+            "external_id",
+            "label",
+            "unit_count",
+            "position",
+            "phase",
+            "awaits_draw",
+            "metadata",
+            "cluster",
+            "is_check",
+        )
         .annotate(
             excerpt=Left(Coalesce(Subquery(first_message), "text"), EXCERPT_CHARACTERS),
             has_truth=Exists(Unit.objects.filter(has_ground_truth(), item=OuterRef("pk"))),

@@ -38,7 +38,9 @@ def of_item(request: HttpRequest, scenario_id: int) -> HttpResponse:
             change_known_answers(access, item.pk, form.answers.changes_in(form))
             words = _("The known answers of item “%(id)s” were saved.")
             messages.success(request, words % {"id": item.external_id})
-            return redirect(following if following and "next" in request.POST else f"{here}&page={shown.number}")
+            return redirect(
+                following if following and "next" in request.POST else f"{here}&page={shown.number}"
+            )
     context = {"item": item, "form": form, "page": shown, "following": following, "here": here}
     context["cards"] = list(_cards(form, list(shown), is_first=shown.number == 1))
     context["candidates"] = [(one.external_id, _text_of(one.content)) for one in item.candidates.all()]
@@ -55,7 +57,9 @@ def _chosen(request: HttpRequest, scenario: Scenario) -> Item | None:
 def _cards(form: KnownAnswersForm, units: Sequence[Unit], *, is_first: bool) -> Iterator[dict[str, Any]]:
     """Yields each unit with the unlabeled messages before it, its fields, and what rulings make of it."""
     task, item = form.answers.task, form.answers.item
-    ruled = {pk for hook in hooks.rulings for pk in hook().filter(unit__in=units).values_list("unit", flat=True)}
+    ruled = {
+        pk for hook in hooks.rulings for pk in hook().filter(unit__in=units).values_list("unit", flat=True)
+    }
     known = known_answers(task, ruled)
     others, start = list(item.messages.filter(units=None)), -1 if is_first else units[0].message_index or 0
     for unit in units:

@@ -63,9 +63,14 @@ class CuttingForm(PlainForm):
         speakers = look.speakers.most_common(SPEAKERS_OFFERED)
         names, earlier = [name for name, _count in speakers], earlier or EarlierCutting({}, {}, [])
         usual = [name for name in names if USUALLY_LABELED.search(name) or len(names) == 1]
-        proposed = earlier.labeled_among(names) or [name for name in names if name in look.answered_roles] or usual
+        proposed = (
+            earlier.labeled_among(names) or [name for name in names if name in look.answered_roles] or usual
+        )
         if not (typed and "cut" in typed):
-            typed = {"speakers": proposed, "cut": "message" if look.answered_roles else [*earlier.cuts, "sentence"][0]}
+            typed = {
+                "speakers": proposed,
+                "cut": "message" if look.answered_roles else [*earlier.cuts, "sentence"][0],
+            }
         elif isinstance(typed, MultiValueDict):
             chosen, offered = typed.getlist("speakers"), typed.getlist("offered") or names
             # A speaker who has been given a role is gone, and the role is new to the user.

@@ -52,7 +52,9 @@ MAY_BE_NESTED = {
 class ItemRows:
     """Reads a table in which each row is an item, a message or a candidate."""
 
-    def __init__(self, table: Table, columns: Columns, warnings: Warnings, *, may_have_spans: bool = True) -> None:
+    def __init__(
+        self, table: Table, columns: Columns, warnings: Warnings, *, may_have_spans: bool = True
+    ) -> None:
         self.table, self.warnings = table, warnings
         self.places = places_of(table, columns, warnings)
         self.has_messages = bool(self.places[Field.ROLE])
@@ -177,7 +179,10 @@ class ItemRows:
         if not self.answers_only_in_rows:
             names = [self.table.columns[place] for place in self.places[Field.GROUND_TRUTH]]
             cells = {name: self._item_value(rows, Field.GROUND_TRUTH, n) for n, name in enumerate(names)}
-            known = {"ground_truth": truth_in(cells), "explanation": self._item_value(rows, Field.EXPLANATION)}
+            known = {
+                "ground_truth": truth_in(cells),
+                "explanation": self._item_value(rows, Field.EXPLANATION),
+            }
         if self.places[Field.CHECK] and any([*map(self._is_check, rows)]):
             known["check"] = True
         return {key: value for key, value in known.items() if value is not None}
