@@ -173,6 +173,10 @@ class Unit(models.Model):
     objects = UnitQuerySet.as_manager()
 
     class Meta:
+        # Lets a study of a million spans learn at once that none has a ground truth.
+        indexes = [
+            models.Index(fields=["item"], condition=Q(ground_truth__isnull=False), name="span_with_truth")
+        ]
         constraints = [
             models.UniqueConstraint(fields=["item", "span_id"], name="span_id_once_in_an_item"),
             models.CheckConstraint(
