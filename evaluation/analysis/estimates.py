@@ -40,20 +40,18 @@ def estimates_of(
     model: str | None = None,
     by: str | None = None,
     sample: Literal["voted"] | None = None,
-    model_must_be_clear: bool = True,
+    model_is_optional: bool = False,
 ) -> Estimates:
     """Estimates each label's share or each scale's mean. It ignores the rater, co-pilot and phase filters.
 
-    If several models have votes and none is named or chosen, it raises `InvalidInput`. Without
-    `model_must_be_clear`, it then uses no model.
+    If several models have votes and none is named or chosen, it raises `InvalidInput`. With
+    `model_is_optional`, it then uses no model, and neither where people have labelled everything.
     """
     loaded = Sample(scope.under(raters="human", copilot=None, phase=None), is_voted=sample == "voted")
     models = models_with_votes(loaded)
     rater = model_named(loaded, model, models) if model else None
-    if not model:
-        default = default_model(loaded, models, must_be_clear=model_must_be_clear)
-        # Where people labelled everything, there is nothing to correct.
-        rater = None if loaded.is_sampled.all() else default
+    if not (model or (model_is_optional and loaded.is_sampled.all())):
+        rater = default_model(loaded, models, must_be_clear=not model_is_optional)
     groups = groups_by(by, loaded) if by else None
     found = Estimates(
         test_phase=loaded.test_phase,
@@ -106,10 +104,12 @@ def _add_dimension(
         for name, mask in masks.items()
     }
     pairs = {(a, b): sums[a].joint_clusters(sums[b]) for a, b in combinations(members, 2)}
+    behind = {name for name, one in sums.items() if one.is_model_behind}
     for column, label in enumerate([None] if dimension.is_scale else matrix.categories):
         fits = {name: one.estimate(column, is_share=label is not None) for name, one in sums.items()}
         means = {name: one.model_mean(column) for name, one in sums.items()}
         for name, fit in fits.items():
+            has_worth = fit.corrected_fit and name not in behind
             result = Result(
                 dimension,
                 label,
@@ -119,15 +119,17 @@ def _add_dimension(
                 model=means[name],
                 corrected=fit.corrected,
                 weight=fit.weight,
-                worth=fit.variances.worth if fit.variances and fit.corrected_fit else None,
+                worth=fit.variances.worth if fit.variances and has_worth else None,
                 variances=fit.variances,
                 clusters_with_label=fit.items_with_label,
+                is_provisional=name in behind,
             )
             found.results.append(result)
         for (a, b), joint in pairs.items():
             by_people, corrected = difference(fits[a], fits[b], joint)
             first, second = means[a], means[b]
             by_model = None if first is None or second is None else first - second
+            is_paired, is_provisional = joint is not None, a in behind or b in behind
             found.differences.append(
-                Difference(dimension, label, a, b, by_people, by_model, corrected, joint is not None)
+                Difference(dimension, label, a, b, by_people, by_model, corrected, is_paired, is_provisional)
             )

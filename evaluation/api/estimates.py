@@ -40,7 +40,7 @@ class CorpusEstimates(ApiView):
     def get(self, request: Request, scenario_id: int) -> Response:
         """Estimates each label's share or each scale's mean in the corpus, from a sample and a model.
 
-        It ignores the `raters`, `copilot`, `versions` and `phase` filters. Without a test phase or
+        It ignores the `raters`, `copilot` and `phase` filters. Without a test phase or
         `sample=voted`, the reply is 409 `no_sample`.
         """
         scenario = self.authorise(Can.VIEW_RESULTS).scenario
@@ -79,4 +79,5 @@ def _row(one: Result | Difference, **groups: str | None) -> dict[str, Any]:
         "people": figure_of(one.people),
         "model": one.model,
         "corrected": one.corrected and figure_of(one.corrected),
+        "provisional": one.is_provisional,
     }

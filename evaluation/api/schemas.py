@@ -123,6 +123,8 @@ class _Estimated(BaseModel):
     people: Figure
     model: float | None
     corrected: Figure | None
+    # The model is far from finished, so `corrected` may be biased.
+    provisional: bool
 
 
 class CorpusEstimate(_Estimated):

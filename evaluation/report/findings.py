@@ -25,7 +25,7 @@ def findings_in(scope: Scope, inquiry: Inquiry) -> Section | None:
     if not (has_test_phase or is_asked_for or _may_be_all_labelled(scope)):
         return None
     sample = inquiry.sample if has_test_phase else "voted"
-    found = estimates_of(scope, model=inquiry.model, by=inquiry.by, sample=sample, model_must_be_clear=False)
+    found = estimates_of(scope, model=inquiry.model, by=inquiry.by, sample=sample, model_is_optional=True)
     if not (has_test_phase or inquiry.sample or found.is_all_labelled):
         words = _(
             "There are no findings, because the study has no test sample. If the items that people labelled "

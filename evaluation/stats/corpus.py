@@ -35,6 +35,8 @@ class Sums:
     # The sum of the model's values, and their mean over the whole corpus. None without a model.
     model: Floats | None = None
     model_mean: float | None = None
+    # The model lacks so much of the corpus that its mean is mostly the sample's own.
+    is_model_behind: bool = False
 
 
 class Fit(NamedTuple):
@@ -106,6 +108,9 @@ def estimate(sums: Sums, *, is_share: bool) -> Estimate:
     weight, fit, by_fit = None, None, by_people
     if sums.model is not None and sums.model_mean is not None and n >= FEWEST_ITEMS:
         weight, fit = _corrected(sums, sums.model, sums.model_mean, of_people)
+        if sums.is_model_behind:
+            # The fit's variance treats the model's mean as known, so its interval would be far too narrow.
+            fit = Fit(fit.value, of_people.shifts)
         by_fit = fit.variance
     variances = Variances(by_people, by_fit, n, sums.corpus_items)
     if fit:

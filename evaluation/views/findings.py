@@ -62,7 +62,7 @@ class FindingsTab(Tab):
         sample = query.sample if self.test_phase else "voted"
         try:
             return estimates_of(
-                self.scope, model=query.model, by=query.by, sample=sample, model_must_be_clear=False
+                self.scope, model=query.model, by=query.by, sample=sample, model_is_optional=True
             )
         except InvalidInput as refusal:
             field = refusal.faults[0].field if refusal.faults else ""

@@ -125,6 +125,13 @@ def _on_the_model(found: Estimates) -> Iterator[Caveat]:
             "Let the model label the corpus."
         )
         yield Caveat("model_unfinished", text % counts)
+    elif any(one.is_provisional for one in found.results):
+        text = _(
+            "The model has no label for %(count)s of %(total)s units, so the corrected figures are "
+            "provisional: they can be biased, and are no more precise than the people’s. Let the model label "
+            "the corpus before you report them."
+        )
+        yield Caveat("model_unfinished", text % counts)
     elif 0 < found.sample.units == found.sampled_units_without_model:
         text = _(
             "The model has no label in the sample, so its bias is unknown, and it adds nothing to the "

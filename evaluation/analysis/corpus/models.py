@@ -32,6 +32,8 @@ def model_named(sample: Sample, name: str, voted: list[Rater]) -> Rater:
 def default_model(sample: Sample, voted: list[Rater], *, must_be_clear: bool) -> Rater | None:
     """Returns the model that was chosen together with the prompt, or else the only one."""
     current = [one for one in voted if not one.is_superseded]
+    if sample.scope.selection.versions == "all":
+        current = current or voted
     if len(current) < 2:
         return next(iter(current), None)
     if prompt := Prompt.objects.filter(scenario=sample.scope.scenario, is_chosen=True).first():

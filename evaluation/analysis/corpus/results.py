@@ -29,11 +29,13 @@ class Result:
     variances: Variances | None
     # The sampled clusters in which people gave the label.
     clusters_with_label: int
+    # The model is far from finished, so the corrected figure has the people's variance, and may be biased.
+    is_provisional: bool
 
     @property
     def best(self) -> Figure:
-        """The figure to report: the corrected one if there is one, else the people's."""
-        return _best(self.people, self.corrected)
+        """The figure to report: the corrected one if there is a final one, else the people's."""
+        return _best(self)
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,17 @@ class Difference:
     corrected: Figure | None
     # Whether the groups share an item or cluster, so that the interval is the jackknife's, not Newcombe's.
     is_paired: bool
+    is_provisional: bool
 
     @property
     def best(self) -> Figure:
-        return _best(self.people, self.corrected)
+        return _best(self)
 
 
-def _best(people: Figure, corrected: Figure | None) -> Figure:
-    return corrected if corrected and corrected.value is not None else people
+def _best(one: Result | Difference) -> Figure:
+    if one.corrected is None or one.corrected.value is None or one.is_provisional:
+        return one.people
+    return one.corrected
 
 
 class Caveat(NamedTuple):

@@ -13,7 +13,7 @@ from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.ratings import Ratings
 
 # Outside the sample, the model must have labelled at least this part of the share that it has labelled in
-# the sample. Otherwise its mean is mostly the sample's own, and the interval would be far too narrow.
+# the sample. Otherwise its mean is mostly the sample's own, and the corrected figure is provisional.
 LEAST_PROGRESS = 0.5
 # That does no harm if the units that it lacks outside the sample are at most this part of all units.
 HARMLESS_GAP = 0.1
@@ -57,29 +57,26 @@ class GroupSums:
         )
         self._people = (adding @ people.table).tocsc()
         self.model_means: Floats | None = None
-        self.why_not_corrected: Reason | None = None
-        if model is None:
-            return
-        if not (known := int((members & model.is_known).sum())):
-            self.why_not_corrected = Reason.MODEL_UNFINISHED
+        self._has_model, self.is_model_behind = model is not None, False
+        if model is None or not (known := int((members & model.is_known).sum())):
             return
         self.model_means = members.astype(float) @ model.table / known
         self._model = (adding @ model.table).tocsc()
         self._missing = sums_by(codes, ~model.is_known[sampled])
         if len(sampled) and (rest & ~model.is_known).sum() > HARMLESS_GAP * members.sum():
-            is_behind = model.is_known[rest].mean() < LEAST_PROGRESS * model.is_known[sampled].mean()
-            self.why_not_corrected = Reason.MODEL_UNFINISHED if is_behind else None
+            least = LEAST_PROGRESS * model.is_known[sampled].mean()
+            self.is_model_behind = bool(model.is_known[rest].mean() < least)
 
     def model_mean(self, column: int) -> float | None:
         return None if self.model_means is None else float(self.model_means[column])
 
     def estimate(self, column: int, *, is_share: bool) -> Estimate:
-        sums = replace(self._sums, people=_column(self._people, column))
-        if self.why_not_corrected:
-            return replace(estimate(sums, is_share=is_share), corrected=Figure(reason=self.why_not_corrected))
-        if (mean := self.model_mean(column)) is not None:
-            sums = replace(sums, model=_column(self._model, column) + mean * self._missing, model_mean=mean)
-        return estimate(sums, is_share=is_share)
+        sums = replace(self._sums, people=_column(self._people, column), is_model_behind=self.is_model_behind)
+        if (mean := self.model_mean(column)) is None:
+            corrected = Figure(reason=Reason.MODEL_UNFINISHED) if self._has_model else None
+            return replace(estimate(sums, is_share=is_share), corrected=corrected)
+        model = _column(self._model, column) + mean * self._missing
+        return estimate(replace(sums, model=model, model_mean=mean), is_share=is_share)
 
     def joint_clusters(self, other: "GroupSums") -> int | None:
         """Counts the clusters that are in either group, or returns None if none is in both."""

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from evaluation.analysis.estimates import Difference, Estimates, Result
-from evaluation.stats.figure import Figure
+from evaluation.stats.figure import Figure, Reason
 from evaluation.tables import numbers
 from evaluation.tables.findings.subjects import Estimate, Findings, clear_among, most_biased, writer_for
 from evaluation.tables.reasons import REASONS
@@ -30,7 +30,7 @@ class Worth(NamedTuple):
 
 
 def on_the_model(findings: Findings, results: Sequence[Result]) -> str:
-    if not any(one.corrected and one.corrected.ci for one in results):
+    if not any(one.best is one.corrected and one.best.ci for one in results):
         return ""
     if not (one := most_biased(results)):
         return _("The sample shows no clear bias in the model’s figures.")
@@ -83,6 +83,8 @@ def worth_of(findings: Findings) -> Worth | None:
     if one.corrected and one.corrected.reason:
         words = _("This is not known until there is a corrected figure.")
         return Worth("", f"{words} {REASONS[one.corrected.reason]}")
+    if one.is_provisional:
+        return Worth("", str(REASONS[Reason.MODEL_UNFINISHED]))
     if one.worth is None:
         words = _(
             "For “%(name)s”, this is not known, because the people’s answers in the sample do not vary."

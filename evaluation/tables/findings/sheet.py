@@ -13,10 +13,11 @@ OF_PEOPLE = ("people", "people_low", "people_high")
 OF_MODEL = ("model", "corrected", "corrected_low", "corrected_high", "weight", "worth")
 SIZES = ("sample_items", "sample_units", "corpus_items", "corpus_units")
 TYPES = dict.fromkeys(OF_PEOPLE + OF_MODEL, ColumnType.FLOAT) | dict.fromkeys(SIZES, ColumnType.INTEGER)
+TYPES["provisional"] = ColumnType.BOOLEAN
 
 
 def sheet_of(found: Estimates) -> Sheet:
-    columns = [*NAMES, *OF_PEOPLE, *(("model_name", *OF_MODEL) if found.model else ()), *SIZES]
+    columns = [*NAMES, *OF_PEOPLE, *(("model_name", *OF_MODEL, "provisional") if found.model else ()), *SIZES]
     estimates: list[Estimate] = [*found.results, *found.differences]
 
     def rows() -> Iterator[Row]:
@@ -33,6 +34,7 @@ def _row(found: Estimates, one: Estimate) -> Row:
         "by": found.by,
         "model_name": found.model and found.model.name,
         "model": one.model,
+        "provisional": one.is_provisional,
         **_figure("people", one.people),
         **_figure("corrected", one.corrected or Figure()),
     }

@@ -38,7 +38,7 @@ def clear_among(differences: Iterable[Difference]) -> list[Difference]:
 
 def most_biased(results: Iterable[Result]) -> Result | None:
     """Returns the result whose model figure is furthest off, among those outside the corrected interval."""
-    off = (one for one in results if one.corrected and _lies_outside(one.model, one.corrected))
+    off = (one for one in results if one.best is one.corrected and _lies_outside(one.model, one.best))
     return max(off, key=lambda one: abs((one.model or 0) - (one.best.value or 0)), default=None)
 
 

@@ -15,7 +15,7 @@ from scenarios.access import authorise
 from scenarios.models import Scenario
 from tests import studies
 from tests.conftest import Study
-from tests.evaluation.helpers import texts, votes
+from tests.evaluation.helpers import tab, texts, votes
 from tests.of_each_type import CASES, candidates, document, vote
 
 PEOPLE, MODEL = "QRRQAQRQQRRA" * 2, "QRQQAQRQQQRA" * 4
@@ -97,11 +97,17 @@ def test_a_model_that_has_not_labelled_everything(drawn):
     label("corpus", gpt2=MODEL[:24])
     reply = estimates(study, "model=gpt")
     assert reply["caveat_codes"] == ["model_unfinished"]
-    assert row(reply)["corrected"]["value"] is None and row(reply)["people"]["ci"]
+    assert row(reply)["weight"] > 0 and row(reply)["worth"] is None and row(reply)["provisional"]
+    for key in ("value", "ci"):
+        assert row(reply)["corrected"][key] == pytest.approx(row(reply)["people"][key])
     reply = estimates(study, "model=gpt2")
     assert reply["caveat_codes"] == ["model_not_in_sample"]
     assert row(reply)["weight"] == 0
     assert row(reply)["corrected"]["ci"] == pytest.approx(row(reply)["people"]["ci"])
+
+    label("corpus", gpt="QQQQ")
+    begun = row(estimates(study, "model=gpt"))
+    assert begun["corrected"]["value"] == pytest.approx(10 / 24 + begun["weight"] * (18 / 28 - 14 / 24))
 
     label("corpus", gpt=[*"Q" * 20, "FLAG"])
     reply = estimates(study, "model=gpt")
@@ -116,6 +122,9 @@ def test_the_model_is_the_named_one_the_chosen_one_or_the_only_one(drawn, add_mo
     assert [row(estimates(study, ""))[key] for key in ("model", "corrected", "weight")] == [None] * 3
     label("corpus", gpt1=MODEL[:24])
     assert estimates(study, "")["model"] == "gpt1"
+    Rater.objects.filter(name="gpt1").update(is_superseded=True)
+    assert [estimates(study, query)["model"] for query in ("", "versions=all")] == [None, "gpt1"]
+    Rater.objects.update(is_superseded=False)
     label("corpus", gpt2=MODEL[:24])
     for query in ("", "model=a"):
         status, message = refusal(study, query)
@@ -186,13 +195,13 @@ def test_votes_with_a_suggestion_visible_do_not_count(imported):
     assert "visible: 2." in caveat(reply, "assisted_votes")
 
 
-def test_where_people_labelled_everything_the_model_is_left_out_unless_it_is_named(imported):
+def test_where_people_labelled_everything_the_corrected_figure_is_theirs(imported):
     study = imported(texts(24), votes(a=PEOPLE, b=PEOPLE, gpt=MODEL[:24]))
     reply = estimates(study)
     assert reply["caveat_codes"] == ["all_labelled"]
-    assert [row(reply)[key] for key in ("model", "corrected", "weight", "worth")] == [None] * 4
-    named = row(estimates(study, "sample=voted&model=gpt"))
-    assert named["corrected"]["ci"] == pytest.approx(row(reply)["people"]["ci"])
+    assert row(reply)["model"] == pytest.approx(14 / 24)
+    assert row(reply)["corrected"]["ci"] == pytest.approx(row(reply)["people"]["ci"])
+    assert "Model alone" not in tab(study, "findings/").text
 
 
 def test_a_cluster_counts_as_one_and_only_when_it_is_finished(imported):

@@ -191,11 +191,12 @@ def test_a_poll_computes_nothing_until_something_has_changed(drawn):
     assert "Reflection · new" in client.get(poll["hx-get"], headers=headers).text
 
 
-def test_a_missing_corrected_figure_says_why_and_is_not_reported(drawn):
+def test_a_provisional_figure_says_why_and_is_not_reported(drawn):
     ids = set(sample_of(drawn).items.values_list("external_id", flat=True))
     store(drawn, [row for row in votes(cleo=PEOPLE, gpt=MODEL) if row["item_id"] in ids])
     page = tab(drawn, "findings/?by=kind")
-    assert {cells[2] for cells in table(page, "groups").values()} == {"–"}
+    assert all(cells[2] == cells[0] for cells in table(page, "groups").values())
+    assert "provisional" in words(page.select_one("#caveat-model_unfinished"))
     assert "Let the model label the corpus" in words(page.select_one("#worth"))
     assert "PPI" not in words(page.select_one("#passage"))
     follow(drawn, page.select_one("#caveat-model_unfinished a"))
