@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from copilot.models import Job, Prompt, PromptExample, Suggestion, Version
 from copilot.prompts.examples import free_items
 from copilot.prompts.labels import has_no_label
 from copilot.prompts.material import materials_of
-from copilot.prompts.picking import gold_of
+from copilot.prompts.picking import gold_of, is_rated
 from copilot.prompts.request import request_for
 from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause, in_words
 from copilot.runs.estimate import evenly_spaced
-from labeling.models import Item, Phase, Rater, Unit, Vote
+from labeling.models import Item, Phase, Unit
 from labeling.study import StudyItems
 from labeling.voting.candidates import candidates_by_item
 from scenarios.models import Scenario
@@ -52,12 +52,7 @@ def units_to_try(
     others = units
     for one in picked:
         others = others.exclude(item=one.item_id, message=one.message_id, start=one.start)
-    voted = Exists(
-        Vote.objects.done().filter(
-            unit=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN, rater__is_excluded=False
-        )
-    )
-    rated = others.filter(voted, item__phase__in=scenario.phases.filter(purpose__in=Phase.DRAWN))
+    rated = others.filter(is_rated("unit"), item__phase__in=scenario.phases.filter(purpose__in=Phase.DRAWN))
     return evenly_spaced(next((one for one in (rated, others) if one[count - 1 :].exists()), units), count)
 
 

@@ -110,12 +110,6 @@ class Version(models.Model):
         """The version's latest run."""
         return max(self.runs.all(), key=lambda run: run.pk, default=None)
 
-    @property
-    def whole_run(self) -> Run | None:
-        """The version's run on the whole scenario."""
-        whole = (run for run in self.runs.all() if run.phase_id is None)
-        return max(whole, key=lambda run: run.pk, default=None)
-
     def run_for_new_jobs(self) -> Run:
         """Returns the run on the whole scenario. If there is none, it creates a stopped one."""
         return self.runs.filter(phase=None).last() or self.runs.create(state=Run.State.STOPPED)

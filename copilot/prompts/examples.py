@@ -1,5 +1,6 @@
 """Which units are examples, and which of them a prompt may show. Held-out text is in no prompt."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -12,6 +13,7 @@ from copilot.prompts.labels import digest_of
 from labeling.codebook.examples import example_units
 from labeling.models import ExampleSource, Item, Phase, Unit
 from labeling.voting.write import LOOKUP_BATCH
+from scenarios.db.chunks import in_chunks
 from scenarios.models import Scenario
 
 # A shorter text, such as "Go on.", is in most studies without having been taken from them.
@@ -25,7 +27,9 @@ def free_items(scenario: Scenario) -> QuerySet[Item]:
     if not phases:
         return items
     is_held_out = Q(phase__in=phases) | Q(awaits_draw=True)
-    clusters = items.filter(is_held_out).exclude(cluster="").values("cluster")
+    # A late item may yet join the development sample. Losing an example over it would outdate paid answers.
+    is_final = Q(awaits_draw=False) | Q(phase__purpose=Phase.Purpose.TEST)
+    clusters = items.filter(is_final, phase__in=phases).exclude(cluster="").values("cluster")
     return items.exclude(is_held_out).filter(Q(cluster="") | ~Q(cluster__in=clusters))
 
 
@@ -97,7 +101,13 @@ def example_unit_ids(scenario: Scenario) -> set[int]:
     for examples in scenario.model_versions.exclude(number=None).values_list("spec__examples", flat=True):
         places |= {(one["item"], one["message"], one["start"], one["end"]) for one in examples or ()}
     found = example_units(scenario)
+    ranges = defaultdict(list)
     for item, message, start, end in places:
-        overlaps = Q(message=message, start__lt=end, end__gt=start) if message else Q()
-        found.update(Unit.objects.filter(overlaps, item=item).values_list("pk", flat=True))
+        ranges[item, message].append((start, end))
+    for items in in_chunks({item for item, _message in ranges}, lambda _item: 1, LOOKUP_BATCH):
+        units = Unit.objects.filter(item__in=items).values_list("pk", "item", "message", "start", "end")
+        for pk, item, message, start, end in units:
+            own = ranges.get((item, message), ())
+            if (item, None) in ranges or any(start < last and end > first for first, last in own):
+                found.add(pk)
     return found

@@ -4,7 +4,9 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
+from operator import or_
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -15,6 +17,7 @@ from copilot.prompts.example_text import as_example
 from copilot.prompts.examples import free_items, usable_examples
 from copilot.prompts.history import keep_revision
 from copilot.prompts.material import Material, materials_of
+from labeling.hooks import rulings
 from labeling.models import Item, Message, Phase, Rater, Unit, Vote
 from labeling.study import StudyItems
 from labeling.voting.candidates import candidates_by_item
@@ -77,11 +80,16 @@ def _rank(*names: str) -> bytes:
     return hashlib.sha256("\0".join(names).encode()).digest()
 
 
+def is_rated(path: str) -> Q:
+    """Returns a filter for what people have voted or ruled on. `path` leads there from a vote or a ruling."""
+    own = {path: OuterRef("pk")}
+    votes = Vote.objects.done().filter(rater__kind=Rater.Kind.HUMAN, rater__is_excluded=False)
+    decisions = [votes, *(hook() for hook in rulings)]
+    return reduce(or_, (Q(Exists(one.filter(**own))) for one in decisions))
+
+
 def _rated_items(scenario: Scenario, seed: str) -> QuerySet[Item]:
-    votes = Vote.objects.filter(
-        unit__item=OuterRef("pk"), rater__kind=Rater.Kind.HUMAN, rater__is_excluded=False
-    )
-    rated = StudyItems([scenario]).items(free_items(scenario)).filter(Exists(votes))
+    rated = StudyItems([scenario]).items(free_items(scenario)).filter(is_rated("unit__item"))
     keys, units = [], 0
     rows = rated.values_list("pk", "external_id", "unit_count")
     for key, _name, count in sorted(rows, key=lambda row: _rank(seed, row[1]))[:MOST_ITEMS]:

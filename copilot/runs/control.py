@@ -15,7 +15,7 @@ from copilot.prompts.spec import spec_of
 from copilot.provider.faults import Cause
 from copilot.runs import jobs
 from copilot.runs.budgets import stop_if_used_up
-from copilot.runs.scope import Phases, Scope, scope_of
+from copilot.runs.scope import Phases, RunScope, scope_of
 from copilot.trials import units_to_try
 from copilot.versions import versions_for
 from labeling.items.locks import lock_items
@@ -74,7 +74,7 @@ def start_run(
     return group
 
 
-def _callable_versions(scenario: Scenario, scope: Scope, by: User) -> list[Version]:
+def _callable_versions(scenario: Scenario, scope: RunScope, by: User) -> list[Version]:
     if not scenario.model_names:
         raise Conflict(_("This scenario has neither a co-pilot nor an LLM assessor."), code="no_models")
     if not scope.models:

@@ -19,7 +19,7 @@ Phases = PhaseRef | Sequence[PhaseRef] | None
 
 
 @dataclass(frozen=True)
-class Scope:
+class RunScope:
     # Holds only None for a run on the whole scenario.
     phases: list[Phase | None]
     prompts: list[str]
@@ -33,7 +33,7 @@ class Scope:
 
 def scope_of(
     scenario: Scenario, phase: Phases, prompts: Sequence[str], models: Sequence[str], by: User
-) -> Scope:
+) -> RunScope:
     """A named model becomes an LLM assessor if it could not be run otherwise."""
     given = [] if phase is None else [phase] if isinstance(phase, Phase | int | str) else phase
     phases = list(dict.fromkeys(find_phase(scenario, one) for one in given))
@@ -44,7 +44,7 @@ def scope_of(
     has_copilot = not phases or any(one.copilot for one in phases)
     usual = [name for name in scenario.model_names if has_copilot or name in assessors]
     of_others = {one.name for one in Connection.objects.filter(name__in=usual) if not may_use(by, one)}
-    return Scope(
+    return RunScope(
         [*phases] or [None],
         [prompt_named(scenario, name).name for name in dict.fromkeys(prompts)]
         or [chosen_prompt(scenario).name],

@@ -17,6 +17,7 @@ from labeling.metadata.values import PerRow, canonical, changes_in, entries_of, 
 from labeling.models import Item
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios import limits
+from scenarios.db.chunks import with_keys
 from scenarios.errors import Conflict
 from scenarios.models import Scenario
 
@@ -112,8 +113,7 @@ def _contradicts(shape: ItemShape, row: Any) -> bool:
 
 
 def _batches(keys: Iterable[int]) -> Iterator[QuerySet[Item]]:
-    keys = list(keys)
-    return (Item.objects.filter(pk__in=keys[n : n + LOOKUP_BATCH]) for n in range(0, len(keys), LOOKUP_BATCH))
+    return with_keys(Item.objects.all(), list(keys), LOOKUP_BATCH)
 
 
 def _have_work(keys: Iterable[int]) -> bool:

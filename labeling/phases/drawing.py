@@ -15,6 +15,7 @@ from labeling.items.locks import lock_items
 from labeling.models import Item, Phase
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.db.bulk import update_many
+from scenarios.db.chunks import with_keys
 from scenarios.db.transactions import large_write
 from scenarios.models import Scenario
 
@@ -146,9 +147,8 @@ def number_items(phase: Phase, added: Sequence[Row] = ()) -> None:
         for number, (pk, _id, _cluster) in enumerate(rows)
         if stored.get(pk) != number
     ]
-    keys = sorted(one.id for one in changed)
-    for start in range(0, len(keys), LOOKUP_BATCH):
-        lock_items(Item.objects.filter(pk__in=keys[start : start + LOOKUP_BATCH]))
+    for items in with_keys(Item.objects.all(), sorted(one.id for one in changed), LOOKUP_BATCH):
+        lock_items(items)
     with large_write():
         update_many(Item, changed, ["phase", "is_moved", "draw_order"])
 

@@ -1,8 +1,7 @@
 """Refuses changes that would spoil a sample that is in use, and warns of what weakens one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from itertools import dropwhile
-from typing import Any
 
 from django.db.models import Count, Max, QuerySet
 from django.utils.translation import gettext as _
@@ -12,6 +11,7 @@ from labeling import hooks
 from labeling.models import Item, Phase, Unit, Vote
 from labeling.phases.dividing import holding_work
 from labeling.voting.write import LOOKUP_BATCH
+from scenarios.db.chunks import with_keys
 from scenarios.errors import Conflict
 from scenarios.models import Scenario
 
@@ -48,7 +48,7 @@ def samples_changed_by(scenario: Scenario, clusters: Mapping[int, str]) -> list[
         concerned = [pk for pk, cluster in clusters.items() if pk in own or cluster in names]
         if any(
             clusters[pk] != cluster
-            for items in _in_batches(Item.objects.order_by(), concerned)
+            for items in with_keys(Item.objects.order_by(), concerned, LOOKUP_BATCH)
             for pk, cluster in items.values_list("pk", "cluster")
         ):
             changed.append(phase)
@@ -115,8 +115,4 @@ def _why_too_small(sample: Phase) -> str | None:
 def _held_out_examples(scenario: Scenario) -> int:
     keys = sorted({pk for find in hooks.example_units for pk in find(scenario)})
     held_out = Unit.objects.filter(item__phase__purpose__in=Phase.HELD_OUT)
-    return sum(units.count() for units in _in_batches(held_out, keys))
-
-
-def _in_batches(rows: QuerySet[Any], keys: Sequence[int]) -> Iterator[QuerySet[Any]]:
-    return (rows.filter(pk__in=keys[n : n + LOOKUP_BATCH]) for n in range(0, len(keys), LOOKUP_BATCH))
+    return sum(units.count() for units in with_keys(held_out, keys, LOOKUP_BATCH))

@@ -1,7 +1,9 @@
 """Divides long work into the parts that one short transaction can write."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
 
 Entry = TypeVar("Entry")
 
@@ -18,3 +20,8 @@ def in_chunks(entries: Iterable[Entry], rows_of: Callable[[Entry], int], limit: 
             chunk, rows = [], 0
     if chunk:
         yield chunk
+
+
+def with_keys(rows: QuerySet[Any], keys: Sequence[int], limit: int) -> Iterator[QuerySet[Any]]:
+    """Yields the rows with these primary keys, in queries of up to `limit` keys."""
+    return (rows.filter(pk__in=keys[start : start + limit]) for start in range(0, len(keys), limit))

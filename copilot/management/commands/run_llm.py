@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from copilot.costs import as_money
-from copilot.models import Prompt
+from copilot.models.versions import title_of
 from copilot.provider.faults import in_words
 from copilot.runs import status
 from copilot.runs.control import start_run, stop_run
@@ -160,5 +160,5 @@ def _progress_of(scenario: Scenario, keys: Collection[int]) -> status.Progress:
 
 
 def _name_of(one: Estimate | status.ModelRun) -> str:
-    name = one.name if one.prompt == Prompt.DEFAULT else f"{one.name} / {one.prompt}"
+    name = title_of(one.name, one.prompt)
     return f"{name} on {one.phase}" if one.phase else name

@@ -116,6 +116,19 @@ def test_examples_come_with_the_first_run_stay_fixed_and_leave_when_held_out(stu
     assert deleted.text not in json.dumps(list(Version.objects.values_list("spec")))
 
 
+def test_a_ruling_alone_makes_an_example_and_a_late_item_of_its_cluster_outdates_no_answer(study, olga):
+    unit = units_in("development")[0]
+    Item.objects.filter(pk=unit.item_id).update(cluster="same")
+    assert study.call(olga, "PUT", f"/units/{unit.pk}/gold", {"value": "R"}).status_code == 200
+    study.call(olga, "POST", "/prompts", {"name": "few", "examples": 1})
+    assert [one["value"] for one in picked(study)] == ["R"]
+    run(study, "few")
+    study.call(olga, "POST", "/items", {"items": [{"id": "late", "content": "Late", "cluster": "same"}]})
+    assert Item.objects.get(external_id="late").awaits_draw
+    run(study, "few")
+    assert Version.objects.get(prompt__name="few").suggestions.count() == 15
+
+
 def test_a_merge_keeps_paid_answers_and_a_new_version_shows_the_target(study, olga, provider):
     settle_samples(study)
     study.call(olga, "POST", "/prompts", {"name": "few", "examples": 3})
