@@ -1,7 +1,17 @@
 from django.urls import path
 
 from evaluation.tables.topics import TOPICS
-from evaluation.views import adjudication, examples, export, figures, findings, prompts, units
+from evaluation.views import (
+    adjudication,
+    examples,
+    export,
+    figures,
+    findings,
+    lessons,
+    prompts,
+    release,
+    units,
+)
 
 app_name = "evaluation"
 TAB = "scenarios/<int:scenario_id>/evaluation/"
@@ -11,6 +21,8 @@ urlpatterns = [
     path(f"{COMPARISON}mistakes/", prompts.mistakes, name="prompt-mistakes"),
     path(f"{COMPARISON}choose/", prompts.choose_pair, name="choose-prompt"),
     path(f"{COMPARISON}run/", prompts.run_step, name="run-step"),
+    path("scenarios/<int:scenario_id>/rulings/", release.own_rulings, name="own-rulings"),
+    path("scenarios/<int:scenario_id>/phases/<int:phase_id>/release/", release.release, name="release"),
     path(TAB, figures.overview, name="page"),
     path(f"{TAB}pair/", figures.pair, name="pair"),
     path(f"{TAB}units/", units.units, name="units"),
@@ -18,6 +30,7 @@ urlpatterns = [
     path(f"{TAB}disputes/", units.disputes, name="disputes"),
     path(f"{TAB}adjudicate/", adjudication.adjudicate, name="adjudicate"),
     path(f"{TAB}adjudicate/rows/", adjudication.some_hearings, name="hearings"),
+    path(f"{TAB}lessons/", lessons.lessons, name="lessons"),
     path(f"{TAB}gold/majority/", adjudication.set_majority, name="majority"),
     path(f"{TAB}gold/scale/", adjudication.set_scale_gold, name="scale-gold"),
     path(f"{TAB}gold/waiting/", adjudication.change_waiting, name="waiting"),

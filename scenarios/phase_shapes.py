@@ -9,11 +9,11 @@ from django.utils.translation import pgettext
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from scenarios import limits
-from scenarios.errors import Fault
+from scenarios.errors import Fault, InvalidInput
 from scenarios.shapes import Name, Number, Shape, WholeNumber
 
 PhaseName = Annotated[Name, AfterValidator(str.strip)]
-Size = Annotated[WholeNumber, Field(ge=1, le=limits.UNITS_PER_SCENARIO)]
+Size = Annotated[WholeNumber, Field(ge=0, le=limits.UNITS_PER_SCENARIO)]
 PhaseState = Literal["locked", "open", "closed"]
 Purpose = Literal["work", "training", "development", "test", "corpus"]
 # JavaScript reads larger numbers inexactly.
@@ -59,9 +59,21 @@ class PhaseShape(Shape):
             self.pass_mark = self.attempts = self.tolerance = None
         return self
 
+    @model_validator(mode="after")
+    def _check_the_size(self) -> "PhaseShape":
+        if self.size == 0 and self.purpose != "training":
+            cause = _("Only a training phase can have the size 0. Give “%(name)s” at least one item.")
+            raise InvalidInput(cause % {"name": self.name}, field="size")
+        return self
+
     @property
     def is_drawn(self) -> bool:
         return self.purpose in ("development", "test")
+
+
+def last_with_imports(phases: Sequence[PhaseShape]) -> PhaseShape | None:
+    """Returns the phase that gets all remaining items. A training phase of size 0 gets no imported item."""
+    return next((phase for phase in reversed(phases) if phase.size != 0), None)
 
 
 def unused_name(name: str, phases: Sequence[PhaseShape]) -> str:
@@ -71,7 +83,7 @@ def unused_name(name: str, phases: Sequence[PhaseShape]) -> str:
 
 def missing_corpus(phases: Sequence[PhaseShape]) -> list[PhaseShape]:
     """Returns a corpus for the remaining items if the last phase is drawn, and so cannot take them."""
-    if not (phases and phases[-1].is_drawn):
+    if not ((last := last_with_imports(phases)) and last.is_drawn):
         return []
     return [PhaseShape(name=unused_name(pgettext("purpose", "Corpus"), phases), purpose="corpus")]
 
@@ -85,6 +97,8 @@ def faults_of_phases(phases: Sequence[PhaseShape]) -> list[Fault]:
     twice = _("Two phases are named “%(name)s”. Give each phase its own name.")
     no_size = _("The phase “%(name)s” needs a number of items. Only the last phase gets all remaining items.")
     faults = [Fault("name", twice % {"name": name}) for name, count in names.items() if count > 1]
+    if (last := last_with_imports(phases)) is None and phases:
+        faults.append(Fault("size", _("At least one phase must take the imported items. Give it a size above 0.")))
     for place, phase in enumerate(phases, start=1):
         if phase.purpose == "corpus" and place < len(phases):
             cause = _("The corpus “%(name)s” gets all remaining items, so it must be the last phase.")
@@ -92,7 +106,7 @@ def faults_of_phases(phases: Sequence[PhaseShape]) -> list[Fault]:
         elif phase.size is None and phase.is_drawn:
             cause = _("The sample “%(name)s” needs a number of items to draw.")
             faults.append(Fault("size", cause % {"name": phase.name}))
-        elif phase.size is None and place < len(phases):
+        elif phase.size is None and phase is not last:
             faults.append(Fault("size", no_size % {"name": phase.name}))
     if sum(phase.purpose == "test" for phase in phases) > 1:
         cause = _("A scenario can have only one test sample. To get more items, raise its size.")

@@ -114,7 +114,7 @@ def cases_of(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[Ca
             place = index if dimension.per_candidate else None
             sides = _sides(scope, dimension, unit.item, place, votes[key])
             candidates = [one for one in unit.item.candidates.all() if place in (None, one.index)]
-            passages = [*shared[key], *(Passage(_name_of(one), _lines(one.content)) for one in candidates)]
+            passages = [*shared[key], *(Passage(_name_of(one), lines_of(one.content)) for one in candidates)]
             cases.append(Case(key * ROWS_PER_UNIT + index, unit, title_of(unit.item), passages, sides))
     return cases
 
@@ -164,16 +164,16 @@ def _passages(unit: Unit) -> list[Passage]:
         earlier = item.messages.filter(
             index__range=(message.index - MESSAGES_BEFORE_A_SPAN, message.index - 1)
         )
-        lines = [Line(one.role, _end_of(one.content)) for one in earlier]
+        lines = [Line(one.role, end_of(one.content)) for one in earlier]
         before, after = message.content[: unit.start], message.content[unit.end :]
-        own = Line(message.role, _end_of(before), _start_of(unit.text or ""), _start_of(after))
+        own = Line(message.role, end_of(before), start_of(unit.text or ""), start_of(after))
         return [Passage("", [*lines, own])]
     passages = []
     if item.reference:
         heading = in_language(item.reference.get("label") or "") or _("Reference")
-        passages.append(Passage(heading, _lines(item.reference["content"]), is_background=True))
+        passages.append(Passage(heading, lines_of(item.reference["content"]), is_background=True))
     if content := item.text or list(item.messages.values("role", "content")[: MOST_MESSAGES + 1]):
-        passages.append(Passage("", _lines(content)))
+        passages.append(Passage("", lines_of(content)))
     return passages
 
 
@@ -181,17 +181,17 @@ def _name_of(candidate: models.Candidate) -> str:
     return " · ".join(dict.fromkeys(filter(None, (candidate.external_id, source_name(candidate.source)))))
 
 
-def _lines(content: Any) -> list[Line]:
+def lines_of(content: Any) -> list[Line]:
     if isinstance(content, str):
-        return [Line("", _start_of(content))]
+        return [Line("", start_of(content))]
     messages = content["messages"] if isinstance(content, dict) else content
-    lines = [Line(one["role"], _start_of(one["content"])) for one in messages[:MOST_MESSAGES]]
+    lines = [Line(one["role"], start_of(one["content"])) for one in messages[:MOST_MESSAGES]]
     return lines + [Line("", "…")] * (len(messages) > MOST_MESSAGES)
 
 
-def _start_of(text: str) -> str:
+def start_of(text: str) -> str:
     return text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]} …"
 
 
-def _end_of(text: str) -> str:
+def end_of(text: str) -> str:
     return text if len(text) <= MOST_CHARACTERS else f"… {text[-MOST_CHARACTERS:]}"

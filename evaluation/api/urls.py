@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.api import estimates, gold, merges, prompts, views
+from evaluation.api import estimates, gold, learning, merges, prompts, views
 
 urlpatterns = [
     path("scenarios/<int:scenario_id>/stats", views.Stats.as_view()),
@@ -15,6 +15,9 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/units/<int:unit_id>/gold", gold.UnitGold.as_view()),
     path("scenarios/<int:scenario_id>/units/<int:unit_id>/gold/cell", gold.CellGold.as_view()),
     path("scenarios/<int:scenario_id>/units/<int:unit_id>/gold/reason", gold.CellReason.as_view()),
+    path("scenarios/<int:scenario_id>/phases/<int:phase_id>/release", learning.Release.as_view()),
+    path("scenarios/<int:scenario_id>/lessons", learning.Lessons.as_view()),
+    path("scenarios/<int:scenario_id>/own-rulings", learning.OwnRulings.as_view()),
     path("scenarios/<int:scenario_id>/report", views.Report.as_view(), name="api-report"),
     path("scenarios/<int:scenario_id>/export", views.Download.as_view(), name="api-export"),
 ]

@@ -97,6 +97,7 @@ def gold_controls(tab: Tab) -> dict[str, Any]:
     settlement = tab.scope.once(Settlement)
     return _waiting(settlement, tab.dimension.id) | {
         "scale_golds": ScaleGold.choices if tab.dimension.is_scale else [],
+        "has_rulings": bool(settlement.rulings),
         "is_averaged": settlement.average_in(tab.dimension) is not None,
     }
 

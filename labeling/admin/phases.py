@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from labeling.models import Phase
 from labeling.phases import changes as phases
 from labeling.phases.dividing import settings_of_phase, size_mismatches
+from labeling.phases.release import release_rulings, release_warnings, why_release_ended
 from labeling.phases.sample_checks import sample_warnings
 from scenarios import limits
 from scenarios.access import Access, scenarios_granting
@@ -38,6 +39,10 @@ class PhaseForm(GuardedForm, forms.ModelForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk:
             self.initial["place"] = self.instance.position + 1
+        if "rulings_released" in self.fields:
+            self.fields["rulings_released"].help_text = _(
+                "Each rater sees their own answers beside the rulings, with the reasons that you wrote."
+            )
         if "purpose" in self.fields:
             self.fields["purpose"].required = False
 
@@ -69,6 +74,7 @@ class PhaseAdmin(GuardedAdmin, ScopedAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         # A read-only page can show only the model's own fields.
         place = ["place"] if self.has_change_permission(request, obj) else []
+        place += ["rulings_released"] if obj and obj.is_closed and not obj.is_training else []
         return ["scenario", "name", "size", "state", "copilot", "purpose", "seed", *place]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -86,7 +92,14 @@ class PhaseAdmin(GuardedAdmin, ScopedAdmin):
         if change:
             changes = {field: settings[field] for field in form.changed_data if field in settings}
             moved = {"position": position} if "place" in form.changed_data else {}
-            phases.change_phase(access, obj.pk, changes | moved)
+            was_released = phases.phase_of(access.scenario, obj.pk).rulings_released
+            saved = phases.change_phase(access, obj.pk, changes | moved)
+            warnings = why_release_ended(was_released, saved)
+            if "rulings_released" in form.changed_data:
+                release_rulings(access, obj.pk, is_released=obj.rulings_released)
+                warnings += release_warnings(saved) if obj.rulings_released else []
+            for warning in warnings:
+                self.message_user(request, warning, messages.WARNING)
         else:
             obj.pk = phases.add_phase(access, parse(PhaseShape, settings), position).pk
         mismatches = size_mismatches(access.scenario, with_moved="size" in form.changed_data)

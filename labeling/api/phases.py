@@ -4,24 +4,28 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 import django_filters
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.api.schemas import DrawReport, MoveReport, PhaseRow, SavedPhase
-from labeling.models import Phase
+from labeling.models import Item, Phase
 from labeling.phases import changes, samples
 from labeling.phases.dividing import applicable_settings, size_mismatches
-from labeling.phases.moving import check_may_move, counts_by_phase, effects_of_move, move_items
+from labeling.phases.moving import check_lessons_stay, check_may_move, counts_by_phase, effects_of_move, move_items
 from labeling.phases.progress import progress_by_phase
+from labeling.phases.release import release_rulings, release_warnings, why_release_ended
 from labeling.phases.sample_checks import sample_warnings
 from scenarios import limits
 from scenarios.api.base import ApiView, Paging
 from scenarios.api.openapi import page_of, route
 from scenarios.db.statements import LARGEST
+from scenarios.db.transactions import write_transaction
 from scenarios.errors import InvalidInput
 from scenarios.grants import Can
+from scenarios.models import Scenario
 from scenarios.phase_shapes import (
     Attempts,
     PassMark,
@@ -36,7 +40,7 @@ from scenarios.phase_shapes import (
 from scenarios.shapes import WholeNumber, parse
 
 # These fields are ignored in a request, so that a client can send a response back unchanged.
-READ_ONLY = SavedPhase.model_fields.keys() - PhaseShape.model_fields.keys()
+READ_ONLY = SavedPhase.model_fields.keys() - PhaseShape.model_fields.keys() - {"rulings_released"}
 Position = Annotated[WholeNumber, Field(ge=0, le=limits.PHASES_PER_SCENARIO)]
 
 
@@ -54,6 +58,7 @@ class PhaseChange(BaseModel):
     attempts: Attempts | None = None
     tolerance: Tolerance | None = None
     position: Position | None = None
+    rulings_released: StrictBool = False
 
 
 class NewPhase(PhaseShape):
@@ -97,17 +102,28 @@ def _rows(phases: Sequence[Phase]) -> list[dict[str, Any]]:
             if one.phase.purpose == "test"
             else {}
         )
+        | ({"rulings_released": one.phase.rulings_released} if one.phase.is_closed else {})
         for one in progress_by_phase(phases)
     ]
 
 
-def _saved(phase: Phase, fields: dict[str, Any]) -> dict[str, Any]:
+def _saved(phase: Phase, fields: dict[str, Any], *, was_released: bool = False) -> dict[str, Any]:
     warnings = size_mismatches(phase.scenario, with_moved="size" in fields) + sample_warnings(phase.scenario)
     if fields.get("state", phase.state) != phase.state:
         warnings.append(_("The corpus stays locked, because only models label it."))
     if fields.get("copilot") and not phase.copilot:
         warnings.append(_("The co-pilot stays off, because people must not see a model’s answers there."))
+    warnings += why_release_ended(was_released, phase)
+    if phase.rulings_released and not was_released:
+        warnings += release_warnings(phase)
     return _rows([phase])[0] | ({"warnings": warnings} if warnings else {})
+
+
+def items_with_ids(scenario: Scenario, ids: Sequence[int], if_unknown: str) -> QuerySet[Item]:
+    items = scenario.items.filter(pk__in=ids)
+    if unknown := set(ids) - set(items.values_list("pk", flat=True)):
+        raise InvalidInput(if_unknown % {"id": min(unknown)}, field="items")
+    return items
 
 
 class PhaseFilter(django_filters.FilterSet):
@@ -130,6 +146,8 @@ class PhaseList(ApiView):
         If the previous last phase has no size, its size is set to the number of items left for it.
         """
         access, fields = self.authorise(Can.EDIT), _fields_sent(request)
+        # A new phase has no rulings.
+        fields.pop("rulings_released", None)
         phase = changes.add_phase(access, parse(PhaseShape, fields), fields.get("position"))
         return Response(_saved(phase, fields), status=201)
 
@@ -152,9 +170,16 @@ class PhaseDetail(ApiView):
         An item stays in its phase if a rater has opened it, a person has voted on it, or it was moved there.
         A sample whose size is raised keeps its items, and draws more from the corpus. `position`, which
         counts from 0, reorders the phases. The status is 409 if the change contradicts work that was done.
+        `rulings_released` shows each rater the rulings of a closed phase, until it is opened or locked.
         """
         access, fields = self.authorise(Can.EDIT), _fields_sent(request)
-        return Response(_saved(changes.change_phase(access, phase_id, fields), fields))
+        with write_transaction():
+            was_released = changes.phase_of(access.scenario, phase_id).rulings_released
+            is_released = fields.pop("rulings_released", was_released)
+            phase = changes.change_phase(access, phase_id, fields)
+            if is_released != was_released:
+                phase = release_rulings(access, phase_id, is_released=is_released)
+        return Response(_saved(phase, fields, was_released=was_released))
 
     @route("delete_phase", "Phases", {204: None})
     def delete(self, request: Request, scenario_id: int, phase_id: int) -> Response:
@@ -176,10 +201,9 @@ class PhaseItems(ApiView):
         """
         access = self.authorise(Can.EDIT)
         phase, move = changes.phase_of(access.scenario, phase_id), parse(Move, request.data)
-        items = access.scenario.items.filter(pk__in=move.items)
-        if unknown := set(move.items) - set(items.values_list("pk", flat=True)):
-            cause = _("This scenario has no item with the id %(id)d. Nothing was moved.")
-            raise InvalidInput(cause % {"id": min(unknown)}, field="items")
+        cause = _("This scenario has no item with the id %(id)d. Nothing was moved.")
+        items = items_with_ids(access.scenario, move.items, cause)
+        check_lessons_stay(items, phase)
         check_may_move(counts := counts_by_phase(access.scenario, items), phase)
         warnings = effects_of_move(access.scenario, counts, phase)
         moved = items.exclude(phase=phase).count() if move.dry_run else move_items(access, items, phase.pk)

@@ -113,6 +113,8 @@ class PhaseRow(PhaseShape):
     progress: OwnProgress
     # Only for a test phase: the number of items whose share has not been drawn.
     late_items: int = 0
+    # Only for a closed phase: whether raters see its rulings beside their own answers.
+    rulings_released: bool = False
 
 
 class SavedPhase(PhaseRow):

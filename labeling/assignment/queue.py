@@ -127,6 +127,13 @@ class Queue:
         will_open = any(phase.is_locked and not phase.is_corpus for phase in self._phases)
         return will_open or is_being_shared_out(self.scenario)
 
+    @property
+    def has_released_rulings(self) -> bool:
+        """Whether the rater has voted in a phase whose rulings are released."""
+        released = [phase for phase in self._phases if phase.rulings_released]
+        votes = Vote.objects.filter(rater=self.rater, unit__item__phase__in=released, value__isnull=False)
+        return bool(released) and votes.exists()
+
     def progress(self) -> dict[str, int]:
         total = self._own().aggregate(total=Sum("unit_count", default=0))["total"]
         done = self._done_votes()

@@ -178,6 +178,7 @@ class ItemShape(Shape):
     check: Annotated[bool | None, BeforeValidator(lambda value: is_ticked(value) or None)] = None
     # Read only when a scenario is created. These are no part of the item's data, and so of its fingerprint.
     moved_to_phase: Name | None = Field(None, exclude=True)
+    lesson_of: Name | None = Field(None, exclude=True)
     drawn_into: Name | None = Field(None, exclude=True)
     awaits_draw: StrictBool = Field(False, exclude=True)
     _cut: str = PrivateAttr("")

@@ -78,7 +78,7 @@ def store_items(
                 _("Replacing item “%(id)s” undoes the splits and merges in it.") % {"id": item.external_id}
             )
     adds_items = any(not shape.check for shape in plan.new)
-    if adds_items and (last := scenario.phases.last()) and last.is_closed:
+    if adds_items and (last := scenario.phases.exclude(size=0).last()) and last.is_closed:
         warnings.add(
             _(
                 "New items are added to the last phase, “%(name)s”, which is closed. "

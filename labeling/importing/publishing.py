@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import connection
-from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -161,7 +161,7 @@ def _add(publication: Publication, staged: QuerySet[Item], scenario: Scenario, *
     if scenario.phases.exists():
         phase["phase"] = phase_of_staged_item(scenario, start)
         if drawn_test_phase(scenario):
-            phase["awaits_draw"] = True
+            phase["awaits_draw"] = Q(lesson_of="")
     with large_write():
         new = staged.filter(position__lt=publication.new)
         new.update(scenario=scenario, batch=None, position=F("position") + first, **phase)

@@ -1,8 +1,9 @@
 """Creates a scenario with its team and its items: all of it or nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -13,11 +14,12 @@ from labeling.importing.item_shapes import ItemShape
 from labeling.importing.publishing import can_take_steps, publish_batch
 from labeling.importing.readers.item_files import as_document
 from labeling.importing.staging import Reporter, staged
-from labeling.models import ImportBatch, Phase
+from labeling.models import ImportBatch, Item, Phase
 from labeling.phases.dividing import found_phases
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.access import User, check_is_researcher
 from scenarios.background.steps import store_result
+from scenarios.db.bulk import update_many
 from scenarios.db.transactions import write_transaction
 from scenarios.document import Plan, read_plan, task_type_in
 from scenarios.errors import Fault, InvalidInput
@@ -91,8 +93,17 @@ def _put_into_named_phases(batch: ImportBatch, scenario: Scenario, items: Sequen
             raise InvalidInput(cause % {"id": moved[phase.name][0], "name": phase.name}, field="items")
         ids = (drawn if phase.is_drawn else moved)[phase.name]
         _update(batch, ids, phase=phase, is_moved=not phase.is_drawn)
+        if phase.is_training:
+            mark_lessons(batch, {one.id: one.lesson_of for one in items if one.lesson_of}, phase)
         if phase.purpose == Phase.Purpose.TEST and ids:
             _update(batch, [item.id for item in items if item.awaits_draw], awaits_draw=True)
+
+
+def mark_lessons(batch: ImportBatch, originals: Mapping[str, str], phase: Phase) -> None:
+    """Stores the id of its original for each staged item of this training phase that has one."""
+    staged_ids = batch.items.filter(phase=phase).values_list("pk", "external_id")
+    rows = [SimpleNamespace(id=pk, lesson_of=originals[id_]) for pk, id_ in staged_ids if id_ in originals]
+    update_many(Item, rows, ["lesson_of"])
 
 
 def _update(batch: ImportBatch, ids: Sequence[str], **values: Any) -> None:

@@ -38,6 +38,8 @@ def _item_documents(scenario: Scenario) -> list[dict[str, Any]]:
     for pk, name in phases_beyond_sizes(scenario).items():
         if name:
             keys.setdefault(pk, {})["moved_to_phase"] = name
+    for pk, original in scenario.items.exclude(lesson_of="").values_list("pk", "lesson_of"):
+        keys.setdefault(pk, {})["lesson_of"] = original
     return [document | keys.get(pk, {}) for pk, document in documents_of(scenario.items.all())]
 
 

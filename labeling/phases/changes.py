@@ -20,6 +20,7 @@ from labeling.phases.dividing import (
     with_seed,
 )
 from labeling.phases.refilling import phases_to_refill
+from labeling.phases.release import why_not_releasable
 from labeling.phases.sample_checks import why_fixed
 from labeling.training.answers_needed import keeping_answers_known
 from labeling.training.attempts import follow_training
@@ -28,7 +29,7 @@ from scenarios.db.transactions import large_write, write_transaction
 from scenarios.errors import Conflict, Fault, InvalidInput, NotFound
 from scenarios.grants import Can
 from scenarios.models import Scenario
-from scenarios.phase_shapes import PhaseShape, faults_of_phases, missing_corpus
+from scenarios.phase_shapes import PhaseShape, faults_of_phases, last_with_imports, missing_corpus
 from scenarios.shapes import parse
 
 
@@ -65,12 +66,19 @@ def _add(access: Access, shape: PhaseShape, position: int | None) -> None:
         end = _place_before_corpus(phases)
         if position is not None and position < end:
             phases.insert(position, Wanted(None, shape))
+        elif shape.size == 0:
+            phases.insert(end, Wanted(None, shape))
         elif not shape.is_drawn and access.scenario.phases.filter(is_automatic=True).exists():
             phases[-1] = Wanted(phases[-1].id, shape)
         else:
-            if phases and end == len(phases) and phases[-1].shape.size is None:
-                phases[-1].shape.size = _size_of_last(access.scenario, phases, shape)
+            if end == len(phases) and (last := last_of(phases)) and last.size is None:
+                last.size = _size_of_last(access.scenario, phases, shape)
             phases.insert(end, Wanted(None, shape))
+
+
+def last_of(phases: Sequence[Wanted]) -> PhaseShape | None:
+    """Returns the phase that gets all remaining items."""
+    return last_with_imports([one.shape for one in phases])
 
 
 def _place_before_corpus(phases: Sequence[Wanted]) -> int:
@@ -81,7 +89,7 @@ def _size_of_last(scenario: Scenario, phases: Sequence[Wanted], following: Phase
     """Returns the size with which the last phase keeps its items when another follows it."""
     sized = [one for one in phases if not one.shape.is_drawn]
     drawn = scenario.items.filter(phase__purpose__in=Phase.DRAWN).count()
-    rest = scenario.items.count() - drawn - sum(one.shape.size or 0 for one in sized)
+    rest = scenario.items.filter(is_check=False, lesson_of="").count() - drawn - sum(one.shape.size or 0 for one in sized)
     if following.is_drawn:
         cause = _(
             "The phase “%(name)s” gets all remaining items, so none would be left to draw. "
@@ -93,7 +101,7 @@ def _size_of_last(scenario: Scenario, phases: Sequence[Wanted], following: Phase
         )
     else:
         return rest
-    raise Conflict(cause % {"name": phases[-1].shape.name}, code="no_size", field="size")
+    raise Conflict(cause % {"name": (last_of(phases) or following).name}, code="no_size", field="size")
 
 
 def change_phase(access: Access, phase_id: int, changes: Mapping[str, Any]) -> Phase:
@@ -105,9 +113,9 @@ def change_phase(access: Access, phase_id: int, changes: Mapping[str, Any]) -> P
             before = list(phases)
             phases.remove(moved := Wanted(phase_id, shape))
             phases.insert(position, moved)
-            last = before[-1].shape
-            if phases[-1].shape is not last and last.size is None and last.purpose == Phase.Purpose.WORK:
-                last.size = _size_of_last(access.scenario, before, phases[-1].shape)
+            last, new = last_of(before), last_of(phases)
+            if last and new and new is not last and last.size is None and last.purpose == Phase.Purpose.WORK:
+                last.size = _size_of_last(access.scenario, before, new)
     return phase_of(access.scenario, phase_id)
 
 
@@ -124,7 +132,7 @@ def delete_phases(access: Access, phase_ids: Collection[int]) -> None:
 
 
 def why_corpus_stays(scenario: Scenario, phase_ids: Collection[int]) -> str | None:
-    last = scenario.phases.exclude(pk__in=phase_ids).last()
+    last = scenario.phases.exclude(pk__in=phase_ids).exclude(size=0).last()
     if last is None or not last.is_drawn or not scenario.phases.filter(purpose=Phase.Purpose.CORPUS).exists():
         return None
     cause = _(
@@ -150,6 +158,8 @@ def why_not_deletable(scenario: Scenario, phase_ids: Collection[int]) -> list[st
     All phases can be deleted together even if raters have worked in them: the scenario then has no phases
     again, and keeps its items and votes.
     """
+    if with_lessons := _why_training_stays(scenario, phase_ids):
+        return with_lessons
     if not scenario.phases.exclude(pk__in=phase_ids).exists():
         return []
     cause = _(
@@ -161,6 +171,15 @@ def why_not_deletable(scenario: Scenario, phase_ids: Collection[int]) -> list[st
     advice = _("It can only be deleted together with all other phases.")
     fixed = [f"{reason} {advice}" for phase in phases if phase.is_drawn and (reason := why_fixed(phase))]
     return [cause % {"name": phase.name} for phase in with_work] + fixed
+
+
+def _why_training_stays(scenario: Scenario, phase_ids: Collection[int]) -> list[str]:
+    cause = _(
+        "The training phase “%(name)s” has copies of other items, which would count twice in the study. "
+        "First delete the copies in the Data tab."
+    )
+    phases = scenario.phases.filter(pk__in=phase_ids, purpose=Phase.Purpose.TRAINING)
+    return [cause % {"name": phase.name} for phase in phases if phase.items.exclude(lesson_of="").exists()]
 
 
 def follow_phases(scenario: Scenario) -> None:
@@ -197,7 +216,8 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
     # The raters of the other phases keep saving, unless their items move.
     restricted = {pk for pk, shape in kept.items() if _changes_a_save(stored[pk], shape)}
     lock_items(Item.objects.filter(phase__in=deleted | restricted))
-    if causes := why_not_deletable(scenario, deleted):
+    repurposed = [pk for pk, shape in kept.items() if stored[pk].purpose != shape.purpose]
+    if causes := why_not_deletable(scenario, deleted) + _why_training_stays(scenario, repurposed):
         raise Conflict.of([Fault("phases", cause) for cause in causes], code="has_work")
     moved = _empty(scenario, phases_to_refill(list(stored.values()), wanted), deleted)
     reopens = any(stored[pk].is_closed and shape.state != Phase.State.CLOSED for pk, shape in kept.items())
@@ -214,6 +234,8 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
         is_untouched = was is not None and was.is_automatic and settings_of_phase(was) == dict(shape)
         phase.is_automatic = position == len(given) or is_untouched
         phase.first_size = was.first_size if was and phase.is_drawn else None
+        is_releasable = was is not None and not why_not_releasable(phase)
+        phase.rulings_released = is_releasable and stored[phase.pk].rulings_released
         phase.save()
         saved.append(phase)
     # Deleting the phases first would write each of their items twice.
@@ -225,7 +247,6 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
         if phase.is_drawn and phase.pk in kept and (phase.size or 0) > (stored[phase.pk].size or 0):
             moved += drawing.grow(phase, saved[-1]) if saved[-1].is_corpus else 0
     announce_phases(scenario)
-    repurposed = any(stored[pk].purpose != shape.purpose for pk, shape in kept.items())
     if moved or deleted or reopens or repurposed:
         redistribute(scenario)
 
@@ -239,7 +260,7 @@ def _empty(scenario: Scenario, refilled: Sequence[Phase], deleted: Collection[in
         earlier = scenario.phases.filter(position__lt=test.position)
         leaving = earlier.filter(pk__in=[*deleted, *(phase.pk for phase in refilled)])
         with large_write():
-            Item.objects.filter(phase__in=leaving).update(awaits_draw=True)
+            Item.objects.filter(phase__in=leaving, lesson_of="").update(awaits_draw=True)
     return drawing.undo(refilled)
 
 

@@ -66,7 +66,7 @@ def divide_items(scenario: Scenario, dropped: Collection[int] = (), *, ends_impo
     Call it with the scenario locked, after phases or items have changed. `dropped` has the ids of phases that
     are about to be deleted, and so lose all their items.
     """
-    phases = list(scenario.phases.exclude(pk__in=dropped))
+    phases = [phase for phase in scenario.phases.exclude(pk__in=dropped) if not phase.is_for_lessons]
     if phases or dropped:
         checks = scenario.items.checks().filter(Q(phase__isnull=False) | Q(awaits_draw=True))
         checks.update(phase=None, draw_order=None, is_moved=False, awaits_draw=False)
@@ -128,7 +128,7 @@ def phase_of_staged_item(scenario: Scenario, start: int) -> Case:
 
     `start` is the staged position of the first item that is added.
     """
-    phases = list(scenario.phases.exclude(purpose__in=Phase.DRAWN))
+    phases = list(scenario.phases.exclude(purpose__in=Phase.DRAWN).exclude(size=0))
     cases = [When(is_check=True, then=None), When(phase__isnull=False, then=F("phase"))]
     end = start - scenario.items.filter(_in_no_sample(scenario.phases.all())).count()
     for phase in phases[:-1]:
@@ -137,15 +137,15 @@ def phase_of_staged_item(scenario: Scenario, start: int) -> Case:
 
 
 def _in_no_sample(phases: Iterable[Phase]) -> Q:
-    """Returns a filter for the items that the sizes divide. A check is in no phase."""
+    """Returns a filter for the items that the sizes divide, which checks and lessons are not."""
     samples = [phase for phase in phases if phase.is_drawn]
-    return Q(is_check=False) & (~Q(phase__in=samples) if samples else Q())
+    return Q(is_check=False, lesson_of="") & (~Q(phase__in=samples) if samples else Q())
 
 
 def _shares(scenario: Scenario, dropped: Collection[int] = ()) -> dict[Phase, Q]:
     """Returns, for each phase that is not drawn, a filter for the items it would have by the sizes alone."""
     kept, shares = list(scenario.phases.exclude(pk__in=dropped)), {}
-    phases = [phase for phase in kept if not phase.is_drawn]
+    phases = [phase for phase in kept if not (phase.is_drawn or phase.is_for_lessons)]
     start: int | None = 0
     for phase in phases:
         if start is None:
@@ -167,7 +167,7 @@ def size_mismatches(scenario: Scenario, *, with_moved: bool = False) -> list[str
     sentences = []
     # The last phase gets all remaining items, whatever its size.
     for phase, share in list(_shares(scenario).items())[:-1]:
-        count = phase.items.count()
+        count = phase.items.filter(lesson_of="").count()
         if count in (phase.size, scenario.items.filter(share).count()):
             continue
         exceptions = scenario.items.filter(share & ~Q(phase=phase) | ~share & Q(phase=phase))
@@ -283,7 +283,7 @@ def _sizes_that_keep_items(scenario: Scenario) -> list[int] | None:
     phases = list(scenario.phases.all())
     if not phases:
         return []
-    if any(phase.is_drawn for phase in phases):
+    if any(phase.is_drawn or phase.is_for_lessons for phase in phases):
         return None
     in_import_order = list(scenario.items.filter(is_check=False).values_list("phase", flat=True))
     runs = [pk for pk, _items in groupby(in_import_order)]

@@ -53,9 +53,8 @@ def drawn_test_phase(scenario: Scenario) -> Phase | None:
 
 def draw(phase: Phase, later: Sequence[Phase]) -> int:
     """Draws an empty phase from the items of later phases. Returns the number of items that moved."""
-    moved = join_clusters(phase.scenario) + _take(
-        phase, Item.objects.filter(phase__in=later), phase.size or 0
-    )
+    pool = Item.objects.filter(phase__in=later, lesson_of="")
+    moved = join_clusters(phase.scenario) + _take(phase, pool, phase.size or 0)
     phase.first_size = phase.items.count()
     phase.save(update_fields=["first_size"])
     if phase.purpose == Phase.Purpose.TEST:
@@ -94,7 +93,7 @@ def join_clusters(scenario: Scenario) -> int:
         clusters = phase.items.exclude(cluster="").values("cluster")
         if phase.is_drawn and clusters.exists():
             later = [one for one in phases[place:] if not one.is_drawn]
-            mates = Item.objects.filter(phase__in=later, cluster__in=clusters)
+            mates = Item.objects.filter(phase__in=later, cluster__in=clusters, lesson_of="")
             moved += _put(phase, list(_rows(mates)))
     return moved
 
@@ -156,7 +155,7 @@ def number_items(phase: Phase, added: Sequence[Row] = ()) -> None:
 def _covered_by(test: Phase) -> QuerySet[Item]:
     """Returns the items that the test phase is a sample of, with those that await their share."""
     phases = test.scenario.phases.filter(position__gte=test.position)
-    return Item.objects.filter(phase__in=list(phases.exclude(purpose=Phase.Purpose.DEVELOPMENT)))
+    return Item.objects.filter(phase__in=list(phases.exclude(purpose=Phase.Purpose.DEVELOPMENT)), lesson_of="")
 
 
 def _take(phase: Phase, pool: QuerySet[Item], count: int) -> int:

@@ -33,6 +33,7 @@ def _row_of(phase: dict[str, Any]) -> Row:
         "state": texts["state"] or Phase.State.OPEN,
         "copilot": "off" if phase.get("copilot") is False else "on",
         "purpose": texts["purpose"] or Phase.Purpose.WORK,
+        "size": "0" if phase.get("size") == 0 else texts["size"],
         "seed": "0" if phase.get("seed") == 0 else texts["seed"],
     }
 
@@ -112,7 +113,7 @@ class PhasesField(forms.Field):
         return [words % {"names": ", ".join(row["name"] for row in self.initial)}]
 
     def changes_a_size(self, wanted: Sequence[Wanted]) -> bool:
-        return [row["size"] for row in self.initial] != [str(one.shape.size or "") for one in wanted]
+        return [row["size"] for row in self.initial] != [_row_of(dict(one.shape))["size"] for one in wanted]
 
     def clean(self, value: Sequence[Row]) -> list[Wanted]:
         known = {row["id"]: int(row["id"]) for row in self.initial if row["id"].isdecimal()}

@@ -29,11 +29,13 @@ def move_items(access: Access, items: QuerySet[Item], phase_id: int) -> int:
         phase = phase_of(scenario, phase_id)
         moving = scenario.items.filter(pk__in=items.values("pk")).exclude(phase=phase)
         check_are_no_checks(moving)
+        check_lessons_stay(moving, phase)
         lock_items(moving)
         counts = counts_by_phase(scenario, moving)
         check_may_move(counts, phase)
         with keeping_answers_known(scenario), large_write():
             moved = moving.update(phase=phase, is_moved=True, **waiting_in(phase, list(counts)))
+            phase.items.filter(awaits_draw=True).exclude(lesson_of="").update(awaits_draw=False)
         if moved:
             follow_phases(scenario)
     return moved
@@ -43,6 +45,12 @@ def check_are_no_checks(items: QuerySet[Item]) -> None:
     if check := items.filter(is_check=True).first():
         cause = _("Item “%(id)s” is a check, and checks are in no phase. Nothing was moved.")
         raise Conflict(cause % {"id": check.external_id}, code="is_check", field="items")
+
+
+def check_lessons_stay(items: QuerySet[Item], target: Phase) -> None:
+    if not target.is_training and (lesson := items.exclude(lesson_of="").first()):
+        cause = _("Item “%(id)s” is a copy for training, so it can only be in a training phase.")
+        raise Conflict(cause % {"id": lesson.external_id}, code="is_lesson", field="items")
 
 
 def check_may_move(counts: Mapping[Phase, int], target: Phase) -> None:
@@ -106,6 +114,12 @@ def effects_of_move(scenario: Scenario, counts: Mapping[Phase, int], target: Pha
             count,
         )
         effects.append(words % {"count": count})
+    if coming_from(lambda phase: phase.rulings_released != target.rulings_released):
+        effects.append(
+            _("This phase’s rulings are released, so raters will see those on the moved items.")
+            if target.rulings_released
+            else _("Raters will no longer see the rulings on these items, but may have read them.")
+        )
     if coming_from(lambda phase: phase.is_corpus):
         effects.append(
             _("If you take many items of one kind out of the corpus, a test sample no longer represents it.")

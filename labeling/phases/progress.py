@@ -34,6 +34,8 @@ class OwnProgress:
     left: int
     # How many of those have been sent back to the user.
     sent_back: int = 0
+    # Whether the user has voted in a phase whose rulings are released.
+    has_rulings: bool = False
 
 
 def progress_by_phase(phases: Sequence[Phase], user: User = None) -> list[PhaseProgress]:
@@ -84,6 +86,7 @@ def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProg
     for part in progress_by_phase(not_open, user):
         progress = own[part.phase.scenario_id]
         progress.left -= part.total - part.done
+        progress.has_rulings |= part.phase.rulings_released and part.done > 0
         if part.phase.is_locked or part.phase.pk in hidden:
             progress.done -= part.done
             progress.total -= part.total

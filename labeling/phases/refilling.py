@@ -18,6 +18,10 @@ Edit = Sequence[tuple[int | None, PhaseShape]]
 
 def phases_to_refill(stored: Sequence[Phase], wanted: Edit) -> list[Phase]:
     """Returns the phases that must give up all their items: those of outdated draws, and new samples."""
+    # A phase for lessons takes no imported item, wherever it stands.
+    taking = {pk for pk, shape in wanted if shape.size != 0}
+    stored = [phase for phase in stored if not phase.is_for_lessons or phase.pk in taking]
+    wanted = [(pk, shape) for pk, shape in wanted if shape.size != 0]
     shapes = {pk: shape for pk, shape in wanted if pk}
     reordered = _reordered([phase for phase in stored if phase.pk in shapes], list(shapes))
     for phase in reordered:

@@ -79,6 +79,15 @@ def sample_warnings(scenario: Scenario) -> list[str]:
                 "stands for the corpus less well. Put it before the test sample if you can."
             )
             warnings.append(words % {"name": phase.name})
+    originals = scenario.items.exclude(lesson_of="").values("lesson_of")
+    if from_test and (count := from_test[0].items.filter(external_id__in=originals).count()):
+        words = ngettext(
+            "%(count)d item of the test sample has a copy in a training phase, so raters know its answers.",
+            "%(count)d items of the test sample have copies in a training phase, so raters know their "
+            "answers.",
+            count,
+        )
+        warnings.append(words % {"count": count})
     if count := _held_out_examples(scenario):
         words = ngettext(
             "%(count)d unit of the test sample or the corpus is an example in the codebook or in a prompt. "

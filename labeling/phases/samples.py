@@ -84,10 +84,11 @@ def add_sample_phases(access: Access, *, development: int, test: int, seed: int 
         if any(one.shape.purpose == Phase.Purpose.TEST for one in phases):
             raise Conflict(_("This scenario already has a test sample."), code="has_sample")
         corpus = [phases.pop()] if phases and phases[-1].shape.purpose == Phase.Purpose.CORPUS else []
-        if phases and (last := phases[-1]).shape.size is None:
+        last = next((one for one in reversed(phases) if one.shape.size != 0), None)
+        if last and last.shape.size is None:
             last.shape.size = _size_for_work(access.scenario.items.filter(phase=last.id))
             if last.shape.size is None:
-                phases.pop()
+                phases.remove(last)
         sizes = {Phase.Purpose.DEVELOPMENT: development} if development else {}
         for purpose, size in (sizes | {Phase.Purpose.TEST: test}).items():
             name = unused_name(str(purpose.label), [one.shape for one in (*phases, *corpus)])

@@ -89,6 +89,7 @@ def data_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
         item.tags, item.more_tags = search.tags_of(item)
     context = {"endings": ENDINGS, "search": search, "page": keys, "items": items}
     context["late"] = late_items(access.scenario).count() if search.has_phases else 0
+    context["offers_lessons"] = access.edits and rulings_on(access.scenario.items.all()) > 0
     return render_tab(request, access, "labeling/data.html", context)
 
 

@@ -51,6 +51,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "progress": progress,
         "has_open": queue.first_open() if closed_phases else progress["done"] < progress["total"],
         "has_closed": bool(closed_phases),
+        "has_rulings": queue.has_released_rulings,
         "sent_back": queue.sent_back.by_split(queue.sent_back.of(queue.rater)),
         "more_may_follow": queue.more_may_follow,
         "rewording": rewording_for(access, queue.rater),
@@ -81,6 +82,7 @@ def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpRespo
         "guidelines": stamp_of(access.scenario),
         "more_may_follow": queue.more_may_follow,
         "has_closed": bool(queue.phases_in(Phase.State.CLOSED)),
+        "has_rulings": queue.has_released_rulings,
     }
     rewording = rewording_for(access, queue.rater)
     return _stored_item_page(request, access, item_id, setup, votes=access.votes, rewording=rewording)

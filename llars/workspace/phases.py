@@ -17,8 +17,9 @@ from evaluation.analysis.scope import Scope
 from evaluation.selection import Selection
 from evaluation.tables import numbers
 from labeling.models import Phase
-from labeling.phases.changes import change_phase
+from labeling.phases.changes import change_phase, phase_of
 from labeling.phases.progress import PhaseProgress, progress_by_phase
+from labeling.phases.release import why_release_ended
 from labeling.phases.sample_checks import sample_warnings
 from scenarios.access import authorise
 from scenarios.grants import Can
@@ -91,6 +92,7 @@ def set_state(request: HttpRequest, scenario_id: int, phase_id: int) -> HttpResp
         messages.error(request, _("This phase was removed while the page was open. Nothing was changed."))
         return redirect("workspace", scenario_id)
     with refusal_as_message(request):
+        was_released = phase_of(access.scenario, phase_id).rulings_released
         phase = change_phase(access, phase_id, {"state": request.POST.get("state")})
         message_by_state: dict[str, str] = {
             Phase.State.LOCKED: _("The phase “%(name)s” is locked. Raters cannot see its items."),
@@ -100,6 +102,8 @@ def set_state(request: HttpRequest, scenario_id: int, phase_id: int) -> HttpResp
             ),
         }
         messages.success(request, message_by_state[phase.state] % {"name": phase.name})
+        for warning in why_release_ended(was_released, phase):
+            messages.warning(request, warning)
         if phase.state == Phase.State.OPEN and (
             count := units_without_suggestions(access.scenario).get(phase.pk)
         ):

@@ -72,7 +72,10 @@ def route(
 
     With `filters`, the response is one page of a list.
     """
-    parameters = [*_of_model(query)] if query else [*_of_filters(filters), *PAGING] if filters else []
+    parameters = [
+        *(_of_model(query) if query else ()),
+        *((*_of_filters(filters), *PAGING) if filters else ()),
+    ]
     if 202 in replies:
         parameters.append(PREFER)
     refusals = {status: OpenApiResponse(Error, words) for status, words in REFUSALS.items()}

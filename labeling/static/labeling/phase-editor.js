@@ -3,20 +3,26 @@ const editor = document.querySelector(".phase-editor");
 const list = editor.querySelector("ol");
 const formatNumber = new Intl.NumberFormat(document.documentElement.lang).format;
 const purposeOf = (/** @type {Element} */ row) => row.querySelector("[name$=-purpose]").value;
+const takesNone = (/** @type {Element} */ row) => row.querySelector("[name$=-size]").value.trim() === "0";
 
 function showRanges() {
   // Items that hold work or were moved do not follow the sizes, so the rows then show their real numbers.
   if (list.querySelector("[data-fixed]")) return;
   const { items, range, one, none, drawn, rest, next } = editor.dataset;
+  const lastRow = [...list.children].filter((row) => !takesNone(row)).at(-1);
   let [assigned, followsSample] = [0, false];
   for (const row of list.children) {
+    if (takesNone(row)) {
+      row.querySelector(".range").textContent = none;
+      continue;
+    }
     const isDrawn = ["development", "test"].includes(purposeOf(row));
     followsSample ||= isDrawn;
     if (followsSample) {
-      row.querySelector(".range").textContent = isDrawn ? drawn : row.nextElementSibling ? next : rest;
+      row.querySelector(".range").textContent = isDrawn ? drawn : row === lastRow ? rest : next;
       continue;
     }
-    const size = row.nextElementSibling ? Number(row.querySelector("[name$=-size]").value) : Infinity;
+    const size = row === lastRow ? Infinity : Number(row.querySelector("[name$=-size]").value);
     // After a missing or invalid size, the ranges of the later phases are unknown.
     const [first, last] = [assigned + 1, size >= 1 ? Math.min(assigned + Math.floor(size), Number(items)) : NaN];
     const words = Number.isNaN(last) ? "" : last > first ? range : last === first ? one : none;

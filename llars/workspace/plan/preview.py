@@ -17,7 +17,7 @@ from scenarios.models import Scenario
 
 def items_to_draw_from(scenario: Scenario) -> QuerySet[Item]:
     """Returns all items or, if there are phases, those that the last one would give up."""
-    if (last := scenario.phases.last()) is None:
+    if (last := scenario.phases.exclude(size=0).last()) is None:
         return scenario.items.all()
     if last.is_corpus:
         return last.items.all()
