@@ -98,7 +98,9 @@ def faults_of_phases(phases: Sequence[PhaseShape]) -> list[Fault]:
     no_size = _("The phase “%(name)s” needs a number of items. Only the last phase gets all remaining items.")
     faults = [Fault("name", twice % {"name": name}) for name, count in names.items() if count > 1]
     if (last := last_with_imports(phases)) is None and phases:
-        faults.append(Fault("size", _("At least one phase must take the imported items. Give it a size above 0.")))
+        faults.append(
+            Fault("size", _("At least one phase must take the imported items. Give it a size above 0."))
+        )
     for place, phase in enumerate(phases, start=1):
         if phase.purpose == "corpus" and place < len(phases):
             cause = _("The corpus “%(name)s” gets all remaining items, so it must be the last phase.")

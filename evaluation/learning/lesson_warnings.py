@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from django.db.models import Count
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from labeling.training.standing import standings_of
 
 from evaluation.learning.lessons import Lesson
 from labeling.assignment.sharing import assignable_raters
 from labeling.models import Assignment, Item, Phase, Vote
+from labeling.training.standing import standings_of
 from scenarios.models import Scenario
 
 

@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
-from labeling.training.standing import is_in_training
 
 from evaluation.models import Ruling
 from evaluation.selection import Selection
 from labeling.assignment.queue import Queue
 from labeling.models import Phase, Unit, Vote
 from labeling.phases.release import lessons_ahead
+from labeling.training.standing import is_in_training
 from labeling.voting.candidates import candidates_by_item
 from scenarios.access import Access
 from scenarios.tasktypes.dimensions import Candidates, Cell

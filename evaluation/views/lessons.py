@@ -49,7 +49,9 @@ class TargetForm(forms.Form):
     before = forms.ChoiceField(
         label=gettext_lazy("Place"),
         required=False,
-        help_text=gettext_lazy("It opens at once. Each rater has to pass it before they go on with later phases."),
+        help_text=gettext_lazy(
+            "It opens at once. Each rater has to pass it before they go on with later phases."
+        ),
     )
 
     def __init__(self, data: Any, phases: Sequence[Phase]) -> None:

@@ -14,7 +14,13 @@ from labeling.api.schemas import DrawReport, MoveReport, PhaseRow, SavedPhase
 from labeling.models import Item, Phase
 from labeling.phases import changes, samples
 from labeling.phases.dividing import applicable_settings, size_mismatches
-from labeling.phases.moving import check_lessons_stay, check_may_move, counts_by_phase, effects_of_move, move_items
+from labeling.phases.moving import (
+    check_lessons_stay,
+    check_may_move,
+    counts_by_phase,
+    effects_of_move,
+    move_items,
+)
 from labeling.phases.progress import progress_by_phase
 from labeling.phases.release import release_rulings, release_warnings, why_release_ended
 from labeling.phases.sample_checks import sample_warnings

@@ -89,7 +89,11 @@ def _size_of_last(scenario: Scenario, phases: Sequence[Wanted], following: Phase
     """Returns the size with which the last phase keeps its items when another follows it."""
     sized = [one for one in phases if not one.shape.is_drawn]
     drawn = scenario.items.filter(phase__purpose__in=Phase.DRAWN).count()
-    rest = scenario.items.filter(is_check=False, lesson_of="").count() - drawn - sum(one.shape.size or 0 for one in sized)
+    rest = (
+        scenario.items.filter(is_check=False, lesson_of="").count()
+        - drawn
+        - sum(one.shape.size or 0 for one in sized)
+    )
     if following.is_drawn:
         cause = _(
             "The phase “%(name)s” gets all remaining items, so none would be left to draw. "

@@ -155,7 +155,9 @@ def number_items(phase: Phase, added: Sequence[Row] = ()) -> None:
 def _covered_by(test: Phase) -> QuerySet[Item]:
     """Returns the items that the test phase is a sample of, with those that await their share."""
     phases = test.scenario.phases.filter(position__gte=test.position)
-    return Item.objects.filter(phase__in=list(phases.exclude(purpose=Phase.Purpose.DEVELOPMENT)), lesson_of="")
+    return Item.objects.filter(
+        phase__in=list(phases.exclude(purpose=Phase.Purpose.DEVELOPMENT)), lesson_of=""
+    )
 
 
 def _take(phase: Phase, pool: QuerySet[Item], count: int) -> int:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import count
-from types import SimpleNamespace
 from typing import Any
 
 from django.db.models import QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from labeling.importing.item_shapes import ItemShape
-from labeling.importing.publishing import check_no_import_is_unfinished, publish
+from labeling.importing.publishing import check_no_import_is_unfinished, publish_batch
 from labeling.importing.scenario import mark_lessons
 from labeling.importing.staging import staged
 from labeling.importing.unit_limit import check_unit_count
@@ -19,7 +18,6 @@ from labeling.models import Item, Phase, Unit
 from labeling.phases.changes import Wanted, editing, follow_phases
 from scenarios import limits
 from scenarios.access import Access
-from scenarios.db.bulk import update_many
 from scenarios.phase_shapes import PhaseShape, unused_name
 from scenarios.status import check_not_archived
 
@@ -45,13 +43,11 @@ def store_lessons(phase: Phase, items: QuerySet[Item], answers: Mapping[int, Kno
     with staged(copies) as batch:
         batch.items.update(phase=phase, is_moved=True)
         mark_lessons(batch, {copy.id: str(copy.lesson_of) for copy in copies}, phase)
-        publish(batch, scenario)
+        publish_batch(batch, scenario, new=len(copies), fields=[], in_steps=False)
     follow_phases(scenario)
 
 
-def _copies(
-    phase: Phase, items: QuerySet[Item], answers: Mapping[int, KnownAnswer]
-) -> Iterator[ItemShape]:
+def _copies(phase: Phase, items: QuerySet[Item], answers: Mapping[int, KnownAnswer]) -> Iterator[ItemShape]:
     units = Unit.objects.filter(item__in=items).values_list("item", "span_id", "pk")
     keys = {(item, span): _keys_of(answers[pk]) for item, span, pk in units}
     taken = set(
