@@ -229,7 +229,7 @@ def _store(scenario: Scenario, stored: dict[int, Phase], given: Sequence[Wanted]
     # Temporary values come first, so that two phases can swap theirs.
     for number, pk in enumerate(stored, start=max((one.position for one in stored.values()), default=0) + 1):
         scenario.phases.filter(pk=pk).update(
-            name=uuid4().hex, position=len(wanted) + number, purpose=Phase.Purpose.WORK
+            name=uuid4().hex, position=len(wanted) + number, purpose=Phase.Purpose.WORK, size=None
         )
     saved = []
     for position, (phase_id, shape) in enumerate(wanted):

@@ -162,10 +162,29 @@ def visit_a_study_from_empty_to_full(tour):
     site.call("ana", "POST", f"/{number}/invitation", {"response": "accept"})
     for path in ("label/", "leave/"):
         tour.visit(study + path)
+    learn_from_a_ruling(tour)
     page.context.clear_cookies()
     tour.visit(link)
     tour.follow_links("/accounts/login/", within="/accounts/")
     tour.visit(re.search(r"http\S+", site.manage("create_account", "new").stdout)[0])
+
+
+def learn_from_a_ruling(tour):
+    site, more = tour.site, {"members": [{"username": "ana"}], "phases": [{"name": "Runde"}]}
+    document = studies.document(studies.conversation("kurz", "Hallo.", ["Wie geht es?"]), **more)
+    number = site.call("olga", "POST", "", document)["id"]
+    site.call("ana", "POST", f"/{number}/invitation", {"response": "accept"})
+    [(phase, item, unit)] = site.sql(
+        "SELECT phase_id, item_id, u.id FROM labeling_unit u JOIN labeling_item i ON i.id = item_id "
+        f"WHERE scenario_id = {number}"
+    )
+    site.call("ana", "PUT", f"/{number}/units/{unit}/vote", {"value": "R"})
+    site.call("olga", "PUT", f"/{number}/units/{unit}/gold", {"value": "Q", "note": "Ana, es fragt."})
+    site.call("olga", "PATCH", f"/{number}/phases/{phase}", {"state": "closed", "rulings_released": True})
+    tour.visit(f"/scenarios/{number}/rulings/")
+    tour.sign_in("olga")
+    for path in (f"phases/{phase}/release/", f"evaluation/lessons/?item={item}"):
+        tour.visit(f"/scenarios/{number}/{path}")
 
 
 def visit_the_admin(tour):

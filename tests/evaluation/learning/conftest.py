@@ -12,7 +12,7 @@ class Round(Study):
     def phase(self, name):
         return Phase.objects.get(scenario=self.id, name=name).pk
 
-    def patch(self, name, status=200, **fields):
+    def patch(self, name, status=200, /, **fields):
         response = self.call(self.owner, "PATCH", f"/phases/{self.phase(name)}", fields)
         assert response.status_code == status, response.content
         return response.json()

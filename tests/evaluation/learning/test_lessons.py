@@ -68,7 +68,7 @@ def test_the_page_previews_and_copies_once(calibrated, olga):
     assert known(study) == [("i0 (lesson)", "Q", "It asks something."), ("i1 (lesson)", "R", "It mirrors.")]
 
 
-@pytest.mark.parametrize("position", [0, 1, 2])
+@pytest.mark.parametrize("position", [*(pytest.param(n, marks=pytest.mark.exhaustive) for n in (0, 1)), 2])
 def test_copies_stay_and_shift_nothing_wherever_their_phase_stands(position, calibrated, olga):
     study = calibrated
     study.copy(0, new_phase={"name": "Lessons", "position": position})
@@ -128,7 +128,7 @@ def test_copies_leave_the_draw_alone_and_get_no_jobs(make_round, add_model, olga
 def test_a_copy_has_the_spans_as_they_are_now(conversation, olga):
     study = conversation()
     assert study.copy(1, status=409)["code"] == "unsettled"
-    assert study.call(olga, "POST", f"/units/{study.units()[1]}/split", {"offsets": [14]}).status_code < 300
+    assert study.call(olga, "POST", f"/units/{study.units()[1]}/split", {"offset": 21}).status_code < 300
     for unit in study.units()[1:3]:
         study.rule(unit, "A")
     study.copy(0)

@@ -111,7 +111,13 @@ def test_a_span_has_only_the_context_that_it_was_labelled_with(conversation, ana
     assert texts_of(study.page(ana, "rulings/"), "mark") == ["So the move set it off."]
 
 
-@pytest.mark.parametrize("name", of_each_type.CASES)
+QUICK = ("labeling, none", "mail_rating", "comparison", "ranking, groups")
+TYPES = [
+    one if one in QUICK else pytest.param(one, marks=pytest.mark.exhaustive) for one in of_each_type.CASES
+]
+
+
+@pytest.mark.parametrize("name", TYPES)
 def test_every_type_is_released_without_a_secret_and_copied_with_its_answers(name, make_round, olga, ana):
     case = of_each_type.CASES[name]
     study = make_round(case.document | {"items": case.document["items"][:1]}, [{"name": "First"}])
