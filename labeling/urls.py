@@ -10,6 +10,7 @@ from labeling.views import (
     rating,
     spans,
     studies,
+    training,
     vote_imports,
 )
 from scenarios.background import views as tasks
@@ -20,6 +21,8 @@ urlpatterns = [
     path("scenarios/import/<int:draft_id>/", studies.preview, name="study-preview"),
     path("scenarios/<int:scenario_id>/label/", rating.overview, name="overview"),
     path("scenarios/<int:scenario_id>/label/continue/", rating.continue_labeling, name="continue"),
+    path("scenarios/<int:scenario_id>/label/training/<int:phase_id>/", training.result, name="training"),
+    path("scenarios/<int:scenario_id>/label/training/<int:phase_id>/retry/", training.try_again, name="retry"),
     path("scenarios/<int:scenario_id>/label/<int:item_id>/", rating.item_page, name="item"),
     path(
         "scenarios/<int:scenario_id>/label/read/<int:version_id>/",

@@ -69,6 +69,8 @@ SCENARIO_PAGES = {
     "codebook/move/": [Ask("POST", EDITORS, {"to": "down"}, query="label=Q")],
     "codebook/delete/": [get(EDITORS, "label=FLAG"), Ask("POST", EDITORS, query="label=FLAG")],
     "codebook/usage/": [get(MANAGERS, "label=Q")],
+    "label/training/{phase_id}/": [get(ASSESSORS)],
+    "label/training/{phase_id}/retry/": [post(NO_ONE, not_found=OUTSIDERS | ASSESSORS)],
     "phases/{phase_id}/state/": [post(EDITORS, {"state": "open"})],
     "phases/{phase_id}/release/": [get(EDITORS), post(EDITORS, {"release": ""})],
     "rulings/": [get(READERS)],

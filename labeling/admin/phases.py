@@ -14,12 +14,13 @@ from labeling.phases import changes as phases
 from labeling.phases.dividing import settings_of_phase, size_mismatches
 from labeling.phases.release import release_rulings, release_warnings, why_release_ended
 from labeling.phases.sample_checks import sample_warnings
+from labeling.training.summary import training_warnings
 from scenarios import limits
 from scenarios.access import Access, scenarios_granting
 from scenarios.admin_base import GuardedAdmin, ManagedScenarioFilter, ScopedAdmin, access_for
 from scenarios.grants import Can
 from scenarios.guarded_forms import GuardedForm
-from scenarios.phase_shapes import PhaseShape
+from scenarios.phase_shapes import TRAINING_SETTINGS, PhaseShape
 from scenarios.shapes import parse
 
 
@@ -75,7 +76,7 @@ class PhaseAdmin(GuardedAdmin, ScopedAdmin):
         # A read-only page can show only the model's own fields.
         place = ["place"] if self.has_change_permission(request, obj) else []
         place += ["rulings_released"] if obj and obj.is_closed and not obj.is_training else []
-        return ["scenario", "name", "size", "state", "copilot", "purpose", "seed", *place]
+        return ["scenario", "name", "size", "state", "copilot", "purpose", "seed", *TRAINING_SETTINGS, *place]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_change_permission(request)
@@ -103,7 +104,7 @@ class PhaseAdmin(GuardedAdmin, ScopedAdmin):
         else:
             obj.pk = phases.add_phase(access, parse(PhaseShape, settings), position).pk
         mismatches = size_mismatches(access.scenario, with_moved="size" in form.changed_data)
-        for mismatch in (*mismatches, *sample_warnings(access.scenario)):
+        for mismatch in (*mismatches, *sample_warnings(access.scenario), *training_warnings(access.scenario)):
             self.message_user(request, mismatch, messages.WARNING)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:

@@ -24,6 +24,7 @@ from labeling.phases.moving import (
 from labeling.phases.progress import progress_by_phase
 from labeling.phases.release import release_rulings, release_warnings, why_release_ended
 from labeling.phases.sample_checks import sample_warnings
+from labeling.training.summary import training_warnings
 from scenarios import limits
 from scenarios.api.base import ApiView, Paging
 from scenarios.api.openapi import page_of, route
@@ -115,6 +116,7 @@ def _rows(phases: Sequence[Phase]) -> list[dict[str, Any]]:
 
 def _saved(phase: Phase, fields: dict[str, Any], *, was_released: bool = False) -> dict[str, Any]:
     warnings = size_mismatches(phase.scenario, with_moved="size" in fields) + sample_warnings(phase.scenario)
+    warnings += training_warnings(phase.scenario)
     if fields.get("state", phase.state) != phase.state:
         warnings.append(_("The corpus stays locked, because only models label it."))
     if fields.get("copilot") and not phase.copilot:

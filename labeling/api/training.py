@@ -25,7 +25,7 @@ def _row(standing: Standing) -> dict[str, Any]:
         "attempts": standing.attempts,
         "score": standing.score,
         "phase": standing.phase.pk,
-        "pass_mark": standing.phase.pass_mark,
+        "pass_mark": standing.pass_mark,
         "attempts_left": standing.attempts_left,
         "can_retry": standing.can_retry,
     }

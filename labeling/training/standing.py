@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from django.db.models import Count, Sum
+from django.template.defaultfilters import floatformat
 
 from labeling.known_answers import is_right, known_answers
 from labeling.models import Item, Phase, Rater, Trainee, Unit, Vote
@@ -38,9 +39,20 @@ class Standing:
         return self.right / self.scored if self.scored else self.trainee.score
 
     @property
+    def pass_mark(self) -> float:
+        return PASS_MARK if self.phase.pass_mark is None else self.phase.pass_mark
+
+    @property
+    def percent(self) -> str:
+        return _percent(self.score or 0)
+
+    @property
+    def mark_percent(self) -> str:
+        return _percent(self.pass_mark)
+
+    @property
     def has_passed(self) -> bool:
-        mark = PASS_MARK if self.phase.pass_mark is None else self.phase.pass_mark
-        reaches_mark = self.is_finished and (not self.scored or self.right / self.scored >= mark)
+        reaches_mark = self.is_finished and (not self.scored or self.right / self.scored >= self.pass_mark)
         return self.trainee.is_through or reaches_mark
 
     @property
@@ -90,6 +102,11 @@ class Training:
     phase: Phase
     can_retry: bool = False
     is_let_through: bool = False
+
+
+def _percent(share: float) -> str:
+    # With whole numbers, 79.6 percent would seem to reach a pass mark of 80.
+    return floatformat(100 * share, -1)
 
 
 def training_phases(scenario: Scenario) -> list[Phase]:

@@ -14,6 +14,7 @@ from labeling.guidelines.diff import Rewording, dismiss_rewording, rewording_for
 from labeling.guidelines.versions import stamp_of
 from labeling.models import Phase, Preference
 from labeling.segmentation.changes import may_change_spans
+from labeling.views.training import training_context
 from scenarios import limits
 from scenarios.access import Access, User, authorise
 from scenarios.errors import NotFound
@@ -29,6 +30,7 @@ ITEMS_PER_PAGE = 100
 def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.READ_QUEUE)
     queue = Queue(access)
+    queue.training.store_outcomes()
     page = Paginator(queue.items(), ITEMS_PER_PAGE).get_page(request.GET.get("page"))
     closed_phases = queue.phases_in(Phase.State.CLOSED)
     sent_back = queue.sent_back.by_item(queue.rater, [item.pk for item in page])
@@ -56,6 +58,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "more_may_follow": queue.more_may_follow,
         "rewording": rewording_for(access, queue.rater),
         "closed": queue.why_ended or why_voting_is_closed(access.scenario),
+        **training_context(queue),
     }
     return render(request, "labeling/overview.html", context)
 
@@ -84,6 +87,8 @@ def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpRespo
         "has_closed": bool(queue.phases_in(Phase.State.CLOSED)),
         "has_rulings": queue.has_released_rulings,
     }
+    if access.votes and (queue.training.current or queue.training.standing_in(item.phase_id)):
+        setup["training"] = True
     rewording = rewording_for(access, queue.rater)
     return _stored_item_page(request, access, item_id, setup, votes=access.votes, rewording=rewording)
 
@@ -123,7 +128,7 @@ def _stored_item_page(
     rewording: Rewording | None = None,
 ) -> HttpResponse:
     setup |= {"item": item_id, "api": reverse("api-scenario", args=[access.scenario.pk]), "votes": votes}
-    has_span_tools = votes and may_change_spans(access)
+    has_span_tools = votes and may_change_spans(access) and not setup.get("training")
     return labeling_page(request, access.scenario, setup, has_span_tools=has_span_tools, rewording=rewording)
 
 

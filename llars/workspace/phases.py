@@ -21,6 +21,7 @@ from labeling.phases.changes import change_phase, phase_of
 from labeling.phases.progress import PhaseProgress, progress_by_phase
 from labeling.phases.release import why_release_ended
 from labeling.phases.sample_checks import sample_warnings
+from labeling.training.summary import Summary, summaries_of
 from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.models import Scenario
@@ -47,6 +48,7 @@ class Row:
     is_assisted: bool
     # The number of its units for which raters would get no suggestion, although the co-pilot is on.
     unsuggested: int = 0
+    training: Summary | None = None
 
 
 def phases_of(scenario: Scenario) -> dict[str, Any]:
@@ -56,6 +58,7 @@ def phases_of(scenario: Scenario) -> dict[str, Any]:
     scope = Scope(scenario, Selection())
     agreements, assisted = (agreement_by_phase(scope), assisted_phases(scope)) if shows_alpha else ({}, [])
     missing = units_without_suggestions(scenario) if phases else {}
+    training = summaries_of(scenario) if any(phase.is_training for phase in phases) else {}
     return {
         "phases": [
             Row(
@@ -63,11 +66,13 @@ def phases_of(scenario: Scenario) -> dict[str, Any]:
                 _alphas(agreements.get(one.phase, {})),
                 one.phase in assisted,
                 missing.get(one.phase.pk, 0),
+                training.get(one.phase.pk),
             )
             for one in progress
         ],
         "next_phase": next((phase for phase in phases if phase.is_locked and not phase.is_corpus), None),
         "sample_warnings": sample_warnings(scenario) if phases else [],
+        "training_warnings": [words for one in training.values() for words in one.warnings],
         "shows_alpha": shows_alpha,
     }
 

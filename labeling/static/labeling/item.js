@@ -31,6 +31,7 @@ export class Item {
     this.place = reply.place;
     this.inClosedPhase = reply.in_closed_phase;
     this.sentBackElsewhere = reply.sent_back_elsewhere ?? 0;
+    this.training = reply.training;
     this.content = reply.content;
     this.reference = reply.reference;
     this.candidates = reply.candidates;

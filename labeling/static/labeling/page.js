@@ -43,7 +43,8 @@ const panels = await loadPanels({
   send: (path, body) => outbox.post({ url: `${setup.api}/${path}`, body, about: "" }),
 });
 const recorder = new Recorder(setup.api, answer, setup.trial ? discardingOutbox : outbox);
-const session = new (setup.trial ? Trial : Session)(setup, recorder);
+const training = setup.training ? await import("./training.js") : null;
+const session = new (setup.trial ? Trial : (training?.TrainingSession ?? Session))(setup, recorder);
 const note = new Note(byId("note"), session);
 const chat = new (setup.has_spans ? Chat : WholeItem)(byId("chat"), answer.describe);
 const strip = new Strip(byId("strip"), answer.describe);
@@ -94,6 +95,7 @@ function showMove({ detail }) {
   const { item, unit } = session.current;
   const address = `${setup.overview}${item.id}/`;
   if (!setup.trial && location.pathname !== address) history.replaceState(null, "", address);
+  if (item.training && setup.votes && !training) location.reload();
   document.title = `${item.title} · LLARS`;
   byId("title").textContent = item.title;
   byId("announcer").textContent = session.phase === "on-unit" ? item.textOf(unit) : "";

@@ -64,6 +64,7 @@ interface ServedUnit extends Span {
 interface Unit<A = Answer> extends Omit<ServedUnit, "vote"> {
   /** Set while the answer is one from another tab or device. A text is the withdrawal that was last held back. */
   unseen?: boolean | string;
+  feedback?: Feedback;
   /** The stored answer of a unit that was sent back. */
   earlier?: Answer;
   value: A | null;
@@ -111,6 +112,8 @@ interface ServedItem extends ServedMessages {
   /** An item that was fetched ahead has neither of these. */
   progress?: Progress;
   sent_back_elsewhere?: number;
+  /** The id of the item's phase, if that is a training. */
+  training?: number;
   in_closed_phase?: boolean;
   content: string | null;
   reference: { label: string; content: Content } | null;
@@ -135,7 +138,17 @@ type Reply<Body> = { isServerError?: boolean; isDiskFull?: boolean } & (
 type ConnectionProblem = "unreachable" | "signed-out";
 
 /** The server's response to an outbox entry. Only the response to a vote has these fields. */
+interface Feedback {
+  /** Null if the unit has lost its known answer. */
+  correct: boolean | null;
+  expected_text: string;
+  given_text: string;
+  explanation: string;
+}
+
 interface Saved {
+  unit?: number;
+  feedback?: Feedback;
   item?: ItemVersion;
   guidelines?: string;
   next?: ServedMessages;
@@ -266,6 +279,8 @@ interface LabelingSetup {
   more_may_follow?: boolean;
   has_closed?: boolean;
   trial?: ServedItem;
+  /** Whether the page has what a training needs. */
+  training?: boolean;
 }
 
 interface FlaggedSetup {
