@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from labeling.models import Candidate, Item, Message, Unit
 from labeling.phases.dividing import phases_beyond_sizes, phases_document, samples_beyond_seeds
+from labeling.training.answers_needed import names_lacking_ground_truth
 from scenarios import hooks
 from scenarios.document import members_of, settings_of
 from scenarios.models import Scenario
@@ -28,9 +29,16 @@ def scenario_document(
     return settings_of(scenario) | {
         **{key: value for hook in hooks.document_keys for key, value in hook(scenario).items()},
         "members": members_of(scenario) if with_team else [],
-        "phases": phases_document(scenario, with_items=with_items),
+        "phases": _phases(scenario, with_items=with_items),
         "items": _item_documents(scenario) if with_items else [],
     }
+
+
+def _phases(scenario: Scenario, *, with_items: bool) -> list[dict[str, Any]]:
+    phases = phases_document(scenario, with_items=with_items)
+    # A document has no rulings, and an import refuses an open training that lacks known answers.
+    lacking = names_lacking_ground_truth(scenario) if with_items and phases else ()
+    return [one | {"state": "locked"} if one["name"] in lacking else one for one in phases]
 
 
 def _item_documents(scenario: Scenario) -> list[dict[str, Any]]:

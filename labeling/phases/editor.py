@@ -1,6 +1,7 @@
 """A form field that edits all phases of a scenario, with one row for each phase."""
 
 from collections.abc import Collection, Sequence
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
@@ -14,11 +15,12 @@ from labeling.phases.dividing import holding_work, settings_of_phase
 from scenarios import limits
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
-from scenarios.phase_shapes import PhaseShape, faults_of_phases
+from scenarios.phase_shapes import ATTEMPTS, MOST_ATTEMPTS, PASS_MARK, TRAINING_SETTINGS, PhaseShape, faults_of_phases
 from scenarios.shapes import parse
+from scenarios.tasktypes import TaskType
 
-COLUMNS = ("id", "name", "size", "state", "copilot", "purpose", "seed")
-CALIBRATION_ITEMS = 5
+COLUMNS = ("id", "name", "size", "state", "copilot", "purpose", "seed", *TRAINING_SETTINGS)
+CALIBRATION_ITEMS = TRAINING_ITEMS = 5
 Row = dict[str, str]
 
 
@@ -35,7 +37,25 @@ def _row_of(phase: dict[str, Any]) -> Row:
         "purpose": texts["purpose"] or Phase.Purpose.WORK,
         "size": "0" if phase.get("size") == 0 else texts["size"],
         "seed": "0" if phase.get("seed") == 0 else texts["seed"],
+        "pass_mark": _typed(phase.get("pass_mark"), PASS_MARK, factor=100),
+        "attempts": texts["attempts"] or str(ATTEMPTS),
+        "tolerance": _typed(phase.get("tolerance"), None),
     }
+
+
+def _typed(number: Any, default: float | None, factor: int = 1) -> str:
+    """Writes the number so that saving the form unchanged keeps it exactly."""
+    number = default if number is None else number
+    if isinstance(number, bool) or not isinstance(number, int | float):
+        return str(number or "")
+    return f"{(Decimal(str(number)) * factor).normalize():f}"
+
+
+def _read(text: str, divisor: int = 1) -> float | str | None:
+    try:
+        return float(Decimal(text.replace(",", ".").rstrip("% ")) / divisor) if text.strip() else None
+    except (ArithmeticError, ValueError):
+        return text
 
 
 class PhasesWidget(forms.Widget):
@@ -65,7 +85,11 @@ class PhasesWidget(forms.Widget):
             {"name": _("Calibration"), "size": CALIBRATION_ITEMS, "copilot": not self.context["has_copilot"]},
             {"name": _("Main phase"), "state": Phase.State.LOCKED},
         ]
+        # It stays locked until the manager has seen to its known answers.
+        training = {"name": Phase.Purpose.TRAINING.label, "size": TRAINING_ITEMS, "state": Phase.State.LOCKED}
         return self.context | {
+            "training": _row_of(training | {"purpose": Phase.Purpose.TRAINING}),
+            "main": _row_of({"name": _("Main phase")}),
             "name": name,
             "rows": value or [],
             "usual": [*map(_row_of, usual)],
@@ -79,10 +103,10 @@ class PhasesWidget(forms.Widget):
 class PhasesField(forms.Field):
     """A field whose cleaned value is a list of `Wanted`."""
 
-    def __init__(self, phases: Any, *, items: int, has_copilot: bool, held: Collection[int] = ()) -> None:
+    def __init__(self, phases: Any, *, items: int, has_copilot: bool, held: Collection[int] = (), has_scales: bool = False) -> None:
         listed = phases if isinstance(phases, list) else []
         rows = [_row_of(phase) for phase in listed if isinstance(phase, dict)]
-        context = {"items": items, "has_copilot": has_copilot, "held": [*map(str, held)]}
+        context = {"items": items, "has_copilot": has_copilot, "has_scales": has_scales, "held": [*map(str, held)]}
         super().__init__(label=_("Phases"), required=False, initial=rows, widget=PhasesWidget(rows, context))
 
     @classmethod
@@ -91,7 +115,7 @@ class PhasesField(forms.Field):
         rated = scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)
         held = holding_work(rated).values_list("pk", flat=True) if len(phases) > 1 else ()
         field = cls(
-            phases, items=scenario.items.count(), has_copilot=scenario.task.takes_copilot, held=[*held]
+            phases, items=scenario.items.count(), has_copilot=scenario.task.takes_copilot, held=[*held], has_scales=has_scales(scenario.task)
         )
         if (
             held
@@ -124,13 +148,23 @@ class PhasesField(forms.Field):
         return wanted
 
 
+def has_scales(task: TaskType) -> bool:
+    return task.codebook is None and any(one.is_scale for one in task.dimensions())
+
+
 def _shape_of(row: Row) -> PhaseShape:
-    given = {"name": row["name"], "size": row["size"].strip() or None, "state": row["state"]}
+    given: dict[str, Any] = {"name": row["name"], "size": row["size"].strip() or None, "state": row["state"]}
     # The editor hides these fields where they do not apply, so an error in them could not be corrected.
     seed = row["seed"].strip() if row["purpose"] in Phase.DRAWN else None
     given |= {"purpose": row["purpose"], "seed": seed or None}
     if row["purpose"] == Phase.Purpose.CORPUS:
         given["size"] = None
+    if row["purpose"] == Phase.Purpose.TRAINING:
+        mark = _read(row["pass_mark"], 100)
+        # Whoever types 0.8 means 80 percent.
+        is_share = isinstance(mark, float) and 0 < mark < 0.01
+        given |= {"pass_mark": -1 if is_share else mark, "attempts": row["attempts"].strip() or None}
+        given["tolerance"] = _read(row["tolerance"])
     try:
         return parse(PhaseShape, given | {"copilot": row["copilot"] != "off"})
     except InvalidInput as refusal:
@@ -144,6 +178,12 @@ def _shape_of(row: Row) -> PhaseShape:
             "seed": _(
                 "The seed of the phase “%(name)s” must be a whole number of at most 15 digits, or empty."
             )
+            % {"name": row["name"]},
+            "pass_mark": _("The pass mark of “%(name)s” must be a percentage from 0 to 100, such as 80.")
+            % {"name": row["name"]},
+            "attempts": _("The number of attempts at “%(name)s” must be a whole number from 1 to %(limit)d.")
+            % {"name": row["name"], "limit": MOST_ATTEMPTS},
+            "tolerance": _("The tolerance of “%(name)s” must be a number of at least 0, or empty.")
             % {"name": row["name"]},
         }
         raise forms.ValidationError([causes.get(*fault) for fault in refusal.faults]) from None

@@ -21,6 +21,17 @@ def items_lacking_answers(phase: Phase) -> QuerySet[Item]:
     return Item.objects.filter(pk__in=units.values("item"))
 
 
+def names_lacking_ground_truth(scenario: Scenario) -> set[str]:
+    """Names the training phases in which some unit has no known answer, or has it only from a ruling."""
+    truth = "ground_truth" if scenario.task.has_spans else "item__ground_truth"
+    return {
+        phase.name
+        for phase in _shown_phases(scenario)
+        if Unit.objects.filter(item__phase=phase, **{f"{truth}__isnull": True}).exists()
+        or items_lacking_answers(phase).exists()
+    }
+
+
 def _lacking(scenario: Scenario) -> dict[Phase, list[str]]:
     return {one: _ids(items_lacking_answers(one)) for one in _shown_phases(scenario)}
 

@@ -14,6 +14,7 @@ from labeling.phases.changes import set_phases
 from labeling.phases.dividing import size_mismatches
 from labeling.phases.editor import PhasesField
 from labeling.phases.sample_checks import sample_warnings
+from labeling.training.summary import training_warnings
 from llars.workspace.form_parts import AboutForm, ConfigForm, SharingForm
 from scenarios.access import authorise
 from scenarios.db.transactions import write_transaction
@@ -97,6 +98,8 @@ def settings(request: HttpRequest, scenario_id: int) -> HttpResponse:
                     access.scenario
                 ):
                     messages.warning(request, mismatch)
+            for warning in training_warnings(access.scenario):
+                messages.warning(request, warning)
             return redirect("settings", scenario_id)
         form.restore_entries()
     context = {"form": form, "new_versions": waiting_for_a_new_run(access.scenario)}

@@ -37,7 +37,14 @@ editor.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("button");
   // The second click of a double click lands on whatever has moved under the pointer.
   if (!button || detail > 1) return;
-  if (button.dataset.adds) {
+  if (button.dataset.adds === "training") {
+    const template = /** @type {HTMLTemplateElement} */ (editor.querySelector("[data-rows=training]"));
+    const rows = [...template.content.children].map((row) => row.cloneNode(true));
+    // The second row takes the remaining items, unless a phase already does.
+    list.prepend(...rows.slice(0, list.children.length ? 1 : 2));
+    editor.classList.add("with-purposes");
+    list.querySelector("[name$=-size]").focus();
+  } else if (button.dataset.adds) {
     const count = list.children.length;
     const template = /** @type {HTMLTemplateElement} */ (editor.querySelector(`[data-rows=${button.dataset.adds}]`));
     // A corpus stays the last phase.

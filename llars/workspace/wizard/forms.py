@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot.forms import CopilotForm, model_choices
 from labeling.codebook.changes import lists_in
-from labeling.phases.editor import PhasesField
+from labeling.phases.editor import PhasesField, has_scales
 from llars.workspace import inviting
 from llars.workspace.form_parts import ConfigForm, SharingForm
 from llars.workspace.plan.sizes import SamplingFrame, share_of_a_rater
@@ -104,7 +104,7 @@ class TeamStepForm(SharingForm, CopilotForm, PlanForm):
             self.offer_copilot(task.copilot, user=owner)
         self.show(settings)
         self.fields["phases"] = PhasesField(
-            settings.get("phases"), items=items, has_copilot=task.takes_copilot
+            settings.get("phases"), items=items, has_copilot=task.takes_copilot, has_scales=has_scales(task)
         )
         self.offer_plans(frame, settings.get("phases"))
         listed = settings["members"] if isinstance(settings.get("members"), list) else []
