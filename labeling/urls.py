@@ -22,7 +22,9 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/label/", rating.overview, name="overview"),
     path("scenarios/<int:scenario_id>/label/continue/", rating.continue_labeling, name="continue"),
     path("scenarios/<int:scenario_id>/label/training/<int:phase_id>/", training.result, name="training"),
-    path("scenarios/<int:scenario_id>/label/training/<int:phase_id>/retry/", training.try_again, name="retry"),
+    path(
+        "scenarios/<int:scenario_id>/label/training/<int:phase_id>/retry/", training.try_again, name="retry"
+    ),
     path("scenarios/<int:scenario_id>/label/<int:item_id>/", rating.item_page, name="item"),
     path(
         "scenarios/<int:scenario_id>/label/read/<int:version_id>/",

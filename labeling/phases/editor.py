@@ -15,7 +15,14 @@ from labeling.phases.dividing import holding_work, settings_of_phase
 from scenarios import limits
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
-from scenarios.phase_shapes import ATTEMPTS, MOST_ATTEMPTS, PASS_MARK, TRAINING_SETTINGS, PhaseShape, faults_of_phases
+from scenarios.phase_shapes import (
+    ATTEMPTS,
+    MOST_ATTEMPTS,
+    PASS_MARK,
+    TRAINING_SETTINGS,
+    PhaseShape,
+    faults_of_phases,
+)
 from scenarios.shapes import parse
 from scenarios.tasktypes import TaskType
 
@@ -103,10 +110,23 @@ class PhasesWidget(forms.Widget):
 class PhasesField(forms.Field):
     """A field whose cleaned value is a list of `Wanted`."""
 
-    def __init__(self, phases: Any, *, items: int, has_copilot: bool, held: Collection[int] = (), has_scales: bool = False) -> None:
+    def __init__(
+        self,
+        phases: Any,
+        *,
+        items: int,
+        has_copilot: bool,
+        held: Collection[int] = (),
+        has_scales: bool = False,
+    ) -> None:
         listed = phases if isinstance(phases, list) else []
         rows = [_row_of(phase) for phase in listed if isinstance(phase, dict)]
-        context = {"items": items, "has_copilot": has_copilot, "has_scales": has_scales, "held": [*map(str, held)]}
+        context = {
+            "items": items,
+            "has_copilot": has_copilot,
+            "has_scales": has_scales,
+            "held": [*map(str, held)],
+        }
         super().__init__(label=_("Phases"), required=False, initial=rows, widget=PhasesWidget(rows, context))
 
     @classmethod
@@ -115,7 +135,11 @@ class PhasesField(forms.Field):
         rated = scenario.phases.exclude(purpose=Phase.Purpose.CORPUS)
         held = holding_work(rated).values_list("pk", flat=True) if len(phases) > 1 else ()
         field = cls(
-            phases, items=scenario.items.count(), has_copilot=scenario.task.takes_copilot, held=[*held], has_scales=has_scales(scenario.task)
+            phases,
+            items=scenario.items.count(),
+            has_copilot=scenario.task.takes_copilot,
+            held=[*held],
+            has_scales=has_scales(scenario.task),
         )
         if (
             held

@@ -26,7 +26,9 @@ class Summary:
     def warnings(self) -> list[str]:
         phase, found = self.phase, []
         if not self.items:
-            return [_("The training “%(name)s” has no items, so nobody has to pass it.") % {"name": phase.name}]
+            return [
+                _("The training “%(name)s” has no items, so nobody has to pass it.") % {"name": phase.name}
+            ]
         if count := self.items_lacking_answers:
             words = ngettext(
                 "%(count)d item of the training “%(name)s” lacks a known answer. Type it in the Data tab.",
@@ -35,7 +37,9 @@ class Summary:
             )
             found.append(words % {"name": phase.name, "count": count})
         if phase.is_locked and self.open:
-            words = _("The training “%(name)s” is locked. Until you open it, raters cannot get to later phases.")
+            words = _(
+                "The training “%(name)s” is locked. Until you open it, raters cannot get to later phases."
+            )
             found.append(words % {"name": phase.name})
         if phase.is_closed and self.open:
             words = ngettext(

@@ -25,7 +25,10 @@ def training_context(queue: Queue) -> dict[str, Any]:
     if current is None or queue.why_ended:
         return {}
     owners = queue.scenario.memberships.filter(manager_role=ManagerRole.OWNER, user__is_active=True)
-    return {"standing": current, "owners": [str(one) for one in owners.select_related("user") if one.is_in_force]}
+    return {
+        "standing": current,
+        "owners": [str(one) for one in owners.select_related("user") if one.is_in_force],
+    }
 
 
 @read_only_page

@@ -35,7 +35,8 @@ export class TrainingSession extends Session {
     });
     this.addEventListener("move", () => {
       byId("in-training").hidden = !this.item?.training;
-      if (this.#workedIn && !this.#isRevisit && this.item?.training !== this.#workedIn) this.#showResult(this.#workedIn);
+      const hasLeft = this.#workedIn && this.item?.training !== this.#workedIn;
+      if (hasLeft && !this.#isRevisit) this.#showResult(this.#workedIn);
     });
     addEventListener("keydown", (event) => this.#dropRepeat(event), true);
   }

@@ -41,7 +41,7 @@ def retry(study, person):
 
 
 @pytest.mark.parametrize("name", [name for name in of_each_type.CASES if "conversation" not in name])
-def test_each_type_gives_feedback_after_the_decision_and_not_before(make_study, ana, ben, name):
+def test_each_type_gives_feedback_after_the_decision_and_not_before(study_of, ana, ben, name):
     case = of_each_type.CASES[name]
     right, wrong = case.answers
 
@@ -50,7 +50,7 @@ def test_each_type_gives_feedback_after_the_decision_and_not_before(make_study, 
 
     truth = {by_id(key): one for key, one in right.items()} if isinstance(right, dict) else by_id(right)
     items = [item | {"ground_truth": truth, "explanation": "Why"} for item in case.document["items"][:2]]
-    study = make_study(case.document | {"items": items, "phases": [TRAINING | {"tolerance": 0}]})
+    study = study_of(case.document | {"items": items, "phases": [TRAINING | {"tolerance": 0}]})
     served = study.open(ana)
     assert "Why" not in str([served, study.get(ana, f"/queue/{study.items[0]}/ahead")])
     feedback = of_each_type.vote(study, ana, wrong).json()["feedback"]
@@ -60,8 +60,8 @@ def test_each_type_gives_feedback_after_the_decision_and_not_before(make_study, 
     assert of_each_type.vote(study, ben, right).json()["feedback"]["correct"] is True
 
 
-def test_only_a_real_decision_gets_feedback_and_the_first_counts(make_study, ana):
-    study = make_study(texts())
+def test_only_a_real_decision_gets_feedback_and_the_first_counts(study_of, ana):
+    study = study_of(texts())
     [unit] = study.units()
     for ballot in ({"note": "Hm"}, {"time_ms": 5}, {"value": None}):
         assert "feedback" not in study.put(ana, unit, **ballot).json()
@@ -73,10 +73,10 @@ def test_only_a_real_decision_gets_feedback_and_the_first_counts(make_study, ana
     assert state(study, ana) == ("open", 1, 0.5)
 
 
-def test_an_answer_without_its_confidence_is_no_decision(make_study, ana):
+def test_an_answer_without_its_confidence_is_no_decision(study_of, ana):
     items = [{"id": "a", "content": "Text", "ground_truth": "llm"}]
-    config = {"ask_confidence": True}
-    study = make_study(texts(phases=[TRAINING]) | {"type": "authenticity", "config": config, "items": items})
+    config = {"show_confidence": True}
+    study = study_of(texts(phases=[TRAINING]) | {"type": "authenticity", "config": config, "items": items})
     [unit] = study.units()
     assert "feedback" not in study.put(ana, unit, value="human").json()
     assert "feedback" not in study.open(ana)["units"][0]
@@ -84,8 +84,8 @@ def test_an_answer_without_its_confidence_is_no_decision(make_study, ana):
     assert study.put(ana, unit, confidence=75).json()["feedback"]["correct"] is True
 
 
-def test_later_phases_open_for_each_person_when_they_pass_and_stay_open(make_study, olga, ana, ben):
-    study = make_study(texts())
+def test_later_phases_open_for_each_person_when_they_pass_and_stay_open(study_of, olga, ana, ben):
+    study = study_of(texts())
     assert (queue(study, ana), study.get(ana, "/queue")["progress"]) == ([0, 1], {"done": 0, "total": 2})
     assert len(study.get(ana, f"/queue/{study.items[0]}/ahead")["items"]) == 1
     for path in ("", "/version", "/ahead"):
@@ -107,8 +107,8 @@ def own_progress_of(person):
 
 
 @pytest.mark.postgres
-def test_a_new_attempt_starts_afresh_and_loses_no_decision(make_study, ana):
-    study = make_study(conversations())
+def test_a_new_attempt_starts_afresh_and_loses_no_decision(study_of, ana):
+    study = study_of(conversations())
     assert retry(study, ana) == (409, "not_finished")
     study.label(ana, "QRR")
     earlier = timezone.now() - timedelta(seconds=1)
@@ -126,9 +126,9 @@ def test_a_new_attempt_starts_afresh_and_loses_no_decision(make_study, ana):
 
 
 @pytest.mark.postgres
-def test_the_items_of_who_failed_go_to_others_until_a_manager_steps_in(make_study, olga, ana, ben):
-    distribution = {"mode": "raters_per_item", "raters_per_item": 1}
-    study = make_study(texts(4, phases=[TRAINING | {"attempts": 1}, MAIN], distribution=distribution))
+def test_the_items_of_who_failed_go_to_others_until_a_manager_steps_in(study_of, olga, ana, ben):
+    distribution = {"mode": "overlap", "raters_per_item": 1}
+    study = study_of(texts(4, phases=[TRAINING | {"attempts": 1}, MAIN], distribution=distribution))
     answer(study, ben, "QQ")
     assert len(queue(study, ben)) == 3
     answer(study, ana, "RR")
@@ -145,8 +145,10 @@ def test_the_items_of_who_failed_go_to_others_until_a_manager_steps_in(make_stud
     assert sorted(queue(study, ana) + queue(study, ben)[2:]) == [2, 3]
 
 
-def test_a_study_is_completed_without_who_failed_and_a_late_joiner_trains_first(make_study, olga, ana, ben, sam):
-    study = make_study(texts(3, phases=[TRAINING | {"attempts": 1}, MAIN]))
+def test_a_study_is_completed_without_who_failed_and_a_late_joiner_trains_first(
+    study_of, olga, ana, ben, sam
+):
+    study = study_of(texts(3, phases=[TRAINING | {"attempts": 1}, MAIN]))
     answer(study, ana, "RR")
     answer(study, ben, "QQQ")
     assert study.get(olga)["status"] == "completed"
@@ -156,8 +158,8 @@ def test_a_study_is_completed_without_who_failed_and_a_late_joiner_trains_first(
     assert [(one.state, one.attempts) for one in found] == [("failed", 1), ("passed", 1), ("open", 0)]
 
 
-def test_a_decision_that_waits_in_a_browser_counts_when_a_training_appears(make_study, olga, ana):
-    study = make_study(texts(phases=[{"name": "Training", "size": 2}, MAIN]))
+def test_a_decision_that_waits_in_a_browser_counts_when_a_training_appears(study_of, olga, ana):
+    study = study_of(texts(phases=[{"name": "Training", "size": 2}, MAIN]))
     study.open(ana, 2)
     served_at = timezone.now().isoformat()
     assert study.call(olga, "PATCH", phase_path(), {"purpose": "training"}).status_code == 200
@@ -169,9 +171,14 @@ def test_a_decision_that_waits_in_a_browser_counts_when_a_training_appears(make_
     assert list(Revision.objects.values_list("event", "value")) == [("saved", "R"), ("refused", "A")]
 
 
-def test_a_refresher_locks_only_what_follows_it(make_study, ana):
-    phases = [TRAINING | {"size": 1}, {"name": "First", "size": 1}, TRAINING | {"name": "Again", "size": 1}, MAIN]
-    study = make_study(texts(4, known=3, phases=phases))
+def test_a_refresher_locks_only_what_follows_it(study_of, ana):
+    phases = [
+        TRAINING | {"size": 1},
+        {"name": "First", "size": 1},
+        TRAINING | {"name": "Again", "size": 1},
+        MAIN,
+    ]
+    study = study_of(texts(4, known=3, phases=phases))
     assert study.call(ana, "POST", phase_path("Again") + "/retry").status_code == 404
     answer(study, ana, "Q")
     assert queue(study, ana) == [0, 1, 2]
@@ -179,17 +186,19 @@ def test_a_refresher_locks_only_what_follows_it(make_study, ana):
     assert queue(study, ana) == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize(("new_state", "words"), [("locked", "not open yet"), ("closed", "was closed before")])
-def test_both_sides_learn_that_a_training_cannot_be_passed(make_study, olga, ana, new_state, words):
-    study = make_study(texts())
+@pytest.mark.parametrize(
+    ("new_state", "words"), [("locked", "not open yet"), ("closed", "was closed before")]
+)
+def test_both_sides_learn_that_a_training_cannot_be_passed(study_of, olga, ana, new_state, words):
+    study = study_of(texts())
     [warning] = study.call(olga, "PATCH", phase_path(), {"state": new_state}).json()["warnings"]
     assert f"is {new_state}" in warning
     assert words in study.page(ana, "label/").text
     assert 2 not in queue(study, ana)
 
 
-def test_a_unit_that_lost_its_answer_is_not_scored(make_study, olga, ana):
-    study = make_study(texts())
+def test_a_unit_that_lost_its_answer_is_not_scored(study_of, olga, ana):
+    study = study_of(texts())
     Item.objects.filter(external_id="t0").update(ground_truth=None)
     assert study.put(ana, study.units()[0], value="R").json()["feedback"]["correct"] is None
     study.label(ana, ["Q"], 1)

@@ -11,8 +11,8 @@ from scenarios.models import Scenario
 from tests.labeling.training.studies import MAIN, TRAINING, texts
 
 
-def test_the_settings_have_defaults_and_reach_a_duplicate(make_study, olga):
-    study = make_study(texts(phases=[TRAINING | {"tolerance": 0.5}, MAIN]))
+def test_the_settings_have_defaults_and_reach_a_duplicate(study_of, olga):
+    study = study_of(texts(phases=[TRAINING | {"tolerance": 0.5}, MAIN]))
     copy = study.call(olga, "POST", "/duplicate", {"items": True}).json()["id"]
     training, main = olga.call("GET", f"/{copy}/document").json()["phases"]
     expected = {"pass_mark": 0.8, "attempts": 2, "tolerance": 0.5, "copilot": False, "state": "open"}
@@ -28,8 +28,8 @@ def test_a_document_is_refused_if_an_open_training_lacks_an_answer(olga):
     assert not Scenario.objects.exists()
 
 
-def test_a_change_is_refused_if_raters_would_get_a_unit_without_an_answer(make_study, olga):
-    study = make_study(texts(known=1, phases=[TRAINING | {"state": "locked"}, MAIN]))
+def test_a_change_is_refused_if_raters_would_get_a_unit_without_an_answer(study_of, olga):
+    study = study_of(texts(known=1, phases=[TRAINING | {"state": "locked"}, MAIN]))
     path = f"/phases/{Phase.objects.first().pk}"
     assert "t1" in study.call(olga, "PATCH", path, {"state": "open"}).json()["detail"]
     Item.objects.filter(external_id="t1").update(ground_truth="R")
@@ -41,8 +41,8 @@ def test_a_change_is_refused_if_raters_would_get_a_unit_without_an_answer(make_s
 
 
 @pytest.mark.parametrize("rows_per_step", [1, 1000])
-def test_an_import_is_refused_likewise(make_study, olga, monkeypatch, rows_per_step):
-    study = make_study(texts(1))
+def test_an_import_is_refused_likewise(study_of, olga, monkeypatch, rows_per_step):
+    study = study_of(texts(1))
     monkeypatch.setattr(publishing, "ROWS_PER_STEP", rows_per_step)
     monkeypatch.setattr(publishing, "leaves_work_to_workers", lambda: True)
     response = study.call(olga, "POST", "/items", texts(3, known=0)["items"][1:])
@@ -50,17 +50,17 @@ def test_an_import_is_refused_likewise(make_study, olga, monkeypatch, rows_per_s
     assert Item.objects.filter(scenario=study.id).count() == 1
 
 
-def test_samples_are_drawn_from_the_rest_and_models_leave_the_training_out(make_study, olga, ana, add_model):
+def test_samples_are_drawn_from_the_rest_and_models_leave_the_training_out(study_of, olga, ana, add_model):
     add_model("model")
     phases = [TRAINING, {"name": "Test", "purpose": "test", "size": 2}]
-    study = make_study(texts(phases=phases, llm_assessors=["model"]))
+    study = study_of(texts(phases=phases, llm_assessors=["model"]))
     assert study.run()[1:] == (3, 0, 3)
     assert {vote.unit.item.external_id for vote in Vote.objects.all()} == {"t2", "t3", "t4"}
     assert study.get(ana, "/queue")["count"] == 2
 
 
-def test_imported_votes_of_a_member_count_as_their_first_decisions(make_study, olga, ana):
-    study = make_study(texts())
+def test_imported_votes_of_a_member_count_as_their_first_decisions(study_of, olga, ana):
+    study = study_of(texts())
     votes = ContentFile("item_id,rater,value\nt0,ana,Q\nt1,ana,Q", "votes.csv")
     assert olga.client.post(f"/api/v1/scenarios/{study.id}/votes", {"file": votes}).status_code < 300
     assert study.get(ana, "/queue")["count"] == 5
