@@ -10,6 +10,7 @@ import pytest
 
 from tests import studies
 from tests.browser.tour import Tour
+from tests.labeling.training.studies import MAIN, TRAINING, texts
 from tests.site import Site
 from tests.url_table import URLS
 
@@ -187,6 +188,20 @@ def learn_from_a_ruling(tour):
         tour.visit(f"/scenarios/{number}/{path}")
 
 
+def visit_a_training(tour):
+    document = texts(2, phases=[TRAINING | {"size": 1}, MAIN], members=[{"username": "ana"}])
+    number = tour.site.call("olga", "POST", "", document)["id"]
+    tour.site.call("ana", "POST", f"/{number}/invitation", {"response": "accept"})
+    tour.sign_in("ana")
+    tour.page.goto(f"/scenarios/{number}/label/continue/")
+    tour.page.get_by_role("button", name="Spiegelung").click()
+    (onward := tour.page.locator("#feedback-next")).wait_for()
+    tour.check()
+    onward.click()
+    tour.page.wait_for_url("**/training/*/")
+    tour.check()
+
+
 def visit_the_admin(tour):
     tour.sign_in("root")
     tour.visit("/connections/add/")
@@ -204,6 +219,7 @@ def visit_the_admin(tour):
 def test_every_page_is_in_order(tour):
     for visit in (visit_the_demo, visit_the_wizard, visit_a_study_from_empty_to_full, visit_the_admin):
         visit(tour)
+    visit_a_training(tour)
     assert tour.problems == []
     assert {page for page in pages_missed(tour) if not page.startswith("admin/")} == set()
 
