@@ -204,10 +204,12 @@ def shrink_closed_phases(scenario: Scenario, going: QuerySet[Item]) -> None:
     shrinking = Q(state=Phase.State.CLOSED) | Q(purpose=Phase.Purpose.TRAINING)
     if not (has_sample or scenario.phases.filter(shrinking).exists()):
         return
-    for phase, share in _shares(scenario).items():
+    shares = _shares(scenario)
+    for phase, share in shares.items():
         shrinks = phase.is_closed or phase.is_training or has_sample
         if shrinks and phase.size and (count := going.filter(share).values("pk").distinct().count()):
-            phase.size = max(1, phase.size - count)
+            may_be_empty = phase.is_training and phase != list(shares)[-1]
+            phase.size = max(0 if may_be_empty else 1, phase.size - count)
             phase.save(update_fields=["size"])
 
 
