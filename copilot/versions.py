@@ -17,7 +17,7 @@ from copilot.prompts.spec import spec_of
 from copilot.runs import jobs
 from labeling.assignment.raters import free_name
 from labeling.items.locks import lock_items
-from labeling.models import Rater, Vote
+from labeling.models import Item, Rater, Unit, Vote
 from labeling.voting.write import LOOKUP_BATCH, Changes, Decision, write_votes
 from scenarios.access import lock_scenario
 from scenarios.background.running import has_left_work
@@ -268,8 +268,11 @@ def _update_rater(scenario: Scenario, version: Version, *, is_assessor: bool, co
 
 
 def vote_as(rater: Rater, suggestions: Sequence[Suggestion]) -> None:
+    """Turns suggestions into votes. Those on checks are only for the co-pilot's card."""
+    on_checks = Unit.objects.filter(item__in=Item.objects.checks().filter(scenario=rater.scenario_id))
+    skipped = set(on_checks.filter(pk__in=[one.unit_id for one in suggestions]).values_list("pk", flat=True))
     decisions = []
-    for one in suggestions:
+    for one in (one for one in suggestions if one.unit_id not in skipped):
         changes = Changes(value=one.value, note=one.rationale, time_ms=one.time_ms or 0)
         decisions.append(
             Decision(one.unit_id, changes, one.created_at, is_own=True, blind=True, positions=one.positions)

@@ -14,6 +14,7 @@ class LabelingConfig(AppConfig):
         from labeling.assignment import sharing
         from labeling.assignment.progress import overall_progress
         from labeling.assignment.raters import follow_activation, follow_membership
+        from labeling.checks.pausing import follow_check_settings
         from labeling.importing import finished_study
         from labeling.importing.background import register_kinds
         from labeling.importing.publishing import publish_in_steps
@@ -25,6 +26,7 @@ class LabelingConfig(AppConfig):
 
         hooks.membership_changed.append(follow_membership)
         hooks.settings_changed.append(lifecycle.follow_settings)
+        hooks.settings_changed.append(follow_check_settings)
         hooks.scenario_ending.append(lifecycle.set_aside)
         hooks.large_tables.append(lifecycle.large_tables)
         for name, work, title, success in (

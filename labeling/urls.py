@@ -26,6 +26,7 @@ urlpatterns = [
         "scenarios/<int:scenario_id>/label/training/<int:phase_id>/retry/", training.try_again, name="retry"
     ),
     path("scenarios/<int:scenario_id>/label/<int:item_id>/", rating.item_page, name="item"),
+    path("scenarios/<int:scenario_id>/label/at/<slug:code>/", rating.item_page_at, name="item-at"),
     path(
         "scenarios/<int:scenario_id>/label/read/<int:version_id>/",
         rating.guidelines_read,

@@ -9,6 +9,7 @@ from scenarios.models import Scenario
 def covered(phase: int | None, is_for_copilot: bool, path: str = "item__") -> Q:
     """Returns a filter for the items that such a run covers. `path` leads to the item."""
     condition = ~Q(**{f"{path}phase__purpose": Phase.Purpose.TRAINING})
+    condition &= Q(**{f"{path}is_check": False})
     if phase:
         condition &= Q(**{f"{path}phase": phase})
     if is_for_copilot:
@@ -25,10 +26,11 @@ class Sizes:
 
     def __init__(self, scenario: Scenario) -> None:
         self.phases = {phase.pk: phase for phase in Phase.objects.filter(scenario=scenario)}
+        items = scenario.items.filter(is_check=False)
         if self.phases:
-            self.units = dict(scenario.items.order_by().values_list("phase").annotate(Sum("unit_count")))
+            self.units = dict(items.order_by().values_list("phase").annotate(Sum("unit_count")))
         else:
-            self.units = {None: scenario.items.aggregate(units=Sum("unit_count", default=0))["units"]}
+            self.units = {None: items.aggregate(units=Sum("unit_count", default=0))["units"]}
 
     def keys(self, phase: int | None, is_for_copilot: bool) -> list[int | None]:
         """Returns the phases with items that such a run covers. None stands for items without a phase."""

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, QuerySet, Value
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value
 
 from copilot.held_out import record_use
 from copilot.models import Job, Lease, Run, Suggestion, Version
-from copilot.runs.coverage import covered, units_of
+from copilot.runs.coverage import covered
 from labeling.models import Phase, Unit
 from scenarios.db.transactions import large_write
 from scenarios.models import Scenario
@@ -26,7 +26,7 @@ def add_jobs(run: Run, units: QuerySet[Unit], *, can_wait: bool = True) -> None:
         units = units.filter(~Exists(model.objects.filter(version=run.version_id, unit=OuterRef("pk"))))
     rows = units.annotate(of_version=Value(run.version_id), of_run=Value(run.pk), may_wait=Value(can_wait))
     select, parameters = (
-        rows.order_by("item__position", "message__index", "start")
+        rows.order_by("-item__is_check", "item__position", "message__index", "start")
         .values_list("pk", "of_version", "of_run", "may_wait")
         .query.sql_with_params()
     )
@@ -44,7 +44,7 @@ def follow_units(scenario: Scenario, units: QuerySet[Unit], is_urgent: bool) -> 
         _share_out(scenario, runs)
     runs = [*filter(_takes_new_units, runs)]
     for run in runs:
-        add_jobs(run, units.filter(covered(run.phase_id, run.is_for_copilot)), can_wait=not is_urgent)
+        add_jobs(run, units.filter(_covered(run)), can_wait=not is_urgent)
     record_uses(runs, units)
 
 
@@ -58,7 +58,8 @@ def follow_phases(scenario: Scenario) -> None:
 
 def follow_roles(_before: Scenario, scenario: Scenario) -> None:
     runs = _current_runs(scenario)
-    if _leave_to_copilot(scenario, runs):
+    moves_checks = _before.copilot_model != scenario.copilot_model and scenario.items.checks().exists()
+    if _leave_to_copilot(scenario, runs) or moves_checks:
         _share_out(scenario, runs)
 
 
@@ -70,7 +71,7 @@ def _takes_new_units(run: Run) -> bool:
 def _current_runs(scenario: Scenario) -> list[Run]:
     """Returns the runs in the order of their claim to a unit: started before stopped, then the newest."""
     runs = Run.objects.filter(version__scenario=scenario, version__is_current=True)
-    runs = runs.select_related("version__connection")
+    runs = runs.select_related("version__connection", "version__scenario", "phase")
     return list(runs.order_by("state", F("group__started_at").desc(nulls_last=True), "-pk"))
 
 
@@ -103,11 +104,19 @@ def _share_out(scenario: Scenario, runs: Sequence[Run]) -> None:
 
 
 def _units(run: Run) -> QuerySet[Unit]:
-    return units_of(run.version.scenario_id, run.phase_id, run.is_for_copilot)
+    return Unit.objects.filter(_covered(run), item__scenario=run.version.scenario_id)
+
+
+def _covered(run: Run, path: str = "item__") -> Q:
+    """The co-pilot's runs also cover the checks, because an item without a suggestion would stand out."""
+    items, scenario = covered(run.phase_id, run.is_for_copilot, path), run.version.scenario
+    if scenario and scenario.copilot_model == run.version.name and (run.phase is None or run.phase.copilot):
+        return items | Q(**{f"{path}is_check": True})
+    return items
 
 
 def _take(run: Run, jobs: QuerySet[Job]) -> None:
-    jobs = jobs.filter(covered(run.phase_id, run.is_for_copilot, "unit__item__"), version=run.version_id)
+    jobs = jobs.filter(_covered(run, "unit__item__"), version=run.version_id)
     with large_write():
         jobs.update(run=run)
 

@@ -251,6 +251,8 @@ class ServedItem(ItemVersion):
     messages: list[ServedMessage]
     units: list[ServedUnit]
     title: str = ""
+    # In a scenario with checks, what follows "label/" in the address of the item's page.
+    address: str = ""
     place: QueuePlace | None = None
     focus_role: str | None = None
     content: str | None = None

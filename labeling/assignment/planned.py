@@ -34,7 +34,8 @@ def claim(rater: Rater, item_id: int) -> Assignment:
         raise NotFound(str(NO_MORE_ITEMS))
     if assignment is None:
         # The setting is read again, because the distribution may have changed since the request began.
-        if Scenario.objects.filter(raters=rater, raters_per_item=None, items=item_id).exists():
+        for_all = Scenario.objects.filter(raters=rater, raters_per_item=None, items=item_id)
+        if for_all.exists() or rater.check_places.filter(item=item_id).exists():
             return Assignment.objects.create(rater=rater, item_id=item_id)
         raise NotFound(_("This item is not assigned to you."))
     if not assignment.is_served:
@@ -90,6 +91,7 @@ def left_unfinished(scenario: Scenario) -> QuerySet[Assignment]:
     former_assessors = scenario.raters.exclude(pk__in=assignable_raters(scenario))
     common = items_to_share(scenario).values("pk")[: scenario.common_items]
     seats = Assignment.objects.filter(rater__in=former_assessors, is_given_up=False).exclude(item__in=common)
+    seats = seats.filter(item__is_check=False)
     seats = seats.exclude(item__phase__state=Phase.State.CLOSED)
     seats = seats.exclude(item__phase__purpose=Phase.Purpose.CORPUS)
     return StudyItems([scenario]).items(seats, "item").filter(~_is_finished() | Q(rater__is_excluded=True))

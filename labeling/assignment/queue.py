@@ -13,6 +13,7 @@ from django.db.models import (
     ExpressionWrapper,
     F,
     OuterRef,
+    Q,
     QuerySet,
     Subquery,
     Sum,
@@ -26,8 +27,12 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from labeling.assignment.planned import NO_MORE_ITEMS
 from labeling.assignment.raters import rater_of
 from labeling.assignment.sharing import is_being_shared_out
+from labeling.checks.mixing import checks_in, places_of, put_into_phase, rank_with_checks
+from labeling.checks.pausing import why_paused
+from labeling.checks.placing import place_checks
+from labeling.checks.secrecy import address_part
 from labeling.codebook.sent_back import SentBack
-from labeling.models import Item, Phase, Rater, Vote
+from labeling.models import CheckPlace, Item, Phase, Rater, Unit, Vote
 from labeling.phases.states import is_locked, why_phase_is_closed
 from labeling.training.gate import Gate
 from scenarios.access import Access
@@ -88,6 +93,19 @@ class Queue:
         )
         return self._ranked().annotate(done=done, state=state).only("label", "unit_count", "form", "phase")
 
+    def open_items(self) -> QuerySet[QueuedItem]:
+        return self.items().filter(done__lt=F("unit_count")).exclude(self._is_closed())
+
+    def closed_among(self, item_ids: list[int]) -> set[int]:
+        """Returns those of the ids whose items are in a closed phase."""
+        return set(Item.objects.filter(self._is_closed(), pk__in=item_ids).values_list("pk", flat=True))
+
+    def heading_of(self, item: Item, number: int) -> dict[str, str]:
+        """Returns the item's title and, with checks, the end of its address. Both could give a check away."""
+        if self._has_checks:
+            return {"title": _numbered(item, number), "address": address_part(self.scenario, item.pk)}
+        return {"title": title_of(item, number)}
+
     def item(self, item_id: int) -> QueuedItem:
         return self.if_visible(self._ranked().filter(pk=item_id).select_related("phase").first())
 
@@ -95,10 +113,14 @@ class Queue:
         """Works like `item`, but loads only the version and the phase, which every idle page polls for."""
         if self.scenario.shares_out_items and self.access.votes:
             item = _assigned_state.first(self.scenario, item_id, self.rater) if self.rater else None
+            if item is None and self._has_checks:
+                item = self.scenario.items.checks().filter(pk=item_id).first()
             return self.if_visible(item)
         return self.if_visible(_state.first(self.scenario, item_id))
 
     def if_visible(self, item: Item | None) -> Item:
+        if item:
+            put_into_phase(self.scenario, self.rater if self._has_checks else None, item)
         is_trained = item and item.phase and item.phase.depends_on_training
         if item is None or is_locked(item) or (is_trained and item.phase_id in self.training.hidden):
             raise self.training.refusal() or NotFound(_("This item is not assigned to you."))
@@ -136,15 +158,20 @@ class Queue:
 
     def progress(self) -> dict[str, int]:
         total = self._own().aggregate(total=Sum("unit_count", default=0))["total"]
-        done = self._done_votes()
+        unseen = self.scenario.items.checks().exclude(pk__in=self._shown_checks())
+        done = self._done_votes().exclude(unit__in=Unit.objects.filter(item__in=unseen))
         if locked := self.phases_in(Phase.State.LOCKED):
             done = done.exclude(unit__item__phase__in=locked)
         return {"done": done.count(), "total": total}
 
+    def units_closed_unanswered(self) -> int:
+        items = self.items().filter(self._is_closed())
+        return items.aggregate(left=Sum(F("unit_count") - F("done"), default=0))["left"]
+
     def first_open(self) -> int | None:
         if self.is_excluded:
             return None
-        return _first_id(self._sent_back_items()) or _first_id(self._open())
+        return _first_id(self._sent_back_items()) or _first_id(self.open_items())
 
     def place_of(self, item: QueuedItem) -> Place:
         rank = item.rank
@@ -186,16 +213,57 @@ class Queue:
         if self.is_excluded:
             return self.why_ended
         if self.access.votes:
-            return why_voting_is_closed(self.scenario) or why_phase_is_closed(item)
+            reason = why_voting_is_closed(self.scenario) or why_phase_is_closed(item)
+            return reason or why_paused(self.scenario, self.rater)
         return _("You can read this scenario, but not vote in it.")
 
     @cached_property
     def _phases(self) -> list[Phase]:
         return list(self.scenario.phases.all())
 
+    @property
+    def _has_checks(self) -> bool:
+        return bool(self.scenario.checks and self.rater and self.access.votes)
+
+    @cached_property
+    def _places(self) -> QuerySet[CheckPlace]:
+        return self.place_checks()
+
+    def place_checks(self) -> QuerySet[CheckPlace]:
+        """Brings the places of the rater's checks up to date, and returns them."""
+        if not (self._has_checks and self.rater):
+            return CheckPlace.objects.none()
+        if self.is_excluded:
+            opened = self.rater.assignments.filter(is_served=True).values("item")
+            return places_of(self.scenario, self.rater).filter(item__in=opened)
+        training = [phase.pk for phase in self._phases if phase.is_training]
+        share = self._share().exclude(phase__in=training).annotate(rank=self._rank()).order_by("rank")
+        locked, closed = self.phases_in(Phase.State.LOCKED), self.phases_in(Phase.State.CLOSED)
+        place_checks(self.scenario, self.rater, share, locked, closed)
+        return places_of(self.scenario, self.rater)
+
+    def _shown_checks(self) -> QuerySet[CheckPlace, Any]:
+        return self._places.exclude(anchor__phase__in=self.phases_in(Phase.State.LOCKED)).values("item")
+
+    def _is_closed(self) -> Q:
+        closed = self.phases_in(Phase.State.CLOSED)
+        return Q(phase__in=closed) | Q(pk__in=checks_in(self._places, closed))
+
     def _own(self) -> QuerySet[Item]:
+        """Returns the rater's share with their checks."""
+        if not self._has_checks:
+            return self._share()
+        if self.scenario.shares_out_items or self.is_excluded:
+            share, checks = self._share().order_by().values("pk"), self._shown_checks()
+            return Item.objects.filter(pk__in=share.union(checks, all=True))
+        items = self.scenario.items.exclude(phase__in=self.phases_in(Phase.State.LOCKED))
+        return items.filter(Q(is_check=False) | Q(pk__in=self._shown_checks()))
+
+    def _share(self) -> QuerySet[Item]:
         """Returns the rater's items outside locked phases. An evaluation viewer gets all such items."""
         items = self.scenario.items.exclude(phase__in=self.phases_in(Phase.State.LOCKED))
+        # With a subquery, the items can be counted in their index, which does not have `is_check`.
+        items = items.exclude(pk__in=self.scenario.items.checks().values("pk"))
         if self.is_excluded:
             return items.filter(assignments__rater=self.rater, assignments__is_served=True)
         if self.scenario.shares_out_items and self.access.votes:
@@ -203,7 +271,8 @@ class Queue:
         return items
 
     def _ranked(self) -> QuerySet[QueuedItem]:
-        return self._own().annotate(rank=self._rank()).order_by("rank")
+        rank = rank_with_checks(self._rank(), self.rater) if self._has_checks else self._rank()
+        return self._own().annotate(rank=rank).order_by("rank")
 
     def _rank(self) -> Any:
         if self._phases:
@@ -226,13 +295,6 @@ class Queue:
         base = (F("pk") * factor + offset) % SHUFFLE_PRIME
         return base * base % SHUFFLE_PRIME * base % SHUFFLE_PRIME
 
-    def _open(self) -> QuerySet[QueuedItem]:
-        return (
-            self.items()
-            .filter(done__lt=F("unit_count"))
-            .exclude(phase__in=self.phases_in(Phase.State.CLOSED))
-        )
-
     def _sent_back_items(self) -> QuerySet[QueuedItem]:
         return self._ranked().filter(pk__in=self.sent_back.of(self.rater).values("unit__item"))
 
@@ -242,7 +304,7 @@ class Queue:
             sent_back = self._sent_back_items()
             if sent_back.filter(pk=item.pk).exists() and sent_back.exclude(pk=item.pk).exists():
                 return sent_back
-        return self._open()
+        return self.open_items()
 
     def _done_votes(self) -> QuerySet[Vote]:
         """Returns the rater's complete votes, without those that were sent back to them."""
@@ -273,8 +335,10 @@ class Preview(Queue):
 
 def title_of(item: Item, number: int) -> str:
     """Returns the title that raters see. It never contains the imported id."""
-    if item.label:
-        return in_language(item.label)
+    return in_language(item.label) if item.label else _numbered(item, number)
+
+
+def _numbered(item: Item, number: int) -> str:
     return (_("Item %(number)d") if item.form == Item.Form.TEXT else _("Conversation %(number)d")) % {
         "number": number
     }
@@ -282,7 +346,8 @@ def title_of(item: Item, number: int) -> str:
 
 @prepared
 def _state(scenario: Scenario, item_id: int) -> QuerySet[Item]:
-    return Item.objects.filter(scenario=scenario, pk=item_id).select_related("phase").only("version", "phase")
+    item = Item.objects.filter(scenario=scenario, pk=item_id)
+    return item.select_related("phase").only("version", "phase", "is_check")
 
 
 @prepared

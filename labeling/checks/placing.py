@@ -99,8 +99,11 @@ class _Placing:
     def _new(self, anchors: dict[int, int], count: int, earlier: int) -> dict[int, int]:
         """Gives a check to each run of `every` items that has none. The rater had `earlier` items before."""
         chance, taken = chance_for(self.rater, f"places {len(self.order)}"), set(anchors.values())
-        checks = self.scenario.items.checks().values_list("pk", flat=True)
-        unused = [pk for pk in checks if pk not in anchors]
+        checks = self.scenario.items.checks()
+        answered = self.rater.votes.holding_work().filter(unit__item__in=checks).values("unit__item")
+        unused = [
+            pk for pk in checks.exclude(pk__in=answered).values_list("pk", flat=True) if pk not in anchors
+        ]
         chance.shuffle(unused)
         chosen: list[int] = []
         for start in range(0, len(self.order) - self.every + 1, self.every):

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, TextField, Value
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, StrIndex
 from django.db.models.lookups import Exact, GreaterThan
 
 from labeling.codebook.changes import codebook_of
-from labeling.models import LabelSplit, Phase, Rater, Vote
+from labeling.models import CheckPlace, LabelSplit, Phase, Rater, Vote
 from scenarios.models import Scenario
 from scenarios.status import why_voting_is_closed
 from scenarios.tasktypes.codebook_shapes import CodebookLabel
@@ -68,7 +68,14 @@ class SentBack:
             return Q(pk__in=[])
         not_open = list(self.scenario.phases.exclude(state=Phase.State.OPEN).values_list("pk", flat=True))
         has_label = Q(is_done=True) & has_any_of(self.splits)
-        return has_label & ~Q(unit__item__phase__in=not_open) if not_open else has_label
+        if not_open:
+            has_label &= ~Q(unit__item__phase__in=not_open)
+        # A check is sent back while it is in an open phase of the rater's queue.
+        is_open = ~Q(unit__item__in=self.scenario.items.checks().values("pk"))
+        if self.scenario.checks:
+            place = CheckPlace.objects.filter(rater=OuterRef("rater"), item=OuterRef("unit__item"))
+            is_open |= Q(Exists(place.filter(anchor__isnull=False).exclude(anchor__phase__in=not_open)))
+        return has_label & is_open
 
     def votes(self) -> QuerySet[Vote]:
         assessors = self.scenario.raters.counted().filter(

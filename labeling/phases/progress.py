@@ -1,17 +1,18 @@
 """The progress of people in each phase. Models are left out, because they vote in locked phases too."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import cast
 
 from django.db.models import Count, Q, Sum
 
 from labeling.assignment.progress import progress_by_rater
+from labeling.assignment.queue import Queue
 from labeling.codebook.sent_back import sent_back_in
 from labeling.models import Assignment, Item, Phase, Rater, Trainee, Vote
 from labeling.training.gate import Gate
-from scenarios.access import User
+from scenarios.access import Access, User, access_to
 from scenarios.models import Scenario
 
 
@@ -98,4 +99,18 @@ def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProg
         progress.sent_back = sent_back.votes().filter(rater__user=user).count()
         progress.done -= progress.sent_back
         progress.left += progress.sent_back
+    for access in _with_checks(scenarios, user, own):
+        # The counts must be those of the queue. A difference would show which items are checks.
+        queue, progress = Queue(access), own[access.scenario.pk]
+        if access.votes and queue.rater and not queue.rater.is_excluded:
+            counts = queue.progress()
+            progress.done, progress.total = counts["done"], counts["total"]
+            progress.left = progress.total - progress.done - queue.units_closed_unanswered()
     return own
+
+
+def _with_checks(scenarios: Sequence[Scenario], user: User, among: Collection[int]) -> Sequence[Access]:
+    found = set(
+        Item.objects.checks().filter(scenario__in=among).order_by().values_list("scenario", flat=True)
+    )
+    return access_to(user, [one for one in scenarios if one.pk in found]) if found else []

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from labeling import hooks
 from labeling.assignment.planned import claim
 from labeling.assignment.raters import rater_of
+from labeling.checks.pausing import check_not_paused
 from labeling.items.deletion import retire_units, why_retired
 from labeling.known_answers.keeping import inherited
 from labeling.models import Item, Message, RetiredUnit, SpanChange, Unit
@@ -90,6 +91,7 @@ def _spans_to_change(access: Access, unit_ids: Sequence[int]) -> tuple[Message, 
         for unit in units:
             assignment = claim(rater, unit.item_id)
             check_phase_is_open(unit.item)
+            check_not_paused(scenario, rater)
             reveal.check_reached(assignment, unit, scenario.task.view_rules())
     message, *others = {unit.message for unit in units}
     if message is None or others:

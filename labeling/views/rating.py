@@ -9,7 +9,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from labeling import hooks
-from labeling.assignment.queue import Preview, Queue, State, title_of
+from labeling.assignment.queue import Preview, Queue, State
+from labeling.checks.pausing import why_paused
+from labeling.checks.secrecy import address_part, item_at
 from labeling.guidelines.diff import Rewording, dismiss_rewording, rewording_for
 from labeling.guidelines.versions import stamp_of
 from labeling.models import Phase, Preference
@@ -33,13 +35,15 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
     queue.training.store_outcomes()
     page = Paginator(queue.items(), ITEMS_PER_PAGE).get_page(request.GET.get("page"))
     closed_phases = queue.phases_in(Phase.State.CLOSED)
+    closed = queue.closed_among([item.pk for item in page])
     sent_back = queue.sent_back.by_item(queue.rater, [item.pk for item in page])
     rows = [
         {
             "item": item,
-            "title": title_of(item, number),
+            "url": _url_of(access.scenario, item.pk),
+            **queue.heading_of(item, number),
             "state": State(item.state),
-            "is_closed": item.phase_id in closed_phases,
+            "is_closed": item.pk in closed,
             "sent_back": sent_back.get(item.pk),
         }
         for number, item in enumerate(page, start=page.start_index())
@@ -65,10 +69,19 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
 
 @read_only_page
 def continue_labeling(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    item_id = Queue(authorise(request.user, scenario_id, Can.READ_QUEUE)).first_open()
+    access = authorise(request.user, scenario_id, Can.READ_QUEUE)
+    item_id = Queue(access).first_open()
     if item_id is None:
         return redirect("labeling:overview", scenario_id)
-    return redirect("labeling:item", scenario_id, item_id)
+    return redirect(_url_of(access.scenario, item_id))
+
+
+def _url_of(scenario: Scenario, item_id: int) -> str:
+    return f"{reverse('labeling:overview', args=[scenario.pk])}{address_part(scenario, item_id)}/"
+
+
+def item_page_at(request: HttpRequest, scenario_id: int, code: str) -> HttpResponse:
+    return item_page(request, scenario_id, item_at(scenario_id, code))
 
 
 @read_only_page
@@ -95,9 +108,9 @@ def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpRespo
 
 @action
 def guidelines_read(request: HttpRequest, scenario_id: int, version_id: int) -> HttpResponse:
-    dismiss_rewording(authorise(request.user, scenario_id, Can.VOTE), version_id)
+    dismiss_rewording(access := authorise(request.user, scenario_id, Can.VOTE), version_id)
     if re.fullmatch("[0-9]{1,18}", item_id := request.POST.get("item", "")):
-        return redirect("labeling:item", scenario_id, item_id)
+        return redirect(_url_of(access.scenario, int(item_id)))
     return redirect("labeling:overview", scenario_id)
 
 

@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from django.db.models import F
-
-from labeling.assignment.queue import Place, Queue, title_of
-from labeling.models import Candidate, Message, Phase, Unit
+from labeling.assignment.queue import Place, Queue
+from labeling.models import Candidate, Message, Unit
 from labeling.voting.candidates import Shuffle, candidates_by_item
 from labeling.voting.payload import message_row, texts_of, unit_row
 from labeling.voting.tickets import ticket_for
@@ -45,7 +43,7 @@ def items_ahead(queue: Queue, item_id: int) -> list[dict[str, Any]]:
             "total": items[pk].unit_count,
             "version": items[pk].version,
             "closed": None,
-            "title": title_of(items[pk], place.number),
+            **queue.heading_of(items[pk], place.number),
             "place": vars(place),
             "messages": [*map(message_row, messages[pk])],
             "units": [
@@ -64,8 +62,7 @@ def items_ahead(queue: Queue, item_id: int) -> list[dict[str, Any]]:
 def _with_other_open_items(queue: Queue, item_id: int, places: dict[int, Place]) -> dict[int, Place]:
     """Sent-back items lead only to each other. Without the rest, an offline page would end after them."""
     known = {item_id, *places}
-    open_items = queue.items().filter(done__lt=F("unit_count"))
-    first = open_items.exclude(pk__in=known).exclude(phase__in=queue.phases_in(Phase.State.CLOSED)).first()
+    first = queue.open_items().exclude(pk__in=known).first()
     if first is None:
         return places
     following = {first.pk: queue.place_of(first)} | queue.open_after(first, ITEMS_AHEAD)

@@ -12,7 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from labeling import hooks
 from labeling.assignment.planned import claim
+from labeling.assignment.queue import Queue
 from labeling.assignment.raters import rater_of
+from labeling.checks.mixing import put_into_phase
+from labeling.checks.pausing import check_not_paused, follow_answer
 from labeling.items.deletion import why_retired
 from labeling.items.locks import lock_items, share_item_of
 from labeling.models import Item, Phase, Rater, Unit, Vote
@@ -100,6 +103,10 @@ def _cast(access: Access, unit_id: int, ballot: Ballot) -> Vote:
         # that decisions without `decided_at` get their times in the order in which they are saved.
         refresh_scenario(access.scenario)
         unit = units.get(unit_id)
+        if unit and not put_into_phase(access.scenario, rater, unit.item):
+            # A script may vote before it has read its queue.
+            Queue(access, rater).place_checks()
+            put_into_phase(access.scenario, rater, unit.item)
         hidden = _hidden_items(access.scenario, [unit_id], units)
         if unit and not hidden and _is_held_back(access.scenario, rater, unit, ballot):
             hidden = [unit.item_id]
@@ -253,6 +260,8 @@ def units_for_rater(
 ) -> dict[int, Unit]:
     """Works like `locked_units`, but treats units in a phase that is locked for the rater as not found."""
     units = locked_units(scenario, unit_ids)
+    for unit in units.values():
+        put_into_phase(scenario, rater, unit.item)
     items = {unit.item for unit in units.values()}
     if _hidden_items(scenario, unit_ids, units) or any(
         is_hidden_by_training(scenario, rater, one) for one in items
@@ -283,6 +292,7 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
     rules = access.scenario.task.view_rules()
     assignment = claim(rater, unit.item_id)
     check_phase_is_open(unit.item)
+    check_not_paused(access.scenario, rater, decision.decided_at)
     check_is_of_this_attempt(rater, unit.item, decision.decided_at, ballot.served_at)
     reveal.check_reached(assignment, unit, rules)
     check_offered(access.scenario, rater, unit, decision.changes.get("value"))
@@ -300,5 +310,7 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
             hook(hooks.Casting(vote, ballot.accepted, ballot.served_at, access.scenario.task))
     if "value" in decision.changes and vote.is_done and unit.message is not None:
         reveal.advance(assignment, rules)
+    if decision.changes.keys() & {"value", "confidence"}:
+        follow_answer(access.scenario, rater, unit.item, lambda: bool(Queue(access, rater).first_open()))
     vote.unit, vote.rater = unit, rater
     return vote

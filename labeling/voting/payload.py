@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from labeling import hooks
 from labeling.assignment.planned import claim
-from labeling.assignment.queue import Queue, title_of
+from labeling.assignment.queue import Queue
 from labeling.items.locks import share_item
 from labeling.models import Candidate, Item, Message, Rater, Unit, Vote
 from labeling.training.feedback import feedback_on
@@ -76,7 +76,8 @@ def serve_messages(queue: Queue, item: Item, after: int | None) -> dict[str, Any
 
 @prepared
 def _current_item(item_id: int) -> QuerySet[Item]:
-    return Item.objects.filter(pk=item_id).select_related("phase").only("unit_count", "version", "phase")
+    item = Item.objects.filter(pk=item_id).select_related("phase")
+    return item.only("unit_count", "version", "phase", "is_check")
 
 
 @prepared
@@ -138,7 +139,7 @@ def _page_fields(queue: Queue, item: Item) -> dict[str, Any]:
     elsewhere = queue.sent_back.of(queue.rater).exclude(unit__item=item).count() if queue.sent_back else 0
     return {
         **({"sent_back_elsewhere": elsewhere} if elsewhere else {}),
-        "title": title_of(item, place.number),
+        **queue.heading_of(item, place.number),
         "place": vars(place),
         "progress": queue.progress(),
         "in_closed_phase": bool(item.phase and item.phase.is_closed),

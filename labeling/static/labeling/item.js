@@ -26,6 +26,7 @@ export class Item {
   constructor(reply) {
     this.id = reply.id;
     this.title = reply.title;
+    this.address = reply.address ?? reply.id;
     this.total = reply.total;
     this.version = reply.version;
     this.place = reply.place;

@@ -93,7 +93,7 @@ function draw() {
 /** @param {CustomEvent<SessionEvents["move"]>} event */
 function showMove({ detail }) {
   const { item, unit } = session.current;
-  const address = `${setup.overview}${item.id}/`;
+  const address = `${setup.overview}${item.address}/`;
   if (!setup.trial && location.pathname !== address) history.replaceState(null, "", address);
   if (item.training && setup.votes && !training) location.reload();
   document.title = `${item.title} · LLARS`;

@@ -107,6 +107,8 @@ type Side = "previous" | "next" | "next_open";
 
 interface ServedItem extends ServedMessages {
   title: string;
+  /** The end of the address of the item's page, if that is not its id. */
+  address?: string;
   /** The item's number in the rater's queue, and the ids of the items around it. */
   place: { number: number; previous: number | null; next: number | null; next_open: number | null };
   /** An item that was fetched ahead has neither of these. */
