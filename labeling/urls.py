@@ -2,6 +2,7 @@ from django.urls import path
 from django.views.i18n import JavaScriptCatalog
 
 from labeling.views import (
+    checks,
     data,
     imports,
     known_answers,
@@ -35,6 +36,7 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/data/", data.data_tab, name="data"),
     path("scenarios/<int:scenario_id>/data/delete/", data.delete_chosen, name="delete-items"),
     path("scenarios/<int:scenario_id>/data/move/", moving.move_chosen, name="move-items"),
+    path("scenarios/<int:scenario_id>/data/checks/", checks.mark_chosen, name="mark-checks"),
     path("scenarios/<int:scenario_id>/data/votes/", data.upload_votes, name="upload-votes"),
     path(
         "scenarios/<int:scenario_id>/data/votes/<int:draft_id>/",

@@ -11,6 +11,7 @@ from scenarios import lifecycle, limits, team
 from scenarios.access import Access, is_researcher
 from scenarios.admin_base import GuardedAdmin, ScopedAdmin, access_for
 from scenarios.background import admin as _background_tasks  # noqa: F401
+from scenarios.check_fields import KEYS, CheckFields
 from scenarios.document import distribution_of, read_plan
 from scenarios.errors import Refusal
 from scenarios.fields import MomentField, WordingField
@@ -106,7 +107,7 @@ class ConfigField(forms.JSONField):
         return data
 
 
-class ScenarioForm(GuardedForm, forms.ModelForm):
+class ScenarioForm(GuardedForm, CheckFields, forms.ModelForm):
     type = forms.ChoiceField(label=_("Type"), choices=TYPES)
     description = WordingField(label=_("Description"), rows=2)
     instructions = WordingField(label=_("Instructions for raters"), rows=6)
@@ -117,7 +118,7 @@ class ScenarioForm(GuardedForm, forms.ModelForm):
         model = Scenario
         fields = [
             "name", "type", "description", "instructions", "config", "fixed_status", "starts_at", "ends_at",
-            "order", "raters_per_item", "common_items", "visibility",
+            "order", "raters_per_item", "common_items", *KEYS, "visibility",
         ]  # fmt: skip
         field_classes = {"config": ConfigField}
         help_texts = {
@@ -135,6 +136,7 @@ class ScenarioForm(GuardedForm, forms.ModelForm):
         super().__init__(*args, **kwargs)
         for name in self.fields.keys() & {"description", "instructions", "starts_at", "ends_at"}:
             self.fields[name].initial = getattr(self.instance, name)
+        self.show_checks(self.instance)
 
     def clean(self) -> None:
         super().clean()
@@ -142,11 +144,11 @@ class ScenarioForm(GuardedForm, forms.ModelForm):
             self.confirm(lifecycle.consequences_of(self.instance, self.document(), keep_config_keys=False))
 
     def document(self) -> dict[str, Any]:
-        data = dict(self.cleaned_data)
+        data = {name: value for name, value in self.cleaned_data.items() if name not in KEYS}
         del data["fingerprint"]
         distribution = distribution_of(data.pop("raters_per_item"), data.pop("common_items"))
         status = data.pop("fixed_status") or None
-        return data | {"distribution": distribution, "status": status}
+        return data | {"distribution": distribution, "status": status, "checks": self.checks()}
 
 
 class TypeFilter(admin.SimpleListFilter):
@@ -196,7 +198,11 @@ class ScenarioAdmin(GuardedAdmin, ScopedAdmin):
         return is_researcher(request.user)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["type_name" if obj and name == "type" else name for name in ScenarioForm.Meta.fields]
+        names = ["type_name" if obj and name == "type" else name for name in ScenarioForm.Meta.fields]
+        # A read-only page can show only the model's own fields.
+        if obj and not self.has_change_permission(request, obj):
+            return [*(name for name in names if name not in KEYS), "checks"]
+        return names
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["type", "type_name"] if obj else []

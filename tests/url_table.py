@@ -102,6 +102,7 @@ SCENARIO_PAGES = {
     "label/": [get(READERS)],
     "label/continue/": [get(READERS)],
     "label/{item_id}/": [get(READERS), locked(get(NO_ONE), READERS)],
+    "label/at/{code}/": [get(READERS)],
     "label/read/{version_id}/": [post(ASSESSORS)],
     "data/": [get(MANAGERS), get(MANAGERS, "search=move&votes=some"), post(EDITORS)],
     "data/delete/": [
@@ -109,6 +110,7 @@ SCENARIO_PAGES = {
         post(EDITORS, {"item": "{unvoted_item_id}", "votes": "0"}),
         post(OWNERS, {"item": "{item_id}", "votes": "1"}),
     ],
+    "data/checks/": [get(EDITORS, "item={item_id}"), post(EDITORS, {"item": "{item_id}", "check": "yes"})],
     "data/move/": [
         get(EDITORS, "item={item_id}"),
         post(EDITORS, {"item": "{item_id}", "phase": "{phase_id}"}),
@@ -274,6 +276,7 @@ SCENARIO_API = {
     "/phases/{phase_id}/retry": [post(NO_ONE, not_found=OUTSIDERS | ASSESSORS)],
     "/training": [get(NO_ONE, not_found=OUTSIDERS | ASSESSORS)],
     "/raters/{rater_id}/grant-attempt": [post(NO_ONE, not_found=OUTSIDERS | EDITORS)],
+    "/raters/{rater_id}/resume": [post(EDITORS)],
     "/raters/{rater_id}/let-through": [post(NO_ONE, not_found=OUTSIDERS | EDITORS)],
     "/phases/{phase_id}/release": [get(MANAGERS)],
     "/own-rulings": [get(READERS)],

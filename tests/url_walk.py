@@ -14,6 +14,7 @@ from knox.models import AuthToken
 
 from copilot.models import HeldOutUse, Prompt
 from evaluation.models import RulingChange, SkippedRater
+from labeling.checks.secrecy import code_of
 from labeling.importing.drafts.storage import new_draft
 from labeling.models import Draft, ExampleSource, GuidelineVersion, LabelSplit, Phase, Rater, Vote
 from scenarios import links, team
@@ -65,6 +66,7 @@ class Walk:
         self.values = {
             "scenario_id": self.study.id,
             "item_id": self.study.items[0],
+            "code": code_of(self.study.id, self.study.items[0]),
             "unvoted_item_id": self.study.items[1],
             "unit_id": vote.unit_id,
             "phase_id": Phase.objects.get(name="bait-phase").pk,

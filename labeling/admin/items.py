@@ -76,10 +76,10 @@ class ItemAdmin(GuardedAdmin, ScopedAdmin):
 
     right_to_change = right_to_delete = Can.EDIT
     form = ItemForm
-    actions = ["move_to_phase"]
+    actions = ["move_to_phase", "use_as_checks"]
     list_display = ["external_id", "title", "scenario", "phase_name", "unit_count"]
     list_select_related = ["scenario", "phase"]
-    list_filter = [("scenario", ManagedScenarioFilter)]
+    list_filter = [("scenario", ManagedScenarioFilter), "is_check"]
     search_fields = ["external_id"]
     ordering = ["-scenario_id", "position"]
     readonly_fields = [
@@ -125,18 +125,25 @@ class ItemAdmin(GuardedAdmin, ScopedAdmin):
 
     @admin.display(description=_("Phase"))
     def phase_name(self, item: Item) -> str:
-        return item.phase.name if item.phase else ""
+        return str(_("None: it is a check")) if item.is_check else item.phase.name if item.phase else ""
 
     @admin.action(description=_("Move the selected items to another phase"), permissions=["change"])
     def move_to_phase(self, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
         """Leads to the Data tab's page, which says what the move changes for raters."""
+        return self._to_page("labeling:move-items", request, items)
+
+    @admin.action(description=_("Use the selected items as checks, or stop that"), permissions=["change"])
+    def use_as_checks(self, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
+        return self._to_page("labeling:mark-checks", request, items)
+
+    def _to_page(self, name: str, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
         rows = list(items.values_list("scenario", "pk")[: self.list_per_page + 1])
         if len(rows) > self.list_per_page or len({scenario_id for scenario_id, _pk in rows}) != 1:
             words = _("Select at most %(limit)d items, all from the same scenario.")
             self.message_user(request, words % {"limit": self.list_per_page}, messages.WARNING)
             return None
         query = urlencode([("item", pk) for _scenario_id, pk in rows])
-        return redirect(f"{reverse('labeling:move-items', args=[rows[0][0]])}?{query}")
+        return redirect(f"{reverse(name, args=[rows[0][0]])}?{query}")
 
     @admin.display(description=_("Text"))
     def preview(self, item: Item) -> str:

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from labeling.api import schemas
 from labeling.api.imports import ItemImporting
 from labeling.api.metadata import ItemChange
+from labeling.checks.marking import mark_as_checks
 from labeling.items.deletion import delete_items
 from labeling.items.documents import item_document, scenario_document
 from labeling.items.search import item_of, matching
@@ -42,6 +43,7 @@ def item_row(item: Item) -> dict[str, Any]:
         "phase": item.phase and item.phase.name,
         "phase_id": item.phase_id,
         "cluster": item.cluster,
+        **({"check": True} if item.is_check else {}),
     }
 
 
@@ -56,6 +58,7 @@ class ItemFilter(django_filters.FilterSet):
         method=lambda items, _name, words: matching(items, words), max_length=limits.NAME_CHARACTERS
     )
     cluster = django_filters.CharFilter()
+    check = django_filters.BooleanFilter("is_check")
     metadata_key = django_filters.CharFilter(method="by_key", strip=False)
     metadata_value = django_filters.CharFilter(method="check_key", strip=False)
 
@@ -75,7 +78,9 @@ class ItemList(ItemImporting):
     def get(self, request: Request, scenario_id: int) -> Response:
         """Lists the items in import order. `search` looks in ids, titles and texts."""
         items = self.authorise(Can.VIEW_RESULTS).scenario.items.prefetch_related("phase")
-        items = items.only("external_id", "label", "unit_count", "cluster", "metadata", "scenario", "phase")
+        items = items.only(
+            "external_id", "label", "unit_count", "cluster", "metadata", "scenario", "phase", "is_check"
+        )
         return self.page_of(items, lambda page: (item_row(one) | {"metadata": one.metadata} for one in page))
 
 
@@ -88,12 +93,21 @@ class ItemDetail(ApiView):
 
     @route("change_item", "Items", {200: schemas.WholeItem}, body=ItemChange)
     def patch(self, request: Request, scenario_id: int, item_id: int) -> Response:
-        """Changes the item's metadata, cluster or known answers, also if it has votes."""
+        """Changes the item's metadata, cluster or known answers, also if it has votes.
+
+        `check` can be changed until a person has voted on the item.
+        """
         access, wanted = self.authorise(Can.EDIT), parse(ItemChange, request.data)
         cluster = (wanted.cluster or "") if "cluster" in wanted.model_fields_set else None
+        item = access.scenario.items.filter(pk=item_of(access.scenario, item_id).pk)
         with write_transaction():
+            # A check needs known answers, so it is unmarked before they change, and marked after that.
+            if wanted.check is False:
+                mark_as_checks(access, item, is_check=False)
             change_item(access, item_id, Update(wanted.metadata, cluster))
             change_known_answers(access, item_id, {None: wanted, **{one.id: one for one in wanted.units}})
+            if wanted.check:
+                mark_as_checks(access, item)
         return self.get(request, scenario_id, item_id)
 
     @route("delete_item", "Items", {204: None})

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from django.core.files import File
-from pydantic import StringConstraints
+from pydantic import StrictBool, StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -33,6 +33,7 @@ class ItemChange(AnswerChange):
     units: list[UnitChange] = []
     metadata: dict[str, Any] = {}
     cluster: ClusterName | None = None
+    check: StrictBool | None = None
 
 
 def import_metadata_only(

@@ -74,6 +74,7 @@ class ItemRow(BaseModel):
     phase: str | None
     phase_id: int | None
     cluster: str
+    check: bool = False
 
 
 class ListedItem(ItemRow):

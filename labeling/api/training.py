@@ -51,7 +51,7 @@ class Retry(RaterView):
         return Response(_row(retry(self.authorise(Can.VOTE), phase_id)))
 
 
-def _rater(access: Access, rater_id: int) -> Rater:
+def rater_in(access: Access, rater_id: int) -> Rater:
     if rater := access.scenario.raters.filter(pk=rater_id).first():
         return rater
     raise NotFound(_("This scenario has no such rater."))
@@ -62,7 +62,7 @@ class GrantAttempt(ApiView):
     def post(self, request: Request, scenario_id: int, rater_id: int) -> Response:
         """Allows the rater one attempt after their present one. The status is 409 if they have passed."""
         access = self.authorise(Can.EDIT)
-        return Response(_row(grant_attempt(access, _rater(access, rater_id))))
+        return Response(_row(grant_attempt(access, rater_in(access, rater_id))))
 
 
 class LetThrough(ApiView):
@@ -70,4 +70,4 @@ class LetThrough(ApiView):
     def post(self, request: Request, scenario_id: int, rater_id: int) -> Response:
         """Counts the first training that the rater has not passed as passed. Their score stays as it is."""
         access = self.authorise(Can.EDIT)
-        return Response(_row(let_through(access, _rater(access, rater_id))))
+        return Response(_row(let_through(access, rater_in(access, rater_id))))

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from labeling.api import (
+    checks,
     codebook,
     examples,
     imports,
@@ -29,6 +30,7 @@ urlpatterns = [
     path("scenarios/<int:scenario_id>/training", training.OwnTrainingDetail.as_view()),
     path("scenarios/<int:scenario_id>/raters/<int:rater_id>/grant-attempt", training.GrantAttempt.as_view()),
     path("scenarios/<int:scenario_id>/raters/<int:rater_id>/let-through", training.LetThrough.as_view()),
+    path("scenarios/<int:scenario_id>/raters/<int:rater_id>/resume", checks.Resume.as_view()),
     path("scenarios/<int:scenario_id>/phases/draw", phases.PhaseDraw.as_view()),
     path("scenarios/<int:scenario_id>/codebook/merge", label_changes.Merge.as_view()),
     path("scenarios/<int:scenario_id>/codebook/unmerge", label_changes.Unmerge.as_view()),

@@ -22,7 +22,11 @@ def mark_as_checks(access: Access, items: QuerySet[Item], *, is_check: bool = Tr
     access.require(Can.EDIT)
     with write_transaction():
         scenario = lock_scenario(access.scenario)
-        keys = list(scenario.items.filter(pk__in=items.values("pk")).exclude(is_check=is_check).values_list("pk", flat=True))
+        keys = list(
+            scenario.items.filter(pk__in=items.values("pk"))
+            .exclude(is_check=is_check)
+            .values_list("pk", flat=True)
+        )
         if not keys:
             return 0
         lock_items(changing := Item.objects.filter(pk__in=keys))

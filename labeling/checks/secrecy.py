@@ -21,14 +21,16 @@ def address_part(scenario: Scenario, item_id: int) -> str:
 
     A check that was imported or marked later has an id that does not fit those of its neighbours.
     """
-    if not scenario.checks:
-        return str(item_id)
-    tag = _digest(scenario.pk, f"tag {item_id}")[:TAG_CHARACTERS]
-    return f"at/{tag}{item_id ^ _mask(scenario.pk, tag):0{ID_CHARACTERS}x}"
+    return f"at/{code_of(scenario.pk, item_id)}" if scenario.checks else str(item_id)
+
+
+def code_of(scenario_id: int, item_id: int) -> str:
+    tag = _digest(scenario_id, f"tag {item_id}")[:TAG_CHARACTERS]
+    return f"{tag}{item_id ^ _mask(scenario_id, tag):0{ID_CHARACTERS}x}"
 
 
 def item_at(scenario_id: int, code: str) -> int:
-    """Returns the id that `address_part` has encoded, or 0, which no item has."""
+    """Returns the id that `code_of` has encoded, or 0, which no item has."""
     if not re.fullmatch(f"[0-9a-f]{{{TAG_CHARACTERS + ID_CHARACTERS}}}", code):
         return 0
     tag = code[:TAG_CHARACTERS]

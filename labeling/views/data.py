@@ -13,6 +13,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from labeling.checks.notices import notices_of
 from labeling.importing.drafts.forms import ENDINGS
 from labeling.importing.drafts.storage import new_draft, uploaded_files
 from labeling.items.deletion import delete_items, only_owners_delete, rulings_on, votes_on
@@ -41,6 +42,9 @@ class ItemSearch(MetadataSearch):
         required=False,
         choices=[("some", _("With votes")), ("none", _("Without votes")), ("flagged", _("Flagged"))],
     )
+    check = forms.ChoiceField(
+        required=False, choices=[("true", _("Only checks")), ("false", _("Without checks"))]
+    )
     rater = forms.ModelChoiceField(Rater.objects.none(), required=False, empty_label=None)
     phase = forms.ModelChoiceField(Phase.objects.none(), required=False, empty_label=None)
 
@@ -60,6 +64,8 @@ class ItemSearch(MetadataSearch):
             items = items.filter(assignments__rater=wanted["rater"])
         if wanted.get("phase"):
             items = items.filter(phase=wanted["phase"])
+        if wanted.get("check"):
+            items = items.filter(is_check=wanted["check"] == "true")
         if kind := wanted.get("votes"):
             votes = flags_in(self.scenario) if kind == "flagged" else Vote.objects.holding_work()
             voted = votes.filter(rater__scenario=self.scenario).values("unit__item")
@@ -88,9 +94,10 @@ def data_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     for item in items:
         item.tags, item.more_tags = search.tags_of(item)
     context = {"endings": ENDINGS, "search": search, "page": keys, "items": items}
+    context["has_known_answers"] = any(item.has_truth for item in items)
     context["late"] = late_items(access.scenario).count() if search.has_phases else 0
     context["offers_lessons"] = access.edits and rulings_on(access.scenario.items.all()) > 0
-    return render_tab(request, access, "labeling/data.html", context)
+    return render_tab(request, access, "labeling/data.html", context | notices_of(access.scenario))
 
 
 @action

@@ -48,7 +48,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         }
         for number, item in enumerate(page, start=page.start_index())
     ]
-    progress = queue.progress()
+    progress, paused = queue.progress(), why_paused(access.scenario, queue.rater)
     context = {
         "access": access,
         "scenario": access.scenario,
@@ -61,7 +61,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "sent_back": queue.sent_back.by_split(queue.sent_back.of(queue.rater)),
         "more_may_follow": queue.more_may_follow,
         "rewording": rewording_for(access, queue.rater),
-        "closed": queue.why_ended or why_voting_is_closed(access.scenario),
+        "closed": queue.why_ended or why_voting_is_closed(access.scenario) or paused,
         **training_context(queue),
     }
     return render(request, "labeling/overview.html", context)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 from copilot.notices import waiting_for_a_new_run
 from copilot.runs.status import run_of
 from evaluation.selection import Selection
+from labeling.checks.notices import notices_of
 from labeling.codebook.sent_back import SentBack
 from labeling.importing.background import duplicate_from_page
 from labeling.lifecycle import Copy, name_of_copy
@@ -52,6 +53,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "own": own,
         "has_open_work": bool(own and own.left > 0 and not closed),
         "invited": team.invited_assessors(access.scenario),
+        **notices_of(access.scenario),
         **phases_of(access.scenario),
     }
     return render_tab(request, access, "workspace/overview.html", context)

@@ -17,6 +17,7 @@ from labeling.phases.sample_checks import sample_warnings
 from labeling.training.summary import training_warnings
 from llars.workspace.form_parts import AboutForm, ConfigForm, SharingForm
 from scenarios.access import authorise
+from scenarios.check_fields import CheckFields
 from scenarios.db.transactions import write_transaction
 from scenarios.document import settings_of
 from scenarios.fields import MomentField, TimedForm, WordingField
@@ -35,7 +36,7 @@ def _edits_labels(codebook: Codebook | None, data: QueryDict | None) -> bool:
     return codebook.is_short_list and not (data and "without_labels" in data)
 
 
-class SettingsForm(TimedForm, GuardedForm, AboutForm, ConfigForm, SharingForm):
+class SettingsForm(TimedForm, GuardedForm, AboutForm, ConfigForm, SharingForm, CheckFields):
     description = WordingField(
         label=_("Description"),
         rows=2,
@@ -57,6 +58,9 @@ class SettingsForm(TimedForm, GuardedForm, AboutForm, ConfigForm, SharingForm):
         self.scenario = scenario
         self.fields["phases"] = self.phases_field = PhasesField.of(scenario)
         self.show(stored)
+        if scenario.task.codebook or not any(one.is_scale for one in scenario.task.dimensions()):
+            del self.fields["check_tolerance"]
+        self.show_checks(scenario)
         self.configure(scenario.task)
         self.edits_labels = _edits_labels(scenario.task.codebook, data)
         if not self.edits_labels:
@@ -75,7 +79,7 @@ class SettingsForm(TimedForm, GuardedForm, AboutForm, ConfigForm, SharingForm):
     def changes(self) -> dict[str, Any]:
         data = self.cleaned_data
         copied_fields = ("name", "description", "instructions", "starts_at", "ends_at", "visibility")
-        changes = {name: data[name] for name in copied_fields} | self.sharing()
+        changes = {name: data[name] for name in copied_fields} | self.sharing() | {"checks": self.checks()}
         return changes | {"status": data["status"] or None, "config": self.config()}
 
     def consequences(self) -> list[str]:
@@ -103,4 +107,5 @@ def settings(request: HttpRequest, scenario_id: int) -> HttpResponse:
             return redirect("settings", scenario_id)
         form.restore_entries()
     context = {"form": form, "new_versions": waiting_for_a_new_run(access.scenario)}
+    context["shows_checks"] = bool(access.scenario.checks) or access.scenario.items.checks().exists()
     return render_tab(request, access, "workspace/settings.html", context)
