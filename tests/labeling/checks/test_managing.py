@@ -1,0 +1,68 @@
+import pytest
+
+from labeling.models import Item
+from llars.workspace.settings import SettingsForm
+from scenarios.admin import ScenarioForm
+from scenarios.errors import InvalidInput
+from scenarios.models import Scenario
+from tests.labeling.checks.conftest import checks, texts
+
+SETTING = {"every": 2, "allowed_failures": 0, "tolerance": 0.5}
+
+
+def test_a_check_without_a_known_answer_is_refused(make):
+    with pytest.raises(InvalidInput, match="lonely"):
+        make([{"id": "lonely", "content": "Text", "check": True}])
+
+
+def test_the_setting_is_validated_kept_and_copied(make):
+    study = make(texts(2) + checks(1), checks=SETTING)
+    for wrong in ({"every": 0}, {"allowed_failures": -1}, {"tolerance": -1}, 20):
+        assert study.call(study.owner, "PATCH", "", {"checks": wrong}).status_code == 400
+    study.change(name="Other")
+    copy = study.post("/duplicate", {"items": True})
+    assert copy["checks"] == study.get(study.owner, "/document")["checks"] == SETTING
+    assert [item.external_id for item in Item.objects.checks().filter(scenario=copy["id"])] == ["secret-0"]
+    scenario = Scenario.objects.get(pk=study.id)
+    for form in (SettingsForm(None, scenario), ScenarioForm(instance=scenario)):
+        assert (form["check_every"].value(), form["allowed_failures"].value()) == (2, 0)
+    study.change(checks=None)
+    assert "checks" not in study.get(study.owner, "/document")
+
+
+def test_marking_items(make, ana):
+    items = [one | {"ground_truth": "Q"} for one in texts(3)] + texts(1, start=3)
+    study = make(items, checks={"every": 1}, phases=[{"name": "One", "size": 2}, {"name": "Two"}])
+    first, second, _third, unknown = study.items
+    assert "until you mark items as checks" in study.page(study.owner, "data/").text
+    assert (
+        "“i3” lacks a known answer"
+        in study.submit(study.owner, "data/checks/", item=[first, unknown], check="yes").text
+    )
+    assert not study.check_ids()
+    assert "1 item is now a check" in study.submit(study.owner, "data/checks/", item=first, check="yes").text
+    assert list(Item.objects.values_list("phase__name", flat=True)) == [None, "One", "One", "Two"]
+    assert [item.pk for item in study.page(study.owner, "data/?check=true").context["items"]] == [first]
+    assert [row["check"] for row in study.get(study.owner, "/items?check=true")["results"]] == [True]
+    assert "checks are in no phase" in study.page(study.owner, f"data/move/?item={first}").text
+
+    assert study.call(study.owner, "PATCH", f"/items/{first}", {"check": False}).json()["phase"] == "One"
+    assert study.call(study.owner, "PATCH", f"/items/{first}", {"check": True}).json()["check"]
+    for pk, wanted in ((first, False), (second, True)):
+        study.answer(ana, pk, "Q")
+        refusal = study.call(study.owner, "PATCH", f"/items/{pk}", {"check": wanted})
+        assert (refusal.status_code, refusal.json()["code"]) == (409, "item_has_votes")
+
+
+def test_marking_leaves_a_sample_as_it_was_drawn(make):
+    items = [one | {"ground_truth": "Q"} for one in texts(4)]
+    study = make(items + checks(1), phases=[{"name": "Test", "purpose": "test", "size": 2}])
+    drawn = Item.objects.filter(phase__name="Test").first()
+    assert study.call(study.owner, "PATCH", f"/items/{drawn.pk}", {"check": True}).status_code == 409
+    replacing = {"items": [checks(1)[0] | {"check": False}], "replace": True}
+    assert (
+        "whether item “secret-0” is a check"
+        in study.call(study.owner, "POST", "/items", replacing).json()["detail"]
+    )
+    assert study.call(study.owner, "PATCH", f"/items/{study.items[4]}", {"check": False}).status_code == 200
+    assert Item.objects.get(pk=study.items[4]).awaits_draw
