@@ -26,10 +26,10 @@ def test_each_rater_gets_one_check_in_each_run_at_places_of_their_own(make, ana,
 
 
 @pytest.mark.postgres
-@pytest.mark.parametrize("settings", [{}, {"order": "random", "distribution": OVERLAP}])
-def test_places_follow_the_queue_and_stay_as_it_grows(make, ana, settings):
+@pytest.mark.parametrize("options", [{}, {"order": "random", "distribution": OVERLAP}])
+def test_places_follow_the_queue_and_stay_as_it_grows(make, ana, options):
     phases = [{"name": "One", "size": 8}, {"name": "Two", "state": "locked"}]
-    study = make(checks(7) + texts(12), checks={"every": 2}, phases=phases, **settings)
+    study = make(checks(7) + texts(12), checks={"every": 2}, phases=phases, **options)
     ids, first = study.check_ids(), study.queue(ana)
     served = study.get(ana, f"/queue/{first[1]}")
     assert list(served["place"].values()) == [2, first[0], first[2], first[2]]

@@ -84,6 +84,7 @@ def test_correcting_a_slip_prevents_the_pause_and_the_end_of_the_queue_brings_it
     study.answer(ana, study.items[2], "Q")
     assert answer_until_refused(study, ana, study.items[:2]) is None
     assert result(ana) == Checks(passed=1)
+    assert len(study.queue(ben)) == 3
     assert answer_until_refused(study, ben, study.items) is None
     assert result(ben) == Checks(failed=1, is_paused=True)
 

@@ -43,12 +43,12 @@ def received(study, person, browser, item_id):
         study.put(person, first, value="nothing"),
         study.put(person, first, value="R"),
         study.call(person, "PUT", f"/units/{second}/vote?after=0", {"value": "Q", "note": "Hm."}),
-        study.call(person, "PUT", f"/units/{first}/suggestion", {"helpful": True}),
+        study.call(person, "PUT", f"/units/{first}/feedback", {"helpful": True}),
         study.call(person, "POST", f"/units/{last}/split", {"offset": 2}),
         study.call(person, "GET", f"/items/{item_id}"),
     ]
     page = browser.get(f"/scenarios/{study.id}/label/{item_id}/")
-    html = re.sub(rf'"item": {item_id}\b|\w{{64}}|name="item" value="\d+"', "", page.text)
+    html = re.sub(rf'("item": |label/){item_id}\b|\w{{64}}|name="item" value="\d+"', "", page.text)
     assert "secret" not in html + "".join(reply.text for reply in replies)
     rows = [(reply.status_code, sorted(reply.headers), general(reply.json())) for reply in replies]
     return [*rows, (page.status_code, html)]
@@ -67,7 +67,7 @@ def test_every_reply_is_the_same(make, add_model, ana, state, has_copilot, statu
     add_model()
     study = make(
         [conversation("plain", label="Sleep"), conversation("secret", check=True, label="secret-title")],
-        {"copilot": {"model": "gpt", "hidden_control_ratio": 0}, "allow_span_editing": True},
+        {"copilot": {"model": "gpt", "hidden_control_ratio": 0}, "allow_split_merge": True},
         type="conversation_labeling",
         checks={"every": 1, "allowed_failures": 5},
         distribution={"mode": "overlap", "raters_per_item": 2},
