@@ -1,5 +1,6 @@
 """A rater receives the same for a check as for the ordinary item beside it."""
 
+import itertools
 import json
 import re
 
@@ -115,7 +116,7 @@ def test_ids_say_nothing_about_the_place_in_the_file(make, ana):
     rows = Item.objects.filter(scenario=study.id)
     for key in ("pk", "units"):
         ids = list(rows.values_list(key, flat=True))
-        assert 15 < sum(one > other for one, other in zip(ids, ids[1:], strict=False)) < 75
+        assert 15 < sum(one > other for one, other in itertools.pairwise(ids)) < 75
         assert min(ids[60:]) < sorted(ids)[45] < max(ids[60:])
 
 
