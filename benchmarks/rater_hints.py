@@ -75,7 +75,12 @@ def pointed_out(design: Design, kinds: Sequence[str], generator: np.random.Gener
     peers = Peers(Ratings(units, items, raters, values, labels), np.ones(len(units), dtype=bool), points)
     hints = hints_on(peers, Work(places, times.astype(np.int64), np.zeros(count, dtype=np.int64)))
     fast = much_faster({one: float(np.median(times[raters == one])) for one in range(count)}, {*range(count)})
-    found = {"chance": hints.near_chance, "drifts": hints.drifts, "one answer": hints.one_answer, "fast": fast}
+    found = {
+        "chance": hints.near_chance,
+        "drifts": hints.drifts,
+        "one answer": hints.one_answer,
+        "fast": fast,
+    }
     return [{name for name, some in found.items() if rater in some} for rater in range(count)]
 
 
@@ -85,7 +90,10 @@ def main(studies: int) -> None:
     for name, design in DESIGNS.items():
         runs = studies // 5 if design.raters > 10 else studies
         honest = [set().union(*pointed_out(design, (), generator)) for _study in range(runs)]
-        rates = [np.mean([bool(one - {"fast"}) for one in honest]), np.mean(["fast" in one for one in honest])]
+        rates = [
+            np.mean([bool(one - {"fast"}) for one in honest]),
+            np.mean(["fast" in one for one in honest]),
+        ]
         for kind, hint in EXPECTED.items():
             found = [hint in pointed_out(design, [kind], generator)[0] for _study in range(runs // 5)]
             rates.append(np.mean(found))
@@ -94,7 +102,9 @@ def main(studies: int) -> None:
         runs_of = [pointed_out(Design(raters), ["guesses", "tires"], generator) for _study in range(studies)]
         right = np.mean(["chance" in one[0] and "drifts" in one[1] for one in runs_of])
         accused = np.mean([bool(set().union(*one[2:]) - {"fast"}) for one in runs_of])
-        print(f"{raters} raters, one guesses, one tires: both found {right:.1%}, another accused {accused:.1%}")
+        print(
+            f"{raters} raters, one guesses, one tires: both found {right:.1%}, another accused {accused:.1%}"
+        )
 
 
 if __name__ == "__main__":

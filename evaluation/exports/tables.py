@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from evaluation.exports import blocks, duels, gold, history, matrix, rulings, units, votes
+from evaluation.exports import blocks, duels, gold, history, matrix, raters, rulings, units, votes
 from evaluation.exports.column_types import FIXED_TYPES, Types, answer_type
 from evaluation.exports.sheets import Piece, Row, Sheet, pieces_of
 from evaluation.exports.source import Source
@@ -107,6 +107,13 @@ TABLES = {
         gold.COLUMNS,
         _by_row(gold.gold_rows),
         answer_types=_answers_in("value"),
+    ),
+    "raters": Table(
+        _("Raters: training, checks and agreement of each"),
+        raters.COLUMNS,
+        _by_row(raters.rater_rows),
+        further_columns=raters.further_types,
+        answer_types=lambda sources: raters.TYPES,
     ),
     "history": Table(_("History: a row for each change"), history.COLUMNS, _by_row(history.history_rows)),
     "rulings": Table(

@@ -113,7 +113,7 @@ class Tab:
             if key == self.page or topic.applies(self.scope)
         }
         first = {key: names.pop(key) for key in ("agreement", "answers")}
-        entries = first | {"disputes": _("Disagreements")} | names
+        entries = first | {"disputes": _("Disagreements"), "raters": _("Raters")} | names
         entries |= {"findings": _("Findings"), "export": _("Export and report")}
         return [
             Choice(name, self.address_of("" if key == "agreement" else f"{key}/"), key == self.page)

@@ -42,7 +42,7 @@ def disputes(request: HttpRequest, scenario_id: int) -> HttpResponse:
         context["lead"] = _("Units: %(units)s. The largest disagreements come first.") % {
             "units": numbers.whole(len(rows))
         }
-    return _listed(tab, tab.scope, rows, context)
+    return listed(tab, tab.scope, rows, context)
 
 
 def _lead(disputed: int, shared: int) -> str:
@@ -74,9 +74,9 @@ def units(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "back": (tab.address_of(wording.link("pair", a=a, b=b)), _("Back to the confusion matrix")),
         "hidden": matrix is not whole and WHY_HIDDEN,
     }
-    return _listed(tab, tab.scope if {a, b} <= tab.scope.raters.keys() else scope, rows, context)
+    return listed(tab, tab.scope if {a, b} <= tab.scope.raters.keys() else scope, rows, context)
 
 
-def _listed(tab: Tab, scope: Scope, rows: Integers, context: dict[str, object]) -> HttpResponse:
+def listed(tab: Tab, scope: Scope, rows: Integers, context: dict[str, object]) -> HttpResponse:
     page = Paginator(rows.tolist(), PER_PAGE).get_page(tab.request.GET.get("page"))
     return tab.render("cases", {"page": page, "cases": cases_of(scope, tab.dimension, list(page)), **context})

@@ -1,15 +1,15 @@
-"""Creates the demo: a scenario of each task type and one with findings, all with simulated votes."""
+"""Creates the demo: a scenario of each task type, one with findings and one with a training."""
 
 import json
-from itertools import count
 
 from labeling.importing.scenario import create_scenario
 from labeling.importing.votes import import_votes
-from llars.accounts.creating import create_account
 from llars.accounts.models import User
 from llars.demo import suggesting
+from llars.demo.accounts import create_demo_account
 from llars.demo.codebook import DESCRIPTION
 from llars.demo.corpus import create_corpus_study
+from llars.demo.raters import create_study_of_raters
 from llars.demo.samples import sample_documents
 from llars.demo.simulating import simulated_votes
 from scenarios.db.transactions import write_transaction
@@ -21,9 +21,7 @@ def create_demo_once() -> None:
     with write_transaction():
         if User.objects.filter(is_demo=True).exists():
             return
-        names = ("demo" if number == 1 else f"demo{number}" for number in count(1))
-        free_name = next(name for name in names if not User.objects.filter(username__iexact=name).exists())
-        user = create_account(free_name, researcher=True)
+        user = create_demo_account("demo", researcher=True)
         user.is_demo = True
         user.save()
         members = [{"username": user.username, "evaluation_role": "assessor"}]
@@ -31,6 +29,7 @@ def create_demo_once() -> None:
         # Reversed because the home page lists the newest scenario first.
         for sample in reversed(sample_documents().values()):
             if sample["type"] == WITH_COPILOT:
+                create_study_of_raters(user)
                 create_corpus_study(user)
             document = sample | {
                 "name": f"Demo: {sample['name']}",

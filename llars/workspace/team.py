@@ -8,10 +8,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import gettext_lazy
 
 from labeling.assignment.planned import hand_over_unfinished, left_unfinished
 from labeling.assignment.progress import RaterProgress, progress_by_rater
+from labeling.views.handing_over import report_hand_over
 from llars.addresses import is_local_only
 from llars.workspace import inviting
 from llars.workspace.assessors import assessors_of
@@ -185,22 +186,5 @@ def remove(request: HttpRequest, scenario_id: int, member_id: int) -> HttpRespon
 @action
 def hand_over(request: HttpRequest, scenario_id: int) -> HttpResponse:
     result = hand_over_unfinished(authorise(request.user, scenario_id, Can.EDIT))
-    if result.reassigned:
-        message = ngettext(
-            "%(count)d item was reassigned to another rater.",
-            "%(count)d items were reassigned to other raters.",
-            result.reassigned,
-        )
-        messages.success(request, message % {"count": result.reassigned})
-    if result.waiting:
-        message = ngettext(
-            "%(count)d item still has too few raters, because nobody else can take it. "
-            "Invite another assessor, who will get it automatically.",
-            "%(count)d items still have too few raters, because nobody else can take them. "
-            "Invite another assessor, who will get them automatically.",
-            result.waiting,
-        )
-        messages.warning(request, message % {"count": result.waiting})
-    elif not result.reassigned:
-        messages.info(request, _("No items are left to reassign."))
+    report_hand_over(request, result)
     return redirect("team", scenario_id)

@@ -1,0 +1,135 @@
+"""Compares every rater with the people who count."""
+
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from evaluation.analysis.bands import band_of
+from evaluation.analysis.by_dimension import DimensionCache
+from evaluation.analysis.clusters import clusters_of
+from evaluation.analysis.matrices import Matrix
+from evaluation.analysis.scope import Scope
+from evaluation.raters.standing import Standing, standings_in
+from evaluation.raters.timeline import Timeline
+from evaluation.selection import Selection
+from evaluation.stats.figure import Figure, Reason
+from evaluation.stats.hints import Hints, Work, hints_on, much_faster
+from evaluation.stats.peers import Peers
+from evaluation.stats.trends import Concord, concords
+from evaluation.tables import numbers
+from scenarios.models import Scenario
+from scenarios.tasktypes.dimensions import Dimension
+
+HintKind = Literal["fast", "one_answer", "near_chance", "drifts"]
+WITHOUT_VOTES = Concord(Figure(reason=Reason.NO_VOTES), None, 0, 0, [])
+
+
+class Hint(NamedTuple):
+    kind: HintKind
+    # None if the hint is about all dimensions.
+    dimension: str | None
+    title: str
+    text: str
+
+
+class Comparison(NamedTuple):
+    """The results on one dimension, by rater id."""
+
+    concords: dict[int, Concord]
+    hints: dict[int, Hint]
+    # The people whose agreement fell, if the votes do not show who changed.
+    fell_together: set[int]
+
+    def of(self, rater: int) -> Concord:
+        return self.concords.get(rater, WITHOUT_VOTES)
+
+
+def everyone_in(scenario: Scenario, selection: Selection) -> Scope:
+    """Returns the scope with the models and the excluded raters, who are compared but are nobody's others."""
+    everyone = selection.model_copy(update={"raters": "all", "excluded": "include"})
+    return Scope(scenario, everyone, cache=DimensionCache(only_last=True))
+
+
+def counted_people(scope: Scope) -> set[int]:
+    return {pk for pk, rater in scope.raters.items() if not (rater.is_model or rater.is_excluded)}
+
+
+def peers_in(scope: Scope, matrix: Matrix) -> Peers:
+    is_peer = np.isin(matrix.ratings.raters, [*counted_people(scope)])
+    return Peers(matrix.ratings, is_peer, matrix.points() if matrix.dimension.is_scale else None)
+
+
+class Review:
+    def __init__(self, scenario: Scenario, selection: Selection) -> None:
+        self.scenario, self.scope = scenario, everyone_in(scenario, selection)
+        self._comparisons: dict[str, Comparison] = {}
+
+    @cached_property
+    def standings(self) -> dict[int, Standing]:
+        return standings_in(self.scenario, self.scope.raters.values())
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.scope)
+
+    def on(self, dimension: Dimension) -> Comparison:
+        if dimension.id not in self._comparisons:
+            self._comparisons[dimension.id] = self._compare(self.scope.agreements[dimension.id].matrix)
+        return self._comparisons[dimension.id]
+
+    def hints_for(self, rater: int, dimensions: list[Dimension]) -> list[Hint]:
+        found = [self._speed_hints.get(rater), *(self.on(one).hints.get(rater) for one in dimensions)]
+        return [hint for hint in found if hint]
+
+    def _compare(self, matrix: Matrix) -> Comparison:
+        ratings, peers = matrix.ratings, peers_in(self.scope, matrix)
+        places, times = self.timeline.of(ratings)
+        failed = [self.standings[rater].checks.failed for rater in ratings.columns.ids.tolist()]
+        work = Work(places, times, np.array(failed, dtype=np.int64))
+        hints = hints_on(peers, work, len(self.scope.task.dimensions()))
+        # A model does not tire, and the order of its votes means nothing.
+        hints.drifts = {rater: cut for rater, cut in hints.drifts.items() if rater not in self.scope.models}
+        return Comparison(
+            concords(peers, places, clusters_of(ratings.items, self.scope.items)),
+            _in_words(hints, matrix),
+            hints.fell_together & counted_people(self.scope),
+        )
+
+    @cached_property
+    def _speed_hints(self) -> dict[int, Hint]:
+        medians = self.timeline.firm_medians
+        medians = {rater: time for rater, time in medians.items() if not self.scope.raters[rater].is_model}
+        text = _("Takes %(own)s for a decision, and the others take about %(others)s.")
+        return {
+            rater: Hint(
+                "fast",
+                None,
+                _("Much faster"),
+                text % {"own": numbers.seconds(medians[rater]), "others": numbers.seconds(usual)},
+            )
+            for rater, usual in much_faster(medians, counted_people(self.scope)).items()
+        }
+
+
+def _in_words(hints: Hints, matrix: Matrix) -> dict[int, Hint]:
+    dimension, found = matrix.dimension.id, {}
+    for rater in hints.near_chance:
+        text = _(
+            "Agrees with the others little more than random answers would, while they agree with each other."
+        )
+        found[rater] = Hint("near_chance", dimension, _("Close to chance"), text)
+    for rater, one in hints.one_answer.items():
+        text = _("%(own)s of the answers are “%(answer)s”, against %(others)s of the others’.") % {
+            "answer": band_of(matrix, one.value).name,
+            "own": numbers.share(one.share, 0),
+            "others": numbers.share(one.share_of_others, 0),
+        }
+        found[rater] = Hint("one_answer", dimension, _("One answer"), text)
+    for rater, cut in hints.drifts.items():
+        text = _("Agrees clearly less with the others after the first %(decisions)s decisions or so.")
+        found[rater] = Hint(
+            "drifts", dimension, _("Drifts"), text % {"decisions": numbers.whole(round(cut, -1))}
+        )
+    return found

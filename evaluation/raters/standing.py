@@ -1,0 +1,62 @@
+"""Each rater's training and checks. Nothing here reads the study's votes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from labeling.checks import Checks, checks_of
+from labeling.checks.results import paused_raters
+from labeling.models import Rater, Trainee
+from labeling.training.standing import Training, training_of
+from scenarios.errors import NotFound
+from scenarios.models import Scenario
+
+
+class Standing(NamedTuple):
+    rater: Rater
+    # None for those who do not train, such as models.
+    training: Training | None
+    checks: Checks
+
+    @property
+    def has_failed_training(self) -> bool:
+        return self.training is not None and self.training.state == "failed"
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the person cannot go on until a manager decides."""
+        is_stopped = self.has_failed_training or self.checks.is_paused
+        return is_stopped and self.rater.has_work and not self.rater.is_excluded
+
+    @property
+    def stamp(self) -> str:
+        """Changes when a button on a page that was opened earlier would come to mean something else."""
+        training = self.training and f"{self.training.phase.pk}.{self.training.attempts}"
+        return f"{training or ''}-{self.checks.failed}"
+
+
+def rater_in(scenario: Scenario, rater_id: int) -> Rater:
+    if rater := scenario.raters.filter(pk=rater_id).first():
+        return rater
+    raise NotFound(_("This scenario has no such rater."))
+
+
+def standings_in(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Standing]:
+    raters = list(raters)
+    training, checks = training_of(scenario, raters), checks_of(scenario, raters)
+    return {one.pk: Standing(one, training.get(one.pk), checks[one.pk]) for one in raters}
+
+
+def waiting_for_a_manager(scenario: Scenario) -> dict[str, list[str]]:
+    """Returns the names of those who are paused and of those who have no attempts left."""
+    failed = Trainee.objects.filter(phase__scenario=scenario, outcome=Trainee.Outcome.FAILED)
+    groups = {
+        "paused": paused_raters(scenario),
+        "failed": scenario.raters.filter(pk__in=failed.values("rater")),
+    }
+    names = {
+        cause: [one.name for one in raters if one.has_work and not one.is_excluded]
+        for cause, raters in groups.items()
+    }
+    return {cause: some for cause, some in names.items() if some}
