@@ -18,6 +18,9 @@ from scenarios.shapes import Shape, Warnings, parse
 
 class RatersQuery(Selection):
     raters: RaterKinds = "all"
+    # For the schema. The paginator reads them.
+    limit: int | None = None
+    offset: int | None = None
 
 
 class RaterChange(Shape):

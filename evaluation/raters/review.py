@@ -1,5 +1,6 @@
 """Compares every rater with the people who count."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -9,11 +10,13 @@ from django.utils.translation import gettext as _
 from evaluation.analysis.bands import band_of
 from evaluation.analysis.by_dimension import DimensionCache
 from evaluation.analysis.clusters import clusters_of
+from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.matrices import Matrix
 from evaluation.analysis.scope import Scope
 from evaluation.raters.standing import Standing, standings_in
 from evaluation.raters.timeline import Timeline
 from evaluation.selection import Selection
+from evaluation.stats.arrays import Integers, looked_up
 from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.hints import Hints, Work, hints_on, much_faster
 from evaluation.stats.peers import Peers
@@ -83,9 +86,16 @@ class Review:
         found = [self._speed_hints.get(rater), *(self.on(one).hints.get(rater) for one in dimensions)]
         return [hint for hint in found if hint]
 
+    @cached_property
+    def _positions(self) -> tuple[Integers, Integers]:
+        items, positions = map(integers, columns_of(self.scenario.items.all(), "pk", "position"))
+        return items, positions
+
     def _compare(self, matrix: Matrix) -> Comparison:
-        ratings, peers = matrix.ratings, peers_in(self.scope, matrix)
-        places, times = self.timeline.of(ratings)
+        ratings = matrix.ratings
+        positions = looked_up(ratings.items, *self._positions, default=0)
+        peers = replace(peers_in(self.scope, matrix), positions=positions)
+        places, times = self.timeline.of(ratings, positions)
         failed = [self.standings[rater].checks.failed for rater in ratings.columns.ids.tolist()]
         work = Work(places, times, np.array(failed, dtype=np.int64))
         hints = hints_on(peers, work, len(self.scope.task.dimensions()))

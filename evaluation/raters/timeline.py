@@ -28,7 +28,7 @@ class _Milliseconds(Func):
 
 
 class Timeline:
-    """Imported votes have no time of decision. They come first, in the order in which they were stored."""
+    """Imported votes have no time of decision. They come first, in the order of their items."""
 
     def __init__(self, scope: Scope) -> None:
         zero_if_null = (
@@ -43,13 +43,16 @@ class Timeline:
         self._width = max(scope.raters, default=0) + 1
         self._keys = units * self._width + self.raters
 
-    def of(self, ratings: Ratings) -> tuple[Integers, Integers]:
+    def of(self, ratings: Ratings, positions: Integers) -> tuple[Integers, Integers]:
         """Returns for each entry its place among its rater's decisions, and its milliseconds or 0."""
         wanted, last = ratings.units // ROWS_PER_UNIT * self._width + ratings.raters, len(self._keys)
         # A vote may have been cleared since the matrix was read.
         at = looked_up(wanted, self._keys, np.arange(last), default=last)
-        places = places_in_time(ratings.columns.codes, np.append(self.ranks, last)[at])
-        return places, np.append(self.times, 0)[at]
+        units = numbered(ratings.units // ROWS_PER_UNIT)
+        in_reading_order = numbered(positions * len(units.ids) + units.codes).codes
+        in_time = len(units.ids) + np.append(self.ranks, last)[at]
+        moments = np.where(np.append(self.is_imported, False)[at], in_reading_order, in_time)
+        return places_in_time(ratings.columns.codes, moments), np.append(self.times, 0)[at]
 
     @cached_property
     def decisions(self) -> dict[int, int]:

@@ -230,11 +230,11 @@ def _drifts(
 
 def _who_changed(peers: Peers, work: Work, pair: Integers, cuts: Integers) -> int | None:
     """Two people's agreement falls for both alike, so only their own pace, answers and checks can tell."""
-    speed_ups, shifts = np.full(2, np.nan), np.zeros(2)
+    speed_ups, shifts, fewest = np.full(2, np.nan), np.zeros(2), len(work.places)
     for side, rater in enumerate(pair):
         is_own, is_late = peers.raters == rater, work.places >= cuts[rater]
         halves = is_own & ~is_late, is_own & is_late
-        if not all(half.any() for half in halves):
+        if not (fewest := min(fewest, *(int(half.sum()) for half in halves))):
             return None
         times = [work.times[half & (work.times > 0)] for half in halves]
         if min(map(len, times)) >= FEWEST_DECISIONS:
@@ -244,10 +244,10 @@ def _who_changed(peers: Peers, work: Work, pair: Integers, cuts: Integers) -> in
             for half in halves
         )
         shifts[side] = np.abs(early - late).sum() / 2
-    failed = work.failed_checks[pair]
+    failed, noise = work.failed_checks[pair], max(0.05, 1.2 / np.sqrt(fewest))
     has_signs = (
         (speed_ups >= 1.5 * np.maximum(1, speed_ups[::-1]))
-        | (shifts >= 0.1 + 1.5 * shifts[::-1])
+        | (shifts >= noise + 1.25 * shifts[::-1])
         | (failed >= 3 + 2 * failed[::-1])
     )
     return int(pair[has_signs][0]) if has_signs.sum() == 1 else None

@@ -3,7 +3,7 @@
 Two answers have the distance 0 if they are equal and else 1. On a scale, it is the difference of the scores.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from evaluation.stats.arrays import Booleans, Floats, Integers, numbered, ratio, sums_by
 from evaluation.stats.ratings import Ratings
 
-# The rows are cut into this many parts, so that the team's figure follows the difficulty of the material.
+# The items are cut into this many parts, so that the team's figure follows the difficulty of the material.
 PARTS = 10
 FEWEST_PAIRS_IN_A_PART = 30
 # Rounding to these decimals removes the error of long running sums.
@@ -26,6 +26,8 @@ class Peers:
     is_peer: Booleans
     # The scale's points in ascending order, or None if the answers are not on a scale.
     points: Floats | None = None
+    # The position of the vote's item in the study. By default, the items' numbers have that order.
+    positions: Integers | None = None
 
     @property
     def raters(self) -> Integers:
@@ -35,7 +37,7 @@ class Peers:
     def without(self, raters: Booleans) -> "Peers":
         """Takes raters out of the peers. Their own votes are still compared."""
         is_peer = self.is_peer & ~raters[self.raters]
-        return self if (is_peer == self.is_peer).all() else Peers(self.ratings, is_peer, self.points)
+        return self if (is_peer == self.is_peer).all() else replace(self, is_peer=is_peer)
 
     @cached_property
     def others(self) -> Floats:
@@ -67,8 +69,8 @@ class Peers:
         team = self.team_on_the_row
         if not (np.isnan(team) & (self.others > 0)).any():
             return team
-        rows = self.ratings.rows
-        parts = rows.codes * PARTS // len(rows.ids)
+        items = numbered(self.ratings.items if self.positions is None else self.positions)
+        parts = items.codes * PARTS // len(items.ids)
         sums, pairs = (self._of_other_pairs(parts, one) for one in (self.distances, self.others))
         overall = ratio(sums.sum(axis=1, keepdims=True), pairs.sum(axis=1, keepdims=True))
         nearby = np.where(pairs >= 2 * FEWEST_PAIRS_IN_A_PART, ratio(sums, pairs), overall)

@@ -97,9 +97,7 @@ def exclude(request: HttpRequest, scenario_id: int, rater_id: int) -> HttpRespon
         with refusal_in(form):
             if stored and _lines(stored) not in map(_lines, form.cleaned_data.values()):
                 form.data = {**request.POST.dict(), "known": stored}
-                cause = _(
-                    "Meanwhile this rater was excluded with the reason “%(reason)s”. Save again to replace it."
-                )
+                cause = _("Meanwhile the reason “%(reason)s” was saved. Save again to replace it.")
                 raise Conflict(cause % {"reason": stored})
             exclusion.exclude(access, rater, form.cleaned_data["reason"])
             done = _("%(name)s is excluded. Their votes are kept, and you can undo this here.")

@@ -18,8 +18,8 @@ from evaluation.tables import numbers
 from evaluation.tables.paging import RATERS_PER_PAGE
 from evaluation.views.base import Choice, PageQuery, Tab
 from evaluation.views.units import listed
-from labeling.assignment.planned import left_unfinished
 from labeling.training.standing import training_phases
+from labeling.views.handing_over import unfinished_in
 from scenarios.access import Access, authorise
 from scenarios.grants import Can
 from scenarios.pages import read_only_page
@@ -93,7 +93,7 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "has_overlap": any(one.concord.shared for one in entries),
         "are_two": len(counted_people(review.scope) & comparison.concords.keys()) == 2,
         "fell_together": numbers.listed(sorted(review.scope.names[pk] for pk in comparison.fell_together)),
-        "unfinished": left_unfinished(scenario).values("item").distinct().count(),
+        **unfinished_in(scenario),
         "run": RUN,
         "chart": {"width": chart.WIDTH, "height": chart.HEIGHT, "bottom": numbers.short(axis[0])},
     }

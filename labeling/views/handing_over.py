@@ -1,11 +1,21 @@
-"""Tells a manager what handing over the unfinished items has done."""
+"""Tells a manager which items can be handed over, and what that has done."""
 
 from django.contrib import messages
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from labeling.assignment.planned import HandOver
+from labeling.assignment.planned import HandOver, left_unfinished
+from scenarios.models import Scenario
+
+
+def unfinished_in(scenario: Scenario) -> dict[str, int]:
+    """Returns the context of labeling/unfinished.html."""
+    left = left_unfinished(scenario).values("item").distinct()
+    return {
+        "unfinished": left.filter(rater__is_excluded=False).count(),
+        "of_excluded": left.filter(rater__is_excluded=True).count(),
+    }
 
 
 def report_hand_over(request: HttpRequest, result: HandOver) -> None:

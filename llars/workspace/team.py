@@ -10,9 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from labeling.assignment.planned import hand_over_unfinished, left_unfinished
+from labeling.assignment.planned import hand_over_unfinished
 from labeling.assignment.progress import RaterProgress, progress_by_rater
-from labeling.views.handing_over import report_hand_over
+from labeling.views.handing_over import report_hand_over, unfinished_in
 from llars.addresses import is_local_only
 from llars.workspace import inviting
 from llars.workspace.assessors import assessors_of
@@ -76,7 +76,6 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
             return redirect("team", scenario_id)
         form.data["people"] = ", ".join(refused)  # type: ignore[index]
         form.add_error("people", forms.ValidationError(list(refused.values())))
-    left = left_unfinished(access.scenario).values("item").distinct()
     context = {
         **_people(access),
         **_links(request, access),
@@ -84,8 +83,7 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "form": form,
         "manager_roles": inviting.manager_roles_for(access),
         "evaluation_roles": EvaluationRole.choices,
-        "unfinished": left.filter(rater__is_excluded=False).count(),
-        "of_excluded": left.filter(rater__is_excluded=True).count(),
+        **unfinished_in(access.scenario),
         "is_local_only": is_local_only(request),
     }
     return render_tab(request, access, "workspace/team.html", context)

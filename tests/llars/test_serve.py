@@ -18,6 +18,7 @@ from llars.demo import sign_in
 from llars.demo.study import create_demo_once
 from scenarios.models import Scenario
 from scenarios.tasktypes import TASK_TYPES
+from tests.pages import soup
 from tests.site import Site
 from tests.studies import conversation, document
 
@@ -78,13 +79,16 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     create_account("demo")
     create_demo_once()
     create_demo_once()
-    assert sorted(Scenario.objects.values_list("type", flat=True)) == sorted([*TASK_TYPES, "labeling"])
+    assert sorted(Scenario.objects.values_list("type", flat=True)) == sorted(
+        [*TASK_TYPES, "labeling", "labeling"]
+    )
     with_findings = Scenario.objects.get(phases__purpose="test")
     assert "simulated model" in with_findings.description["en"]
     assert all(
         name.lower().startswith("simulated") for name in with_findings.raters.values_list("name", flat=True)
     )
-    for scenario in Scenario.objects.exclude(pk=with_findings.pk):
+    with_training = Scenario.objects.get(phases__purpose="training")
+    for scenario in Scenario.objects.exclude(pk__in=[with_findings.pk, with_training.pk]):
         assert "simulated" in scenario.description["en"]
         voters = {vote.rater.name for rater in scenario.raters.all() for vote in rater.votes.done()}
         assert voters == {"simulated-1", "simulated-2", "simulated-3"}
@@ -95,6 +99,9 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     findings = client.get(f"/scenarios/{with_findings.pk}/evaluation/findings/").text
     assert "The model overestimates “Reflection”" in findings
     assert 'id="caveats"' not in findings
+    raters = soup(client.get(f"/scenarios/{with_training.pk}/evaluation/raters/"))
+    hints = [(one.find_parent("tbody").a.text, one["data-kind"]) for one in raters.select(".hint")]
+    assert hints == [("simulated-d", "fast"), ("simulated-d", "near_chance"), ("simulated-b", "drifts")]
     Scenario.objects.all().delete()
     create_demo_once()
     assert not Scenario.objects.exists()
