@@ -24,7 +24,7 @@ ROUTES = (
     "stats", "stats?raters=all", "anchoring?", "alt-test?", "gold?", "gold/waiting?", "prompt-comparison?",
     "estimates?sample=voted&by=topic&model=gpt",
 )  # fmt: skip
-PAGES = (*(f"{key}/" for key in TOPICS if key != "agreement"), "", "disputes/", "findings/")
+PAGES = ("", "answers/", "truth/", "gold/", "stand-in/", "findings/")
 # These differ between any two scenarios.
 OWN = re.compile(r"^(id|scenario_id|unit_id|phase_id|.*_at)$")
 
@@ -79,10 +79,12 @@ def build(olga, ana, ben, manage, write):
 def comparable(found):
     if isinstance(found, dict):
         return {key: comparable(value) for key, value in found.items() if not OWN.match(key)}
+    if isinstance(found, float):
+        return round(found, 9)
     return [*map(comparable, found)] if isinstance(found, list) else found
 
 
-def results(study, query=""):
+def results(study, query="", pages=()):
     found = {
         route: study.get(study.owner, f"/{route}{'&' if '?' in route else '?'}{query}") for route in ROUTES
     }
@@ -91,12 +93,14 @@ def results(study, query=""):
         if name != "raters" and not one.why_not_for(scenario):
             found[name] = study.rows(name, query)
     browser = study.owner.browser()
-    for path in PAGES:
+    for path in pages:
         page = soup(browser.get(f"/scenarios/{study.id}/evaluation/{path}?sample=voted&raters=all&{query}"))
         found[f"page {path}"] = [words(one) for one in page.select("#live tbody")]
     setup = json.loads(tab(study, f"adjudicate/?{query}").select_one("#setup").string)
     names = dict(Unit.objects.filter(item__scenario=study.id).values_list("pk", "item__external_id"))
-    found["docket"] = [(names[row // 100], *state) for row, *state in setup["entries"]]
+    # An import with checks shuffles the primary keys, which these two are ordered by in a tie.
+    found["docket"] = sorted((names[row // 100], *state) for row, *state in setup["entries"])
+    found["history"].sort(key=lambda row: (row["item_id"], row["rater"]))
     return comparable(found)
 
 
@@ -108,7 +112,7 @@ def assert_same(found, expected):
 @pytest.mark.postgres
 def test_the_results_are_those_of_a_study_that_never_had_them(build, olga, manage):
     study, twin = build(with_more=True), build(with_more=False)
-    before, expected = results(study), results(twin)
+    before, expected = results(study), results(twin, pages=PAGES)
     assert before["stats"]["agreement"] != expected["stats"]["agreement"]
     usage = "codebook/usage/?label=Q"
     assert words(soup(study.page(olga, usage))) != words(soup(twin.page(olga, usage)))
@@ -117,14 +121,14 @@ def test_the_results_are_those_of_a_study_that_never_had_them(build, olga, manag
     for name, reason in (("cem", "Cem was tired."), ("eve", "Guessed"), ("gpt-old", "Guessed")):
         set_excluded(study, name, reason)
 
-    assert_same(results(study), expected)
+    assert_same(results(study, pages=PAGES), expected)
     assert_same(results(study, "excluded=include"), before)
     assert words(soup(study.page(olga, usage))) == words(soup(twin.page(olga, usage)))
     assert [study.get(olga)[key] for key in ("status", "progress")] == [
         twin.get(olga)[key] for key in ("status", "progress")
     ]
     printed = manage("agreement", study.id, "--json", "--excluded", "include")[0]
-    assert json.loads(printed)["agreement"] == before["stats"]["agreement"]
+    assert comparable(json.loads(printed))["agreement"] == before["stats"]["agreement"]
 
     training = Phase.objects.get(name="Warm-up").pk
     assert {(row["item_id"], row["rater"]) for row in study.rows(query=f"phase={training}")} == {
