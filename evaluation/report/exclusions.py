@@ -56,7 +56,7 @@ class Exclusions:
         if self.scope.selection.with_excluded:
             yield _("The figures in this report nevertheless include the excluded votes.")
         else:
-            yield _("The excluded votes count in no figure, unless it says so.")
+            yield _("Unless stated otherwise, the figures leave out the excluded votes.")
 
     def _agreement(self) -> Exhibit:
         rows, both = [], self._both()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import ngettext, pgettext
 from labeling.training.standing import Standing, standings_of, training_phases
 
 from evaluation.report.parts import Section, prose_table
@@ -49,8 +49,19 @@ class TrainingAndChecks:
             )
             for phase, own in self._trained.items()
         ]
-        heads = [_("Phase"), _("Items"), _("Pass mark"), _("Attempts allowed"), _("People"), _("Passed")]
-        heads += [_("Passed at the first attempt"), _("Let through"), _("Failed")]
+        heads = [
+            _("Phase"),
+            _("Items"),
+            _("Pass mark"),
+            _("Attempts allowed"),
+            _("People"),
+            pgettext("number of people", "Passed"),
+        ]
+        heads += [
+            _("Passed at the first attempt"),
+            pgettext("number of people", "Let through"),
+            pgettext("number of people", "Failed"),
+        ]
         return Section(
             _("Training and checks"),
             [*self.in_words, _("Training items and checks count in none of the study’s figures.")],

@@ -147,11 +147,11 @@ def test_the_results_are_those_of_a_study_that_never_had_them(build, olga, manag
     assert re.search(rf"α was {without:.3f} .* without the excluded people, and .?{abs(with_them):.3f}", card)
     for sentence in (
         "2 people were excluded. 1 model was excluded. Reasons: “Guessed” (2)",
-        "They needed 50% right answers, and had 2 attempts. 3 of 3 people passed (3 at the first attempt).",
+        "They needed 50 % right answers, and had 2 attempts. 3 of 3 people passed (3 at the first attempt).",
         "Failed checks: 3 of 6, by 3 of the 3 people checked.",
         "Findings with and without the excluded raters",
     ):
-        assert sentence in card
+        assert sentence in " ".join(card.split())
 
 
 def test_a_plain_study_needs_no_join_and_shows_no_filter(voted):
