@@ -12,7 +12,6 @@ from django.test.utils import CaptureQueriesContext
 from evaluation.analysis.scope import Scope
 from evaluation.exports.tables import TABLES
 from evaluation.selection import Selection
-from evaluation.tables.topics import TOPICS
 from labeling.models import Item, Phase, Unit
 from scenarios.access import authorise
 from tests.conftest import Person, Study
