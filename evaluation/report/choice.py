@@ -6,14 +6,13 @@ It always covers the whole study, whatever the report's phase filter.
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from django.db.models import Sum
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from copilot.held_out import uses_of_test_phase
-from copilot.models import Version
+from copilot.models import HeldOutUse, Version
 from copilot.prompts.spec import Spec
 from copilot.versions import chosen_prompt, of_the_chosen_prompt
 from evaluation.analysis.scope import Scope
@@ -27,13 +26,6 @@ from evaluation.tables.parts import Exhibit
 from evaluation.tables.prompts import prompt_table, score_in_words
 from labeling.models import Phase
 from labeling.phases.samples import phase_for
-
-
-class Use(NamedTuple):
-    model: str
-    prompt: str
-    # None for a trial.
-    number: int | None
 
 
 def prompt_in_full(version: Version) -> str:
@@ -66,15 +58,8 @@ class Choice:
         return [self._compared_on(None)] if self.applies else []
 
     @cached_property
-    def uses(self) -> list[Use]:
-        """Lists the recorded uses, and the versions that answered test units before these were drawn."""
-        recorded = uses_of_test_phase(self.scenario)
-        known = {one.version_id for one in recorded}
-        return [Use(one.model, one.prompt, one.number) for one in recorded] + [
-            Use(one.model, one.prompt or "", one.version.number)
-            for one in (self.on_test.entries if self.on_test else ())
-            if one.version and one.key not in known
-        ]
+    def uses(self) -> list[HeldOutUse]:
+        return uses_of_test_phase(self.scenario)
 
     def section(self) -> Section | None:
         if not self.applies:
@@ -194,7 +179,7 @@ class Choice:
                 yield _("%(name)s has no score on the test sample yet.") % facts
 
     def _uses_in_words(self) -> Iterator[str]:
-        versions = [one for one in self.uses if one.number]
+        versions = [one for one in self.uses if not one.is_trial]
         if len(self.uses) == 1 and versions:
             yield _("The test sample was used once, by one version of one prompt.")
         elif self.uses:

@@ -156,6 +156,16 @@ def test_a_model_that_may_have_been_fitted_to_the_sample(drawn, add_model):
     assert "codebook: 1." in caveat(estimates(study, ""), "examples_in_sample")
 
 
+def test_prompts_that_were_tried_before_the_draw_count_as_uses_of_the_sample(olga, add_model):
+    add_model("gpt")
+    study = Study(olga, texts(3) | {"llm_assessors": ["gpt"]}, [])
+    study.run()
+    study.change(config={"copilot": {"prompt": "Judge {context}"}})
+    study.run()
+    assert study.call(olga, "POST", "/phases", PHASES[1] | {"size": 2}).status_code == 201
+    assert "used 2 times" in caveat(estimates(study, ""), "tuned_on_test")
+
+
 def test_a_test_phase_without_a_corpus_is_its_own_corpus(olga):
     study = Study(olga, texts(30) | {"phases": [PHASES[1], {"name": "Rest"}]}, [])
     reply = estimates(study, "")
