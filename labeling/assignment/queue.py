@@ -27,7 +27,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from labeling.assignment.planned import NO_MORE_ITEMS
 from labeling.assignment.raters import rater_of
 from labeling.assignment.sharing import is_being_shared_out
-from labeling.checks.mixing import checks_in, places_of, put_into_phase, rank_with_checks
+from labeling.checks.mixing import checks_in, near, places_of, put_into_phase, rank_with_checks
 from labeling.checks.pausing import why_paused
 from labeling.checks.placing import place_checks
 from labeling.checks.secrecy import address_part
@@ -49,6 +49,8 @@ QueuedItem = Any
 SHUFFLE_PRIME = 2_147_483_579
 # This is larger than any rank within a phase.
 RANKS_PER_PHASE = 2**32
+# With checks, a queue in import order looks for the next items within so many ranks first.
+NEAR_RANKS = 400
 
 
 class State(models.TextChoices):
@@ -178,16 +180,16 @@ class Queue:
         earlier, open_items = self._ranked().filter(rank__lt=rank), self._open_from(item)
         return Place(
             number=earlier.count() + 1,
-            previous=_first_id(earlier.reverse()),
-            next=_first_id(self._ranked().filter(rank__gt=rank)),
-            next_open=_first_id(open_items.filter(rank__gt=rank))
+            previous=self._nearest_id(earlier.reverse(), rank),
+            next=self._nearest_id(self._ranked().filter(rank__gt=rank), rank),
+            next_open=self._nearest_id(open_items.filter(rank__gt=rank), rank)
             or _first_id(open_items.filter(rank__lt=rank)),
         )
 
     def open_after(self, item: QueuedItem, count: int) -> dict[int, Place]:
         """Returns the places of the next open items by id, in the order in which the rater gets them."""
         ranks = self._open_from(item).values_list("pk", "rank")
-        later = list(ranks.filter(rank__gt=item.rank)[: count + 1])
+        later = self._nearest(ranks.filter(rank__gt=item.rank), item.rank, count + 1)
         earlier = list(ranks.filter(rank__lte=item.rank)[: count + 1 - len(later)])
         order = [pk for pk, _rank in later + earlier]
         next_open = dict(zip(order, order[1:] + order[:1], strict=True))
@@ -204,10 +206,29 @@ class Queue:
             return {}
         first, last = run[0][1], run[-1][1]
         earlier = self._ranked().filter(rank__lt=first)
-        within = list(self._ranked().filter(rank__gte=first, rank__lte=last).values_list("pk", flat=True))
-        ids = [_first_id(earlier.reverse()), *within, _first_id(self._ranked().filter(rank__gt=last))]
+        between = self._near(first, last) or Q(rank__gte=first, rank__lte=last)
+        within = list(self._ranked().filter(between).values_list("pk", flat=True))
+        later = self._ranked().filter(rank__gt=last)
+        ids = [self._nearest_id(earlier.reverse(), first), *within, self._nearest_id(later, last)]
         start = earlier.count() + 1
         return {pk: (start + n, ids[n], ids[n + 2]) for n, pk in enumerate(within)}
+
+    def _nearest(self, rows: QuerySet[QueuedItem, Any], rank: int, count: int) -> list[Any]:
+        """Returns the first rows of a query whose order leads away from this rank."""
+        if nearby := self._near(rank - NEAR_RANKS, rank + NEAR_RANKS):
+            found = list(rows.filter(nearby)[:count])
+            if len(found) == count:
+                return found
+        return list(rows[:count])
+
+    def _nearest_id(self, items: QuerySet[QueuedItem], rank: int) -> int | None:
+        return next(iter(self._nearest(items.values_list("pk", flat=True), rank, 1)), None)
+
+    def _near(self, low: int, high: int) -> Q | None:
+        """Checks keep the database from sorting by its index, so it is given few items to sort."""
+        if self._has_checks and self.scenario.order == Order.FIXED and not self._phases:
+            return near(self.scenario, self.rater, low, high)
+        return None
 
     def why_closed(self, item: Item) -> str | None:
         if self.is_excluded:

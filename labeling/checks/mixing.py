@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import BigIntegerField, Case, OuterRef, QuerySet, Subquery, When
+from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
 
 from labeling.models import CheckPlace, Item, Phase, Rater
 from scenarios.models import Scenario
@@ -40,3 +40,10 @@ def rank_with_checks(rank: Any, rater: Rater | None) -> Case:
     anchor = Item.objects.filter(anchored_checks__rater=rater, anchored_checks__item=OuterRef("pk"))
     of_anchor = Subquery(anchor.order_by().annotate(rank=rank).values("rank"))
     return Case(When(is_check=True, then=of_anchor * 2), default=rank * 2 + 1, output_field=BigIntegerField())
+
+
+def near(scenario: Scenario, rater: Rater | None, low: int, high: int) -> Q:
+    """Selects the items within these ranks through the index of positions, if they are in import order."""
+    items = scenario.items.filter(position__range=(low // 2, high // 2)).order_by().values("pk")
+    checks = places_of(scenario, rater).filter(anchor__in=items).values("item")
+    return Q(pk__in=items.union(checks, all=True), rank__gte=low, rank__lte=high)

@@ -136,7 +136,7 @@ class PhasesField(forms.Field):
         held = holding_work(rated).values_list("pk", flat=True) if len(phases) > 1 else ()
         field = cls(
             phases,
-            items=scenario.items.count(),
+            items=scenario.items.filter(is_check=False).count(),
             has_copilot=scenario.task.takes_copilot,
             held=[*held],
             has_scales=has_scales(scenario.task),

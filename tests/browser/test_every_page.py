@@ -129,6 +129,7 @@ def visit_a_study_from_empty_to_full(tour):
         tour.visit(study + path)
     for path in (
         f"data/move/?item={item}",
+        f"data/checks/?item={item}",
         f"data/{item}/spans/",
         "data/?key=meta.outcome",
         f"data/{item}/metadata/",

@@ -18,14 +18,14 @@ from scenarios.models import Scenario
 def items_to_draw_from(scenario: Scenario) -> QuerySet[Item]:
     """Returns all items or, if there are phases, those that the last one would give up."""
     if (last := scenario.phases.exclude(size=0).last()) is None:
-        return scenario.items.all()
+        return scenario.items.filter(is_check=False)
     if last.is_corpus:
         return last.items.all()
     before = scenario.phases.exclude(pk=last.pk).aggregate(size=Sum("size", default=0))["size"]
     items = last.items.exclude(is_held() | Q(is_moved=True))
     if last.size is None:
         return items
-    first = scenario.items.values_list("position", flat=True)[before + last.size :].first()
+    first = scenario.items.filter(is_check=False).values_list("position", flat=True)[before + last.size :].first()
     return items.none() if first is None else items.filter(position__gte=first)
 
 
@@ -36,7 +36,7 @@ def frame_of(items: QuerySet[Item]) -> SamplingFrame:
 
 def consequences(scenario: Scenario, items: QuerySet[Item]) -> Iterator[str]:
     """`items` are those to draw from."""
-    if kept := scenario.items.count() - items.count():
+    if kept := scenario.items.filter(is_check=False).count() - items.count():
         words = ngettext(
             "%(count)s item stays in its present phase with its votes, and is not drawn.",
             "%(count)s items stay in their present phases with their votes, and are not drawn.",

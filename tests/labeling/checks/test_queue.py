@@ -48,6 +48,20 @@ def test_places_follow_the_queue_and_stay_as_it_grows(make, ana, options):
     assert [one["items"] for one in study.get(study.owner, "/phases")["results"]] == [8, 8]
 
 
+def test_neighbours_in_import_order_are_found_near_and_far(make, ana, monkeypatch):
+    monkeypatch.setattr("labeling.assignment.queue.NEAR_RANKS", 3)
+    study = make(texts(8) + checks(4), checks={"every": 2})
+    queue = study.queue(ana)
+    for pk in queue[2:8]:
+        study.answer(ana, pk, "Q")
+    first, second = (study.get(ana, f"/queue/{pk}")["place"] for pk in queue[:2])
+    assert list(first.values()) == [1, None, queue[1], queue[1]]
+    assert list(second.values()) == [2, queue[0], queue[2], queue[8]]
+    ahead = study.get(ana, f"/queue/{queue[0]}/ahead")["items"]
+    around = [(one["place"]["previous"], one["id"], one["place"]["next"]) for one in ahead]
+    assert around == [(*queue, None)[n - 1 : n + 2] for n in (1, 8, 9, 10, 11)]
+
+
 def test_checks_are_not_shared_out_and_do_not_hold_up_completion(make, ana, ben):
     study = make(checks(3) + texts(4), checks={"every": 2}, distribution=OVERLAP | {"common_items": 2})
     assert not Assignment.objects.filter(item__is_check=True).exists()
