@@ -5,6 +5,7 @@ from llars.workspace.settings import SettingsForm
 from scenarios.admin import ScenarioForm
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
+from tests import studies
 from tests.labeling.checks.conftest import checks, texts
 
 SETTING = {"every": 2, "allowed_failures": 0, "tolerance": 0.5}
@@ -66,3 +67,14 @@ def test_marking_leaves_a_sample_as_it_was_drawn(make):
     )
     assert study.call(study.owner, "PATCH", f"/items/{study.items[4]}", {"check": False}).status_code == 200
     assert Item.objects.get(pk=study.items[4]).awaits_draw
+
+
+def test_a_study_can_be_copied_after_a_rater_has_merged_a_checks_spans(make, ana):
+    item = studies.conversation("c", ["One.", "Two.", "Three."], check=True)
+    for span, truth in zip(item["content"]["messages"][0]["spans"], "QRA", strict=True):
+        span["ground_truth"] = truth
+    items, config = [item, studies.second_conversation()], {"allow_split_merge": True}
+    study = make(items, config, type="conversation_labeling", checks={"every": 1})
+    study.queue(ana)
+    assert study.call(ana, "POST", "/units/merge", {"units": study.units()[:2]}).status_code == 200
+    assert Item.objects.checks().filter(scenario=study.post("/duplicate", {"items": True})["id"]).count() == 1
