@@ -64,7 +64,7 @@ def _with_and_without(found: Estimates, scope: Scope, sample: Literal["voted"] |
         scope.under(excluded="exclude" if has_them else "include"),
         model=found.model.name if found.model and not found.model.is_excluded else None,
         sample=sample,
-        model_must_be_clear=False,
+        model_is_optional=True,
     )
     return findings_compared(other, found) if has_them else findings_compared(found, other)
 
