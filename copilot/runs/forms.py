@@ -45,7 +45,7 @@ class RunForm(BudgetForm):
     def __init__(self, data: Any, access: Access) -> None:
         super().__init__(data)
         scenario, fields = access.scenario, dict[str, Any](self.fields)
-        phases = [(str(phase.pk), phase.name) for phase in scenario.phases.all()]
+        phases = [(str(phase.pk), phase.name) for phase in scenario.phases.all() if not phase.is_training]
         names = dict.fromkeys(
             [Prompt.DEFAULT, *scenario.prompts.order_by("pk").values_list("name", flat=True)]
         )
@@ -67,7 +67,7 @@ def preselected(access: Access, query: QueryDict) -> QueryDict:
     scenario, data = access.scenario, query.copy()
     if group := next((one for one in scenario.run_groups.all() if str(one.pk) == query.get("group")), None):
         return _choices_of(group)
-    phases = {str(phase.pk): phase for phase in scenario.phases.all()}
+    phases = {str(phase.pk): phase for phase in scenario.phases.all() if not phase.is_training}
     by_purpose = {phase.purpose: key for key, phase in reversed(phases.items())}
     test, corpus = by_purpose.get(Phase.Purpose.TEST), by_purpose.get(Phase.Purpose.CORPUS)
     keys = data.getlist("phase") or [by_purpose.get(Phase.Purpose.DEVELOPMENT) or test or ALL_ITEMS]

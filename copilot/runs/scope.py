@@ -37,6 +37,9 @@ def scope_of(
     """A named model becomes an LLM assessor if it could not be run otherwise."""
     given = [] if phase is None else [phase] if isinstance(phase, Phase | int | str) else phase
     phases = list(dict.fromkeys(find_phase(scenario, one) for one in given))
+    for training in (one for one in phases if one.is_training):
+        cause = _("“%(name)s” is a training for people. Models are not run on it.")
+        raise InvalidInput(cause % {"name": training.name}, field="phase")
     _check_models(scenario, models, by)
     suits_copilot = all(one.copilot for one in phases)
     added = [name for name in models if not (name == scenario.copilot_model and suits_copilot)]

@@ -100,8 +100,10 @@ def item_page(request: HttpRequest, scenario_id: int, item_id: int) -> HttpRespo
         "has_closed": bool(queue.phases_in(Phase.State.CLOSED)),
         "has_rulings": queue.has_released_rulings,
     }
-    if access.votes and (queue.training.current or queue.training.standing_in(item.phase_id)):
-        setup["training"] = True
+    is_training = queue.training.standing_in(item.phase_id) is not None
+    # Earlier work can lead into a training on the same page.
+    if is_training or queue.training.current:
+        setup |= {"training": True, "starts_in_training": is_training}
     rewording = rewording_for(access, queue.rater)
     return _stored_item_page(request, access, item_id, setup, votes=access.votes, rewording=rewording)
 
@@ -141,7 +143,7 @@ def _stored_item_page(
     rewording: Rewording | None = None,
 ) -> HttpResponse:
     setup |= {"item": item_id, "api": reverse("api-scenario", args=[access.scenario.pk]), "votes": votes}
-    has_span_tools = votes and may_change_spans(access) and not setup.get("training")
+    has_span_tools = votes and may_change_spans(access) and not setup.get("starts_in_training")
     return labeling_page(request, access.scenario, setup, has_span_tools=has_span_tools, rewording=rewording)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from labeling.assignment.queue import Queue, title_of
+from labeling.assignment.queue import Queue
 from labeling.models import Phase, Vote
 from labeling.training.attempts import retry
 from labeling.training.feedback import feedback_on
@@ -60,7 +60,7 @@ def _mistakes(queue: Queue, phase: Phase) -> list[dict[str, Any]]:
         votes = votes.order_by("unit__message__index", "unit__start")
         feedback = feedback_on(task, phase, votes, Shuffle.stored(task, queue.access.user.pk, item.pk))
         mistakes += [
-            {"item": item, "title": title_of(item, number), "text": vote.unit.text or item.text, **one}
+            {"address": item.pk, **queue.heading_of(item, number), "text": vote.unit.text or item.text, **one}
             for vote in votes
             if (one := feedback.get(vote.unit_id)) and one["correct"] is False
         ]

@@ -1,13 +1,15 @@
 /** Shows the feedback on a training unit, or what it is waiting for. */
 import { byId, element } from "./dom.js";
 
+const DOUBLE_TAP_MS = 350;
+
 /** @param {string} name @param {string} text */
 const line = (name, text) => element("p", "", element("span", "muted", name), " ", element("bdi", "", text));
 
 /** @param {Feedback} feedback */
 function partsOf({ correct, expected_text, given_text, explanation }) {
   if (correct === null) return [element("p", "", gettext("This one has no expected answer, so it does not count."))];
-  const why = element("p", "explanation", explanation);
+  const why = element("p", "because", explanation);
   why.dir = "auto";
   return [
     element("strong", "", correct ? gettext("Right") : gettext("Not right")),
@@ -37,9 +39,12 @@ export class FeedbackBox {
   constructor(onward) {
     this.#button.addEventListener("click", onward);
     // The second click of a double click lands on whatever the first has put under the pointer.
-    let dropsSecondClick = false;
-    const guard = (/** @type {MouseEvent} */ event) => {
-      if (event.detail > 1 && (dropsSecondClick || byId("answer").inert)) event.stopPropagation();
+    let [dropsSecondClick, clickedAt] = [false, 0];
+    const guard = (/** @type {PointerEvent} */ event) => {
+      const isSecond =
+        event.detail > 1 || (event.pointerType === "touch" && event.timeStamp - clickedAt < DOUBLE_TAP_MS);
+      clickedAt = event.timeStamp;
+      if (isSecond && (dropsSecondClick || byId("answer").inert)) event.stopPropagation();
       else dropsSecondClick = Boolean(event.target.closest("#feedback, #next, #next-open"));
     };
     addEventListener("click", guard, true);

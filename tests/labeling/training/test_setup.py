@@ -54,6 +54,7 @@ def test_samples_are_drawn_from_the_rest_and_models_leave_the_training_out(study
     add_model("model")
     phases = [TRAINING, {"name": "Test", "purpose": "test", "size": 2}]
     study = study_of(texts(phases=phases, llm_assessors=["model"]))
+    assert study.call(olga, "POST", "/llm", {"phase": "Training"}).status_code == 400
     assert study.run()[1:] == (3, 0, 3)
     assert {vote.unit.item.external_id for vote in Vote.objects.all()} == {"t2", "t3", "t4"}
     assert study.get(ana, "/queue")["count"] == 2
