@@ -105,7 +105,7 @@ def example_unit_ids(scenario: Scenario) -> set[int]:
     for item, message, start, end in places:
         ranges[item, message].append((start, end))
     for items in in_chunks({item for item, _message in ranges}, lambda _item: 1, LOOKUP_BATCH):
-        units = Unit.objects.filter(item__in=items).values_list("pk", "item", "message", "start", "end")
+        units: Any = Unit.objects.filter(item__in=items).values_list("pk", "item", "message", "start", "end")
         for pk, item, message, start, end in units:
             own = ranges.get((item, message), ())
             if (item, None) in ranges or any(start < last and end > first for first, last in own):
