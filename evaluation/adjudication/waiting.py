@@ -12,7 +12,7 @@ from evaluation.analysis.votes import Votes
 from evaluation.models import SkippedRater
 from evaluation.stats.arrays import Booleans, Integers, looked_up
 from labeling.assignment.sharing import is_being_shared_out
-from labeling.models import Assignment, Item, Phase, Rater, Vote
+from labeling.models import Assignment, Item, Phase, Rater, Trainee, Vote
 from scenarios.models import Scenario
 
 
@@ -35,7 +35,10 @@ class Attendance:
     ) -> None:
         self.scenario, self.votes, self.units, self.items = scenario, votes, units, items
         self.people = people
-        self.assessors = [rater for rater in people if rater.has_work]
+        # Someone who has failed their training cannot vote.
+        failed = Trainee.objects.filter(rater__scenario=scenario, outcome=Trainee.Outcome.FAILED)
+        barred = set(failed.values_list("rater", flat=True))
+        self.assessors = [rater for rater in people if rater.has_work and rater.pk not in barred]
         self.skipped = set(
             SkippedRater.objects.filter(rater__scenario=scenario).values_list("rater", flat=True)
         )

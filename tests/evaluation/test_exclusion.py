@@ -187,3 +187,12 @@ def test_rulings_stay_fresh_through_an_exclusion_and_its_undoing(imported, olga,
     assert (stale(), study.get(olga, "/gold")["results"][0]["units"]["ruling"]) == (0, 3)
     set_excluded(study, "c")
     assert stale() == 1
+
+
+def test_the_gold_set_does_not_wait_for_someone_who_failed_the_training(olga, ana, ben):
+    phases = [{"name": "Warm-up", "size": 1, "purpose": "training", "attempts": 1}, {"name": "Rest"}]
+    study = Study(olga, texts(2, ground_truth="QQ") | {"phases": phases}, [ana, ben])
+    work_through(study, ana, {"i0": "Q", "i1": "R"})
+    assert study.rows("gold") == []
+    work_through(study, ben, {"i0": "A"})
+    assert [(row["item_id"], row["value"]) for row in study.rows("gold")] == [("i1", "R")]
