@@ -58,9 +58,11 @@ def _check_may_be_checks(scenario: Scenario, items: QuerySet[Item]) -> None:
             "Nothing was changed."
         )
         raise Conflict(cause % {"id": item.external_id, "name": item.phase}, code="in_phase", field="check")
-    if unit := units_without_known_answer(Unit.objects.filter(item__in=items), scenario.task).first():
+    units = Unit.objects.filter(item__in=items)
+    known = units.exclude(pk__in=units_without_known_answer(units, scenario.task).values("pk"))
+    if item := items.exclude(pk__in=known.values("item")).first():
         cause = _(
             "Item “%(id)s” lacks a known answer, so it cannot be a check. Enter its known answers first. "
             "Nothing was changed."
         )
-        raise Conflict(cause % {"id": unit.item.external_id}, code="no_known_answer", field="check")
+        raise Conflict(cause % {"id": item.external_id}, code="no_known_answer", field="check")

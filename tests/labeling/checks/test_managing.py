@@ -1,4 +1,5 @@
 import pytest
+from django.http import QueryDict
 
 from labeling.models import Item
 from llars.workspace.settings import SettingsForm
@@ -29,6 +30,8 @@ def test_the_setting_is_validated_kept_and_copied(make):
         assert (form["check_every"].value(), form["allowed_failures"].value()) == (2, 0)
     study.change(checks=None)
     assert "checks" not in study.get(study.owner, "/document")
+    form = SettingsForm(QueryDict("allowed_failures=1"), Scenario.objects.get(pk=study.id))
+    assert "Also enter the items per check" in form.errors["allowed_failures"][0]
 
 
 def test_marking_items(make, ana):
