@@ -52,7 +52,10 @@ class OneRater(ApiView):
         """
         access = self.authorise(Can.EDIT)
         warnings: Warnings = set()
-        rater, change = rater_in(access.scenario, rater_id), parse(RaterChange, request.data, warnings)
+        rater, change = (
+            rater_in(access.scenario, rater_id),
+            parse(RaterChange, request.data, warnings=warnings),
+        )
         if change.excluded is False:
             include(access, rater)
         elif change.excluded or rater.is_excluded:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from labeling.checks import Checks, checks_of
-from labeling.checks.results import paused_raters
-from labeling.models import Rater, Trainee
+from labeling.models import Rater
 from labeling.training.standing import Training, training_of
 from scenarios.errors import NotFound
 from scenarios.models import Scenario
@@ -46,17 +45,3 @@ def standings_in(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Stand
     raters = list(raters)
     training, checks = training_of(scenario, raters), checks_of(scenario, raters)
     return {one.pk: Standing(one, training.get(one.pk), checks[one.pk]) for one in raters}
-
-
-def waiting_for_a_manager(scenario: Scenario) -> dict[str, list[str]]:
-    """Returns the names of those who are paused and of those who have no attempts left."""
-    failed = Trainee.objects.filter(phase__scenario=scenario, outcome=Trainee.Outcome.FAILED)
-    groups = {
-        "paused": paused_raters(scenario),
-        "failed": scenario.raters.filter(pk__in=failed.values("rater")),
-    }
-    names = {
-        cause: [one.name for one in raters if one.has_work and not one.is_excluded]
-        for cause, raters in groups.items()
-    }
-    return {cause: some for cause, some in names.items() if some}

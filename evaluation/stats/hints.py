@@ -244,7 +244,7 @@ def _who_changed(peers: Peers, work: Work, pair: Integers, cuts: Integers) -> in
             for half in halves
         )
         shifts[side] = np.abs(early - late).sum() / 2
-    failed, noise = work.failed_checks[pair], max(0.05, 1.2 / np.sqrt(fewest))
+    failed, noise = work.failed_checks[pair], max(0.06, 1.5 / np.sqrt(fewest))
     has_signs = (
         (speed_ups >= 1.5 * np.maximum(1, speed_ups[::-1]))
         | (shifts >= noise + 1.25 * shifts[::-1])

@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy
 
 from copilot.notices import waiting_for_a_new_run
 from copilot.runs.status import run_of
-from evaluation.raters.standing import waiting_for_a_manager
 from evaluation.selection import Selection
 from labeling.checks.notices import notices_of
 from labeling.codebook.sent_back import SentBack
@@ -51,7 +50,6 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "run": run_of(access.scenario),
         "new_versions": waiting_for_a_new_run(access.scenario),
         "closed": closed,
-        "waiting_raters": waiting_for_a_manager(access.scenario),
         "own": own,
         "has_open_work": bool(own and own.left > 0 and not closed),
         "invited": team.invited_assessors(access.scenario),

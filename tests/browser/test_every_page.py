@@ -48,7 +48,10 @@ def visit_the_demo(tour):
     )
     tour.visit(f"/scenarios/{with_findings}/evaluation/findings/?by=counsellor")
     tour.follow_links(f"/scenarios/{with_findings}/models/comparison/")
-    demo = dict(tour.site.sql(f"SELECT type, id FROM scenarios_scenario WHERE id != {with_findings}"))
+    [(with_training,)] = tour.site.sql("SELECT id FROM scenarios_scenario WHERE name LIKE 'Demo: Training%'")
+    tour.visit(f"/scenarios/{with_training}/evaluation/raters/")
+    others = f"SELECT type, id FROM scenarios_scenario WHERE id NOT IN ({with_findings}, {with_training})"
+    demo = dict(tour.site.sql(others))
     tour.follow_links(workspace := f"/scenarios/{demo.pop('conversation_labeling')}/")
     tour.visit(f"{workspace}codebook/")
     label = tour.page.locator("#tree [data-kind=label]").first.evaluate("(link) => link.search")

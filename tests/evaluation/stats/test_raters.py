@@ -96,9 +96,9 @@ def test_each_careless_rater_gets_their_hint_and_nobody_else_gets_one(design):
     assert found == [{"chance"}, {"drifts"}, {"one answer"}, {"fast"}] + [set()] * (design.raters - 4)
 
 
-@pytest.mark.parametrize("studies", [3, pytest.param(300, marks=pytest.mark.exhaustive)])
-def test_the_answers_of_honest_raters_rarely_get_a_hint(studies):
+def test_the_answers_of_honest_raters_rarely_get_a_hint():
+    """The benchmark measures the rates."""
     generator = np.random.default_rng(2)
     for name, design in DESIGNS.items():
-        found = (set().union(*pointed_out(design, (), generator)) - {"fast"} for _study in range(studies))
-        assert sum(map(bool, found)) <= studies * 0.03, name
+        found = (set().union(*pointed_out(design, (), generator)) - {"fast"} for _study in range(3))
+        assert not any(found), name
