@@ -74,7 +74,7 @@ def hand_over(request: HttpRequest, scenario_id: int) -> HttpResponse:
 class ExclusionForm(PlainForm):
     reason = forms.CharField(
         label=gettext_lazy("Reason"),
-        help_text=gettext_lazy("The report states the reason. The rater does not see it."),
+        help_text=gettext_lazy("The report states the reason. Only managers see it here."),
         max_length=limits.NOTE_CHARACTERS,
         widget=forms.Textarea({"rows": 2}),
     )
