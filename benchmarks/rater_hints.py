@@ -44,7 +44,7 @@ DESIGNS = {
     "10 raters, 2 for each of 150 unequal conversations": Design(10, 150, 30, 2, ease=(3, 1)),
     "2 raters, later items much harder": Design(2, hardening=0.4),
     "10 raters, 2 an item, later items much harder": Design(10, 3000, 1, 2, hardening=0.4),
-    "100 raters, 3 an item": Design(100, 10_000, 1, 3),
+    "100 raters, 3 an item, 300 items each": Design(100, 10_000, 1, 3),
     "100 raters, 3 an item, 30 items each": Design(100, 1000, 1, 3),
 }
 
