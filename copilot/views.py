@@ -22,6 +22,7 @@ from copilot.runs.views import run_context
 from copilot.runs.views import start as start
 from copilot.runs.views import stop as stop
 from copilot.versions import current_versions
+from labeling.models import Phase
 from scenarios.access import Access, authorise
 from scenarios.grants import Can
 from scenarios.guarded_forms import GuardedForm
@@ -54,6 +55,12 @@ def _copilot_form(data: Any, access: Access) -> CopilotSettingsForm:
     return form
 
 
+def _can_use_copilot(scenario: Scenario) -> bool:
+    """A study of only samples and a corpus never shows a suggestion."""
+    purposes = set(scenario.phases.values_list("purpose", flat=True))
+    return bool(scenario.copilot_model) or not purposes or Phase.Purpose.WORK in purposes
+
+
 def _models_tab(request: HttpRequest, access: Access, form: CopilotSettingsForm) -> HttpResponse:
     versions = access.scenario.model_versions.exclude(number=None).annotate(outputs=Count("suggestions"))
     context = {
@@ -61,6 +68,7 @@ def _models_tab(request: HttpRequest, access: Access, form: CopilotSettingsForm)
         "versions": versions.select_related("prompt").order_by("prompt", "name", "-number"),
         **prompt_card(access.scenario),
         "new_versions": waiting_for_a_new_run(access.scenario),
+        "offers_copilot": form.is_bound or _can_use_copilot(access.scenario),
         "has_connections": connections.offered(access.user).exists(),
     }
     return render_tab(request, access, "copilot/page.html", run_context(access) | context)

@@ -28,6 +28,8 @@ class Progress:
     is_being_shared_out: bool = False
     # How many of the votes in `done` have been sent back to their raters.
     sent_back: int = 0
+    # Whether no model has begun the corpus, which is then in nobody's `total`.
+    awaits_model: bool = False
 
     @property
     def raters(self) -> int:
@@ -44,7 +46,7 @@ class Progress:
     @property
     def is_complete(self) -> bool:
         more_may_follow = self.lacks_raters or self.has_locked_items or self.is_being_shared_out
-        return self.done == self.total and not (more_may_follow or self.sent_back)
+        return self.done == self.total and not (more_may_follow or self.sent_back or self.awaits_model)
 
 
 # Called in the transaction that saves the membership, or changes the member's account.

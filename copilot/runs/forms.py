@@ -74,7 +74,9 @@ def preselected(access: Access, query: QueryDict) -> QueryDict:
     # The estimates need the model's answers on both.
     data.setlist("phase", [test, corpus] if test and corpus and keys == [corpus] else keys)
     prompt, ticked = chosen_prompt(scenario), [phases[key] for key in keys if key in phases]
-    data.setlistdefault("prompt", [prompt.name])
+    is_comparing = [one.purpose for one in ticked] == [Phase.Purpose.DEVELOPMENT]
+    everything = scenario.prompts.values_list("name", flat=True) if is_comparing else ()
+    data.setlistdefault("prompt", [*everything] or [prompt.name])
     models = scope_of(scenario, ticked, (), (), access.user).models
     is_held_out = any(one.purpose in Phase.HELD_OUT for one in ticked)
     if is_held_out and prompt.chosen_model in scenario.model_names:

@@ -10,16 +10,20 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from copilot.held_out import uses_of_test_phase
+from copilot.provider.faults import Cause
 from copilot.runs.cards import first_failures
 from copilot.runs.control import spent_before, start_run, stop_run
 from copilot.runs.estimate import Estimate, estimates_of, expected_cost
 from copilot.runs.forms import BudgetForm, RunForm, as_typed, preselected
 from copilot.runs.scope import scope_of
 from copilot.runs.status import run_of
+from copilot.versions import chosen_prompt, of_the_chosen_prompt
 from labeling.models import Phase
 from scenarios.access import Access, authorise
-from scenarios.errors import Refusal
+from scenarios.errors import InvalidInput, Refusal
 from scenarios.grants import Can
+from scenarios.models import Scenario
 from scenarios.pages import action, add_refusal, page, posted, read_only_page, refusal_as_message
 
 
@@ -58,6 +62,7 @@ def start(request: HttpRequest, scenario_id: int) -> HttpResponse:
         return redirect(reverse("copilot:new-run", args=[scenario_id], query=request.GET))
     if form.is_valid():
         with refusal_as_message(request):
+            _check_raised(form, estimates_of(scenario, by=request.user))
             start_run(scenario, budget=form.cleaned_data["budget"], by=request.user)
     elif estimates := estimates_of(scenario, by=request.user):
         budgets = [one.run.group.budget for one in estimates if one.run and one.run.group]
@@ -79,6 +84,7 @@ def new_run(request: HttpRequest, scenario_id: int) -> HttpResponse:
         try:
             if "start" in request.POST and form.is_valid():
                 if request.POST.get("shown", context["shown"]) == context["shown"]:
+                    _check_raised(form, estimates_of(scenario, **selection, by=request.user))
                     start_run(scenario, **selection, budget=form.cleaned_data["budget"], by=request.user)
                     return redirect("copilot:page", scenario_id)
                 form.add_error(
@@ -93,6 +99,22 @@ def new_run(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return render(request, "copilot/run_form.html", context)
 
 
+def _check_raised(form: BudgetForm, estimates: Sequence[Estimate]) -> None:
+    """Refuses the budget at which these runs have stopped, since they would stop again at once."""
+    budget = form.cleaned_data["budget"]
+    for run in (one.run for one in estimates if one.calls):
+        is_stopped = run and run.state == run.State.STOPPED and run.stop_cause == Cause.BUDGET
+        if is_stopped and run and run.group and budget is not None and budget == run.group.budget:
+            words = _("The run stopped at this budget. Enter a larger one, or leave it empty for no limit.")
+            raise InvalidInput(words, field="budget")
+
+
+def _is_first_use(scenario: Scenario, models: Sequence[str]) -> bool:
+    """Whether no other version and no trial has been run on the test sample."""
+    own = of_the_chosen_prompt(scenario).filter(name__in=models).values_list("pk", flat=True)
+    return {use.version_id for use in uses_of_test_phase(scenario)} <= set(own)
+
+
 def _outlook(access: Access, selection: dict[str, Any]) -> dict[str, Any]:
     scenario = access.scenario
     scope = scope_of(scenario, selection["phase"], selection["prompts"], selection["models"], access.user)
@@ -100,12 +122,17 @@ def _outlook(access: Access, selection: dict[str, Any]) -> dict[str, Any]:
     covered = scenario.phases.all() if scope.phases == [None] and has_assessor else filter(None, scope.phases)
     purposes = {phase.purpose for phase in covered}
     estimates = estimates_of(scenario, **selection, by=access.user)
+    has_calls, chosen = any(one.calls for one in estimates), chosen_prompt(scenario)
+    is_the_choice = (scope.prompts, scope.models) == ([chosen.name], [chosen.chosen_model])
     return _costs(estimates) | {
+        "estimates": [one for one in estimates if one.calls or not has_calls],
         "new_assessors": [name for name in scope.assessors if name not in scenario.llm_assessors],
-        "uses_test": Phase.Purpose.TEST in purposes,
+        "uses_test": Phase.Purpose.TEST in purposes
+        and not (is_the_choice and _is_first_use(scenario, scope.models)),
         "lacks_test": Phase.Purpose.CORPUS in purposes and Phase.Purpose.TEST not in purposes,
-        "has_calls": any(one.calls for one in estimates),
+        "has_calls": has_calls,
         "names_runs": True,
+        "names_phases": len(scope.phases) > 1,
     }
 
 

@@ -116,6 +116,23 @@ class Steps:
         scored = self.guide.scored if self.guide else []
         return next((one.entry for one in scored if one.entry.is_choosable), None)
 
+    @cached_property
+    def cheapest(self) -> Entry | None:
+        """The cheapest entry that cannot be told apart from the best, unless that is the best itself."""
+        if not (self.guide and self.guide.is_complete and self.best):
+            return None
+        phase = default_phase(self.scenario)
+        units = Unit.objects.filter(
+            **({"item__phase": phase} if phase else {"item__scenario": self.scenario})
+        )
+        close = [one.entry for one in self.guide.scored if one.entry.is_choosable and not one.scores.is_worse]
+        costs = [(cost_of(one.version, units), one) for one in close if one.version]
+        priced = [(cost, one) for cost, one in costs if cost is not None]
+        if len(priced) < 2 or priced[0][1] != self.best:
+            return None
+        cheapest = min(priced, key=lambda pair: pair[0])[1]
+        return None if cheapest == self.best else cheapest
+
     @property
     def is_time_to_choose(self) -> bool:
         return self.version is None and self.guide is not None and self.guide.is_complete

@@ -12,6 +12,7 @@ from evaluation.report.codebook import counting_in_words
 from evaluation.report.facts import Facts
 from evaluation.report.gold import gold_in_words
 from evaluation.tables import copilot, numbers
+from labeling.models import Phase
 from scenarios.tasktypes.dimensions import Dimension
 
 LEVELS = {
@@ -63,7 +64,7 @@ def _collection(facts: Facts) -> Iterator[str]:
         )
     if phase := facts.scope.phase:
         yield _("These figures cover only the phase “%(name)s”.") % {"name": phase.name}
-    elif len(phases := [one for one in facts.scope.phases if not one.is_corpus]) > 1:
+    elif len(phases := [one for one in facts.scope.phases if _is_pooled(facts, one)]) > 1:
         names = numbers.enumerated([_("“%(name)s”") % {"name": phase.name} for phase in phases])
         yield _("The study had the phases %(names)s, which are pooled in these figures.") % {"names": names}
     given = len(votes)
@@ -209,3 +210,8 @@ def _models(facts: Facts) -> Iterator[str]:
         yield too_few % {
             "models": numbers.enumerated([names[model] for model in facts.by_model if model in untested])
         }
+
+
+def _is_pooled(facts: Facts, phase: Phase) -> bool:
+    """People can have votes in the corpus, from an import or from before the draw."""
+    return not phase.is_corpus or facts.scope.under(raters="human", phase=phase.pk).stored.exists()

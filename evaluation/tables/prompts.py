@@ -39,15 +39,17 @@ def prompt_table(comparison: PromptComparison, ranking: Ranking, chosen: int | N
     """`chosen` is the key of the entry to set in bold."""
     is_scale, costs = ranking.dimension.is_scale, comparison.costs
     has_costs = any(cost is not None for cost in costs.values())
+    compares = len(ranking.results) > 1
 
     def row(result: Result) -> Row:
         entry, scores, cost = result.entry, result.scores, costs[result.entry.key]
         name = _("%(name)s (chosen)") % {"name": entry.name} if entry.key == chosen else entry.name
         first = numbers.figure_row(Cell(name, wording.link("mistakes", entry=entry.key)), scores.score)
         is_best = result.units and result is ranking.results[0]
+        behind = Cell(_("best")) if is_best else _with_interval(scores.behind_best, "poor" * scores.is_worse)
         rest = [
             *([_with_interval(scores.macro_f1)] if scores.macro_f1 else []),
-            Cell(_("best")) if is_best else _with_interval(scores.behind_best, "poor" * scores.is_worse),
+            *[behind] * compares,
             Cell(numbers.whole(result.failed) if result.units else numbers.MISSING),
             *[Cell(numbers.MISSING if cost is None else as_money(cost))] * has_costs,
         ]
@@ -59,14 +61,14 @@ def prompt_table(comparison: PromptComparison, ranking: Ranking, chosen: int | N
         measure_of(ranking),
         wording.interval_heading(),
         *[_("Macro F1")] * (not is_scale),
-        _("Behind the best"),
+        *[_("Behind the best")] * compares,
         _("Failures"),
         *[_("Cost")] * has_costs,
     ]
     return Exhibit(
         "prompts",
         _("Models and prompts against the people’s gold"),
-        _reading(is_scale),
+        _reading(is_scale, compares),
         columns,
         rows,
         numbers.axis_for(rows, 0) if is_scale else numbers.axis_for(rows, 1),
@@ -83,7 +85,7 @@ def _with_interval(figure: Figure, tone: str = "") -> Cell:
     )
 
 
-def _reading(is_scale: bool) -> str:
+def _reading(is_scale: bool, compares: bool) -> str:
     score = (
         _(
             "The dot shows the mean distance from the gold in scale points, so lower is better. A failed "
@@ -99,7 +101,7 @@ def _reading(is_scale: bool) -> str:
         "“Behind the best” compares a row with the best one on the same units. If its interval includes 0, "
         "the two cannot be told apart."
     )
-    return f"{score} {paired}"
+    return f"{score} {paired}" if compares else score
 
 
 def _verdict(ranking: Ranking) -> str:

@@ -1,6 +1,7 @@
 """The Findings page: what the corpus says, and what a more precise answer would cost."""
 
 import time
+from math import ceil
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -12,11 +13,13 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
+from copilot.runs.jobs import runs_with_work
 from evaluation.analysis.corpus.choices import useful_groupings
 from evaluation.analysis.estimates import Estimates, estimates_of
 from evaluation.exports.formats import DATASET, FORMATS, ending_of
 from evaluation.report.references import WORKS
 from evaluation.selection import Key
+from evaluation.stats.corpus import FEWEST_ITEMS
 from evaluation.tables import numbers
 from evaluation.tables.findings import sentences
 from evaluation.tables.findings.charts import charts_of, shows_one_subject
@@ -146,9 +149,25 @@ def _next_steps(tab: FindingsTab) -> dict[str, Any]:
         "found": found,
         "caveats": [one for one in found.caveats if one.code != "all_labelled"],
         "corpus": found.test_phase and phase_for(tab.access.scenario, Phase.Purpose.CORPUS),
+        "size_for_groups": _size_for_groups(found),
+        "is_running": runs_with_work().filter(version__scenario=tab.access.scenario).exists(),
         "test_sample_address": tab.changed(sample=None),
         "state": urlencode(tab.kept()),
     }
+
+
+def _size_for_groups(found: Estimates) -> int | None:
+    """Returns the size at which the test sample is expected to give each group a corrected figure."""
+    if not (found.model and found.test_phase) or found.sample.items < found.drawn.items:
+        return None
+    shares = [
+        # One more than needed, because the draw can fall short.
+        min(1, (FEWEST_ITEMS + 1 - one.sample.clusters) / (one.corpus.clusters - one.sample.clusters))
+        for one in found.results
+        if one.group is not None and one.sample.clusters < FEWEST_ITEMS <= one.corpus.clusters
+    ]
+    left = found.corpus.items - found.drawn.items
+    return found.drawn.items + ceil(max(shares) * left) if shares else None
 
 
 def _missing(tab: FindingsTab) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from django.db.models import Count, Exists, OuterRef, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from labeling.codebook.sent_back import sent_back_in
@@ -60,12 +60,15 @@ def progress_by_rater(
         assignments = assignments.exclude(item__phase__in=corpora)
     assigned = dict(assignments.values_list("rater").annotate(Sum("item__unit_count")))
 
+    left_to_models = _left_to_models(raters, corpora, phase)
     failed = Trainee.objects.filter(rater=OuterRef("pk"), outcome=Trainee.Outcome.FAILED)
 
     def total_of(rater: Any) -> int:
         # The study does not wait for someone who has no attempts at a training left.
         if not rater.has_work or (rater.has_failed and user is None):
             return done.get(rater.pk, 0) + partial.get(rater.pk, 0)
+        if rater.pk in left_to_models:
+            return done.get(rater.pk, 0) + left_to_models[rater.pk]
         if rater.is_model:
             return units.get(rater.scenario_id, 0)
         has_assignments = rater.scenario_id in distributed
@@ -76,6 +79,40 @@ def progress_by_rater(
         for rater in raters.annotate(has_failed=Exists(failed))
         if rater.has_work or rater.pk in done or rater.pk in partial
     ]
+
+
+def _left_to_models(raters: QuerySet[Rater], corpora: Sequence[Phase], phase: Phase | None) -> dict[int, int]:
+    """Counts the units that each LLM assessor of a study with a corpus has yet to label.
+
+    Models are tried on the samples. Only one that has begun the corpus must finish it and the test sample.
+    """
+    if not corpora or (phase and phase.purpose not in Phase.HELD_OUT):
+        return {}
+    scenario_ids = [one.scenario_id for one in corpora]
+    models = raters.filter(kind=Rater.Kind.LLM, is_assessor=True, scenario__in=scenario_ids)
+    held_out = Phase.objects.filter(scenario__in=scenario_ids, purpose__in=Phase.HELD_OUT)
+    counted, deciding = ([phase], [phase]) if phase else (held_out, corpora)
+    votes = Vote.objects.done().filter(rater__in=models, unit__item__phase__in=counted)
+    rows = list(votes.values_list("rater", "unit__item__phase").annotate(Count("pk")))
+    begun = {rater for rater, phase_id, _count in rows if any(phase_id == one.pk for one in deciding)}
+    items = Item.objects.filter(phase__in=counted).order_by().values_list("scenario")
+    units = dict(items.annotate(Sum("unit_count")))
+    return {
+        pk: units[scenario] - sum(count for rater, _phase, count in rows if rater == pk) if pk in begun else 0
+        for pk, scenario in models.values_list("pk", "scenario")
+    }
+
+
+def _awaiting_a_model(scenarios: Sequence[Scenario]) -> QuerySet[Phase]:
+    """Returns the corpora that no model has begun, although their scenario has an LLM assessor."""
+    models = Rater.objects.counted().filter(kind=Rater.Kind.LLM, is_superseded=False)
+    votes = Vote.objects.done().filter(rater__in=models, unit__item__phase=OuterRef("pk"))
+    return Phase.objects.filter(
+        Exists(Item.objects.filter(phase=OuterRef("pk"))),
+        ~Exists(votes),
+        scenario__in=[one for one in scenarios if one.llm_assessors],
+        purpose=Phase.Purpose.CORPUS,
+    )
 
 
 def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
@@ -105,6 +142,8 @@ def overall_progress(scenarios: Sequence[Scenario]) -> dict[int, Progress]:
     locked = locked.exclude(purpose__in=[Phase.Purpose.CORPUS, Phase.Purpose.TRAINING])
     for phase in locked.filter(Exists(Item.objects.filter(phase=OuterRef("pk")))):
         overall[phase.scenario_id].has_locked_items = True
+    for corpus in _awaiting_a_model(scenarios):
+        overall[corpus.scenario_id].awaits_model = True
     for sent_back in sent_back_in(scenarios):
         overall[sent_back.scenario.pk].sent_back = sent_back.votes().count()
     return overall

@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -118,4 +119,6 @@ def set_state(request: HttpRequest, scenario_id: int, phase_id: int) -> HttpResp
                 count,
             )
             messages.warning(request, words % {"count": count, "name": phase.name})
-    return redirect("workspace", scenario_id)
+    back = request.POST.get("back", "")
+    goes_back = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+    return redirect(back) if goes_back else redirect("workspace", scenario_id)

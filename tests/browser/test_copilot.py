@@ -119,7 +119,7 @@ def test_a_researcher_adds_tries_and_runs_a_model(model, site, new_page):
     page.get_by_label("Codebook").fill("Greetings are reflections.")
     expect(page.locator("#preview")).to_contain_text("Greetings are reflections.")
     before = page.locator("#preview h2").inner_text()
-    page.get_by_role("button", name="Another example").click()
+    page.get_by_role("button", name="Another unit").click()
     expect(page.locator("#preview h2")).not_to_have_text(before)
     page.get_by_role("button", name="Try on five units").click()
     expect(page.locator("#trial").get_by_text("Raw reply")).to_have_count(5)

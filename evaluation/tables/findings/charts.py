@@ -15,6 +15,7 @@ from evaluation.tables import numbers, wording
 from evaluation.tables.findings import sentences
 from evaluation.tables.findings.subjects import Estimate, Findings, is_clear, key_of, pair_of, writer_for
 from evaluation.tables.parts import Axis, Cell, Exhibit, Mark, Row
+from labeling.models import Phase
 
 # With more labels than this, the most frequent come first.
 IN_CODEBOOK_ORDER = 12
@@ -61,7 +62,7 @@ def _sizes(found: Estimates) -> str:
     else:
         words = _("%(sample)s of %(corpus)s items, taken as a random sample")
     words %= {"sample": numbers.whole(found.sample.items), "corpus": numbers.whole(found.corpus.items)}
-    return f"{words}, {found.model.name}" if found.model else words
+    return ", ".join([words, _("model “%(name)s”") % {"name": found.model.name}]) if found.model else words
 
 
 def _by_axis(findings: Findings, estimates: Sequence[Some]) -> Iterator[list[Some]]:
@@ -89,6 +90,11 @@ def _whole_corpus(findings: Findings, results: list[Result]) -> Exhibit:
             % {}
         )
     notes = [one.text for one in found.caveats if one.code == "all_labelled"]
+    others = found.test_phase.scenario.phases.exclude(purpose__in=Phase.HELD_OUT) if found.test_phase else ()
+    if names := [_("“%(name)s”") % {"name": one.name} for one in others if not one.is_training]:
+        notes.append(
+            _("The figures leave out the items of %(names)s.") % {"names": numbers.enumerated(names)}
+        )
     if found.model and results[0].label and results[0].dimension.level != "set":
         notes.append(
             _("Each label is corrected separately, so the shares need not add up to exactly 100%%.") % {}

@@ -94,6 +94,7 @@ def _show(request: HttpRequest, access: Access, test: Phase) -> HttpResponse:
     scenario, drawn = access.scenario, test.items.count()
     left = scenario.items.filter(phase__purpose=Phase.Purpose.CORPUS).count()
     form = GrowingForm(request.POST if "size" in request.POST else None, drawn, left)
+    form.initial["size"] = request.GET.get("size")
     if request.method == "POST" and not form.errors:
         with refusal_as_message(request):
             messages.success(request, _draw(request, access, test, form))

@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Exists, OuterRef, Sum
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from copilot.models import Job, Suggestion
+from copilot.models import Job, Run, Suggestion
+from copilot.provider.faults import Cause
 from copilot.runs.jobs import open_jobs
 from evaluation.adjudication.consensus import Settlement, Standing
 from evaluation.analysis.scope import Scope
 from evaluation.selection import Selection
 from evaluation.tables import numbers
-from labeling.models import Phase, Rater, Vote
+from labeling.models import Phase, Rater, Unit, Vote
 from labeling.phases.own_work import units_left_to_label
 from labeling.phases.samples import phase_for
 from scenarios.access import Access
@@ -38,6 +39,8 @@ class Todo(NamedTuple):
     words: str
     button: Button
     is_running: bool = False
+    # Another way to go on.
+    alternative: Button | None = None
 
 
 @dataclass
@@ -88,7 +91,9 @@ class _Plan:
         scoring = _("Score on the test sample")
         yield Step(scoring, scores, self._running(self.test, scoring), ends_choosing=True)
         rest = _("Label the corpus")
-        yield Step(rest, self.url("copilot:page"), self._running(self.corpus, rest))
+        todo = self._running(self.corpus, rest)
+        todo = todo and todo._replace(alternative=_link(_("Show the test score"), scores))
+        yield Step(rest, self.url("copilot:page"), todo)
         findings = self.url("evaluation:findings")
         words = _("Everything is labeled. The findings correct the model’s figures with the people’s labels.")
         yield Step(_("Findings"), findings, Todo(words, _link(_("Show the findings"), findings)))
@@ -133,9 +138,14 @@ class _Plan:
             url = reverse("phase-state", args=[self.scenario.pk, phase.pk])
             words = _("Raters cannot label “%(name)s” until it is open.") % {"name": phase.name}
             return Todo(words, Button(_("Open the sample"), url, {"state": Phase.State.OPEN}))
+        own_work = _link(_("Label the sample"), self.url("labeling:overview"))
+        has_own_work = units_left_to_label(self.access, phase)
         if not awaited:
+            inviting = Button(_("Invite raters"), self.url("team"))
+            if has_own_work:
+                return Todo(_("Some units have no vote yet."), own_work, alternative=inviting)
             words = _("Some units have no rater yet. Invite raters, or wait until they accept.")
-            return Todo(words, Button(_("Invite raters"), self.url("team")))
+            return Todo(words, inviting)
         left = [
             ngettext("%(name)s (%(count)s unit)", "%(name)s (%(count)s units)", one.units)
             % {"name": one.rater.name, "count": numbers.whole(one.units)}
@@ -144,19 +154,29 @@ class _Plan:
         words = _("Waiting for %(names)s.") % {
             "names": ", ".join(left + ["…"] * (len(awaited) > NAMES_SHOWN))
         }
-        if units_left_to_label(self.access, phase):
-            return Todo(words, _link(_("Label the sample"), self.url("labeling:overview")))
-        return Todo(words, _link(_("Show the progress"), self.url("evaluation:gold", phase=phase.pk)))
+        gold = self.url("evaluation:gold", phase=phase.pk)
+        button = own_work if has_own_work else _link(_("Show the progress"), gold)
+        people = self.scenario.raters.counted().filter(kind=Rater.Kind.HUMAN)
+        votes = Vote.objects.done().filter(rater__in=people, unit=OuterRef("pk"))
+        if Unit.objects.filter(~Exists(votes), item__phase=phase).exists():
+            return Todo(words, button)
+        words += " " + _("Every unit already has a person’s vote.")
+        return Todo(words, button, alternative=Button(_("Go on without waiting"), gold))
 
     def _comparing(self, phase: Phase) -> Todo | None:
         if todo := self._run_under_way(phase):
             return todo
-        answers = Suggestion.objects.filter(version__scenario=self.scenario, unit__item__phase=phase)
-        if answers.exists():
+        if todo := self._run_at_its_budget(phase):
+            table = self.url("evaluation:prompt-comparison", phase=phase.pk)
+            return todo._replace(alternative=_link(_("Show the comparison"), table))
+        # A trial has no number, and the comparison leaves it out.
+        versions = self.scenario.model_versions.exclude(number=None)
+        if Suggestion.objects.filter(version__in=versions, unit__item__phase=phase).exists():
             return None
         words = _("Run one or more prompts on the development sample. You see the expected cost first.")
         button = Button(_("Run on the development sample"), self.url("copilot:new-run", phase=phase.pk))
-        return self._missing_model() or Todo(words, button)
+        writing = Button(_("Write prompts first"), self.url("copilot:prompts"))
+        return self._missing_model() or Todo(words, button, alternative=writing)
 
     def _choosing(self, comparison: str) -> Todo | None:
         if self.model:
@@ -179,7 +199,8 @@ class _Plan:
         prompt = self.chosen and self.chosen.name
         url = self.url("copilot:new-run", phase=phase.pk, prompt=prompt, model=self.model)
         todo = Todo(words % {"count": numbers.whole(left)}, Button(text, url))
-        return self._run_under_way(phase) or self._missing_model() or todo
+        stopped = self._run_at_its_budget(phase, only_chosen=True)
+        return self._run_under_way(phase) or self._missing_model() or stopped or todo
 
     def _answered_in(self, phase: Phase) -> int:
         """Counts the units that the chosen model has labeled or failed on, or else the furthest model."""
@@ -192,10 +213,28 @@ class _Plan:
         return max((count + failed.get(rater, 0) for rater, count in voted), default=0)
 
     def _run_under_way(self, phase: Phase) -> Todo | None:
-        if not open_jobs().filter(version__scenario=self.scenario, unit__item__phase=phase).exists():
+        versions = self.scenario.model_versions.exclude(number=None)
+        if not open_jobs().filter(version__in=versions, unit__item__phase=phase).exists():
             return None
         words = _("A model is labeling “%(name)s”. The run continues if you close this page.")
         return Todo(words % {"name": phase.name}, _link(_("Show the run"), self.url("copilot:page")), True)
+
+    def _run_at_its_budget(self, phase: Phase, *, only_chosen: bool = False) -> Todo | None:
+        runs = Run.objects.filter(
+            Exists(Job.objects.filter(run=OuterRef("pk"), has_failed=False)),
+            phase=phase,
+            state=Run.State.STOPPED,
+            stop_cause=Cause.BUDGET,
+            version__is_current=True,
+        )
+        if only_chosen:
+            runs = runs.filter(version__rater__is_superseded=False)
+            runs = runs.filter(version__name=self.model) if self.model else runs
+        if (run := runs.exclude(group=None).last()) is None:
+            return None
+        url = self.url("copilot:new-run", group=run.group_id)
+        words = _("The run stopped at its budget. Raise the budget to resume it.")
+        return Todo(words, Button(_("Raise the budget"), url))
 
     def _missing_model(self) -> Todo | None:
         if self.scenario.llm_assessors:

@@ -215,7 +215,7 @@ def test_the_page_shows_the_cost_first_and_resumes_with_a_higher_budget(study, o
     for _click in range(2):
         study.submit(olga, "models/runs/new/", **fields, shown=stale.context["shown"])
     study.work()
-    assert "Cost so far: 0.20. Budget: 0.20, with 0.00 left." in text_of(study.page(olga, "models/"))
+    assert "Cost so far: 0.20. Budget: 0.20." in text_of(study.page(olga, "models/"))
     again = study.page(olga, f"models/runs/new/?group={Run.objects.get().group_id}")
     assert (again.context["form"]["budget"].value(), again.context["spent"]) == ("0.2", pytest.approx(0.2))
 

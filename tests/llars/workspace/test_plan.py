@@ -1,8 +1,12 @@
 import pytest
 
 from copilot.prompts.named import choose
+from copilot.runs.control import start_run, start_trial
+from labeling.assignment.progress import overall_progress, progress_by_rater
 from labeling.models import Phase
 from scenarios.access import authorise
+from scenarios.models import Scenario
+from scenarios.tasktypes.prompting import Prompting
 from tests.conftest import Study
 from tests.evaluation.helpers import texts, words
 from tests.pages import soup, text_of, texts_of
@@ -114,3 +118,44 @@ def test_a_choice_skips_what_prepared_it_and_a_viewer_gets_no_button_for_editors
     states = [one["data-state"] for one in soup(study.page(olga)).select("#plan li")]
     assert states[:5] == ["done", "skipped", "skipped", "done", "next"]
     assert (words(next_step(study)[2]), next_step(study, ben)[2]) == ("Invite raters", None)
+
+
+def test_a_trial_and_a_run_at_its_budget_do_not_finish_the_comparison(olga, ana, ben, add_model):
+    phases = [{"name": name, "purpose": name, "size": 2} for name in ("development", "test")]
+    add_model(price_in=1000, price_out=1000)
+    study = Study(olga, texts(6) | {"phases": phases, "llm_assessors": ["gpt"]}, [ana, ben])
+    label(study, ana, "development")
+    assert texts_of(study.page(olga), "#other-step-button") == ["Go on without waiting"]
+    label(study, ben, "development")
+    start_trial(Scenario.objects.get(), "gpt", Prompting())
+    study.work()
+    assert words(next_step(study)[2]) == "Run on the development sample"
+
+    choice = {"phase": Phase.objects.get(name="development").pk, "prompt": "default", "model": "gpt"}
+    study.submit(olga, "models/runs/new/", **choice, budget=0, start="")
+    assert words(next_step(study)[2]) == "Raise the budget"
+    unchanged = study.submit(olga, "models/runs/new/", **choice, budget=0, start="")
+    assert "Enter a larger one" in text_of(unchanged, ".errorlist")
+    study.submit(olga, "models/runs/new/", **choice, budget=100, start="")
+    study.work()
+    assert words(next_step(study)[2]) == "Show the comparison"
+
+
+def test_only_a_model_that_has_begun_the_corpus_must_finish_it(olga, ana, add_model):
+    phases = [{"name": name, "purpose": name, "size": 1} for name in ("development", "test")]
+    for name in ("gpt", "tried"):
+        add_model(name)
+    study = Study(olga, texts(5) | {"phases": phases, "llm_assessors": ["gpt", "tried"]}, [ana])
+    scenario = Scenario.objects.get()
+    for purpose in ("development", "test"):
+        label(study, ana, purpose)
+
+    def after_a_run(purpose, *models):
+        start_run(scenario, phase=Phase.objects.get(purpose=purpose), models=models)
+        study.work()
+        counts = {one.rater.name: (one.done, one.total) for one in progress_by_rater([scenario])}
+        return counts["gpt"], counts["tried"], overall_progress([scenario])[scenario.pk].is_complete
+
+    assert after_a_run("development", "gpt", "tried") == ((1, 1), (1, 1), False)
+    assert after_a_run("corpus", "gpt") == ((4, 5), (1, 1), False)
+    assert after_a_run("test", "gpt") == ((5, 5), (1, 1), True)
