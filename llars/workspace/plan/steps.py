@@ -130,7 +130,13 @@ class _Plan:
             count,
         )
         url = self.url("evaluation:adjudicate", phase=phase.pk, which="open", dimension=next(iter(open_)))
-        return Todo(words % {"count": numbers.whole(count)}, Button(_("Adjudicate"), url))
+        todo = Todo(words % {"count": numbers.whole(count)}, Button(_("Adjudicate"), url))
+        if scale := next(
+            (one for one in self.scenario.task.dimensions() if one.is_scale and one.id in open_), None
+        ):
+            gold = self.url("evaluation:gold", "scale-gold", phase=phase.pk, dimension=scale.id)
+            return todo._replace(alternative=Button(_("Use the mean score instead"), gold))
+        return todo
 
     def _waiting(self, phase: Phase, settlement: Settlement) -> Todo:
         awaited = [one for one in settlement.awaited if not one.is_skipped]
@@ -160,7 +166,7 @@ class _Plan:
         votes = Vote.objects.done().filter(rater__in=people, unit=OuterRef("pk"))
         if Unit.objects.filter(~Exists(votes), item__phase=phase).exists():
             return Todo(words, button)
-        words += " " + _("Every unit already has a person’s vote.")
+        # Every unit has a vote, as after an import, so the study can go on.
         return Todo(words, button, alternative=Button(_("Go on without waiting"), gold))
 
     def _comparing(self, phase: Phase) -> Todo | None:
