@@ -180,7 +180,7 @@ class ServedSentBack(BaseModel):
     new_labels: list[str]
 
 
-class Feedback(BaseModel):
+class TrainingFeedback(BaseModel):
     """The result of the first decision on a training unit. `correct` is null if its answer was deleted."""
 
     correct: bool | None
@@ -215,7 +215,7 @@ class ServedUnit(BaseModel):
     suggestion: ServedSuggestion | None
     ticket: str = ""
     sent_back: ServedSentBack | None = None
-    feedback: Feedback | None = None
+    feedback: TrainingFeedback | None = None
 
 
 class ServedCandidate(BaseModel):
@@ -278,7 +278,7 @@ class SavedVote(BaseModel):
     guidelines: str
     item: ItemVersion
     next: ServedItem | None = None
-    feedback: Feedback | None = None
+    feedback: TrainingFeedback | None = None
 
 
 class NewUnit(ServedUnit):
