@@ -6,7 +6,7 @@ import pytest
 from django.urls import get_resolver, resolve
 
 from tests.url_table import ANYONE, ASSESSORS, MANAGERS, OUTSIDERS, READERS, URLS
-from tests.url_walk import NAME, Walk
+from tests.url_walk import NAME, KnownAnswersWalk, Walk
 
 FOR_MANAGERS = ["bait-note", "bait-rater", "secret-source", "secret-truth", "secret-outcome", "import-id-1"]
 FOR_MANAGERS += ["bait-salt", "bait-codebook", "bait-phase", "bait-locked-text", "bait-locked-title"]
@@ -72,6 +72,26 @@ def test_every_url_answers_as_the_table_says_and_gives_no_bait_away(olga, add_mo
     # Equal, so that the bait is known to be there for those who may see it.
     found = {one: [where for where, reply in replies.items() if one in reply] for one in bait}
     assert {one for one, places in found.items() if places} == allowed, found
+
+
+def test_no_route_and_no_prompt_gives_a_known_answer_away_early(olga, add_model, provider):
+    walk = KnownAnswersWalk(olga, add_model("bait-model"))
+    study, rater = walk.study, walk.person
+    study.run()
+    assert any("Go on." in one.prompt for one in provider.asked)
+    assert not any("bait-explanation" in one.prompt for one in provider.asked)
+
+    # The walk votes on the first span. That this reply tells shows that the walk would notice a leak.
+    study.open(rater)
+    vote = "PUT", "api/v1/scenarios/{scenario_id}/units/{unit_id}/vote"
+    assert walk.routes_that_tell(walk.training, slice(0, 1)) == {vote}
+    study.label(rater, "Q")
+    assert walk.routes_that_tell(walk.training, slice(1, 3)) == set()
+
+    study.label(rater, "QQQ")
+    assert walk.check in [one["id"] for one in study.get(rater, "/queue")["results"]]
+    study.get(rater, f"/queue/{walk.check}")
+    assert walk.routes_that_tell(walk.check, slice(0, 2)) == set()
 
 
 def test_each_route_has_the_same_view_with_and_without_the_version():

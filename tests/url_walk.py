@@ -1,6 +1,7 @@
 """A study that holds bait, and one caller who sends it the requests of the URL table."""
 
 import json
+import re
 
 from axes.models import AccessAttempt
 from django.contrib.auth.models import Group
@@ -16,14 +17,14 @@ from copilot.models import HeldOutUse, Prompt
 from evaluation.models import RulingChange, SkippedRater
 from labeling.checks.secrecy import code_of
 from labeling.importing.drafts.storage import new_draft
-from labeling.models import Draft, ExampleSource, GuidelineVersion, LabelSplit, Phase, Rater, Vote
+from labeling.models import Draft, ExampleSource, GuidelineVersion, LabelSplit, Phase, Rater, Unit, Vote
 from scenarios import links, team
 from scenarios.access import authorise
 from scenarios.background.files import download_path
 from scenarios.models import BackgroundTask, Membership, Scenario, ScenarioUserPermission
 from tests import studies
 from tests.conftest import Person, QuickClient, Study
-from tests.url_table import ASSESSORS
+from tests.url_table import ASSESSORS, URLS
 
 NAME = "Walked study"
 ROLES = {
@@ -205,3 +206,58 @@ class Walk:
         ):
             return 404
         return "allowed" if response.status_code < 400 else response.status_code
+
+
+class KnownAnswersWalk(Walk):
+    """An assessor in a study with training and a check.
+
+    An answer is a label that every page may name, so it cannot be bait. The walk changes the answers instead.
+    """
+
+    def __init__(self, olga, connection):
+        super().__init__(olga, "assessor", connection)
+        items = [studies.conversation(name, ["Welcome.", "Go on.", "And then?"]) for name in "abcd"]
+        items[3]["check"] = True
+        for span in (span for item in items for span in item["content"]["messages"][0]["spans"]):
+            span.update(ground_truth="Q", explanation="bait-explanation")
+        document = studies.document(
+            *items,
+            config={"copilot": {"model": connection.name}},
+            phases=[{"name": "Training", "size": 1, "purpose": "training"}, {"name": "Main"}],
+            checks={"every": 1},
+        )
+        self.study = Study(olga, document, [self.person])
+        self.training, self.check = self.study.items[0], self.study.items[3]
+        self.values |= {
+            "scenario_id": self.study.id,
+            "phase_id": Phase.objects.get(name="Training").pk,
+            "rater_id": Rater.objects.get(scenario=self.study.id).pk,
+        }
+
+    def routes_that_tell(self, item, spans):
+        """Returns the routes whose replies about the item depend on the known answers of these spans."""
+        self.study.items[0] = item
+        self.values |= {"item_id": item, "unit_id": self.study.units()[0]}
+        units = Unit.objects.filter(pk__in=self.study.units()[spans])
+        before = self._replies()
+        units.update(ground_truth="A", explanation="bait-other")
+        changed = self._replies()
+        units.update(ground_truth="Q", explanation="bait-explanation")
+        after = self._replies()
+        return {route[:2] for route in before if _differs(before[route], changed[route], after[route])}
+
+    def _replies(self):
+        return {
+            (ask.method, url, number): re.split(r"[\s\"']+", str(self.ask(url, ask)))
+            for url, asks in URLS.items()
+            if url.startswith(("scenarios/{", "api/v1/scenarios")) or not url
+            for number, ask in enumerate(asks)
+            if "assessor" in {*ask.allowed, *(ask.not_found or ())} and not ask.is_locked
+        }
+
+
+def _differs(before, changed, after):
+    """Ignores the words that differ anyway, such as times and tokens."""
+    if not len(before) == len(changed) == len(after):
+        return True
+    return any(first == last != other for first, other, last in zip(before, changed, after, strict=True))

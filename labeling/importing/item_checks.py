@@ -11,7 +11,13 @@ from pydantic import ValidationError
 
 from labeling.importing.cutting import Cutting, cut_conversations
 from labeling.importing.item_shapes import ItemShape, MessageShape, SpanShape
-from labeling.importing.known_answers import answered_rows, fit_known_answers, give_to_item, give_to_spans
+from labeling.importing.known_answers import (
+    answered_rows,
+    fit_known_answers,
+    give_to_item,
+    give_to_spans,
+    has_answer,
+)
 from labeling.importing.readers.uploads import listed
 from labeling.importing.unit_limit import check_unit_count
 from scenarios import limits
@@ -60,7 +66,7 @@ def read_items(
 
 def speakers_with_answers(items: Iterable[ItemShape]) -> list[str]:
     rows = (message for item in items for message in answered_rows(item))
-    return list(dict.fromkeys(one.role for one in rows if one.of_row and one.of_row.ground_truth is not None))
+    return list(dict.fromkeys(one.role for one in rows if has_answer(one)))
 
 
 def _by_answered_rows(items: Iterable[ItemShape]) -> Cutting | None:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from labeling.importing.item_shapes import ItemShape, MessageShape
+from labeling.importing.readers.rater_columns import MISSING
 from labeling.known_answers.reading import TruthReader, is_given
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput
@@ -21,12 +22,18 @@ def answered_rows(item: ItemShape) -> list[MessageShape]:
     return [one for one in item.content.messages if one.of_row] if item.ground_truth is None else []
 
 
+def has_answer(message: MessageShape) -> bool:
+    """The rows of speakers who are not labeled often have a filler such as "n/a"."""
+    truth = message.of_row and message.of_row.ground_truth
+    return truth is not None and str(truth).casefold() not in MISSING
+
+
 def give_to_spans(item: ItemShape, warnings: Warnings) -> None:
     for message in answered_rows(item):
-        if not message.spans:
+        if not message.spans and has_answer(message):
             words = _("The ground truth of “%(speaker)s” was left out, because this speaker is not labeled.")
             warnings.add(words % {"speaker": message.role})
-        elif len(message.spans) > 1:
+        elif len(message.spans or ()) > 1:
             warnings.add(
                 _(
                     "Some rows with a ground truth were cut into several spans, which all have that answer. "

@@ -82,7 +82,7 @@ class TruthReader:
             with suppress(InvalidInput):
                 truth = parse_json(truth)
         if isinstance(truth, dict):
-            pairs = [(name, value) for name, value in truth.items() if is_given(value)]
+            pairs = [(name, value) for name, value in truth.items() if self._is_filled(name, value)]
         else:
             pairs = self._pairs_in(str(truth)) if has_parts else [("", truth)]
         return [
@@ -90,6 +90,12 @@ class TruthReader:
             for name, value in pairs
             for one in (value if isinstance(value, list) else [value])
         ]
+
+    def _is_filled(self, name: str, value: Any) -> bool:
+        """R and pandas write NA or NaN into the empty cells of a dimension's column."""
+        return self._cells.has_value(
+            Row(0, {"dimension": name, "value": "" if value is None else str(value)})
+        )
 
     def _pairs_in(self, text: str) -> list[tuple[str, Any]]:
         pairs = [PAIR.fullmatch(one.strip()) for one in PAIR_SEPARATOR.split(text) if one.strip()]

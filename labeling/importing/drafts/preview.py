@@ -20,7 +20,7 @@ from labeling.importing.drafts.table_choices import choices_in
 from labeling.importing.item_checks import read_items, speakers_with_answers
 from labeling.importing.item_shapes import ItemShape
 from labeling.importing.items import store_items
-from labeling.importing.known_answers import answered_rows
+from labeling.importing.known_answers import answered_rows, has_answer
 from labeling.importing.readers.formats import is_workbook
 from labeling.importing.readers.item_batch import ItemBatch
 from labeling.importing.readers.item_columns import Field
@@ -249,7 +249,7 @@ def _summarise(
 
 def _summarise_answers(items: Sequence[ItemShape], look: Look) -> None:
     spans = (span for item in items for message in item.content.messages for span in message.spans or ())
-    rows = (one.of_row for item in items for one in answered_rows(item) if one.of_row)
+    rows = (one.of_row for item in items for one in answered_rows(item) if has_answer(one))
     holders: Iterable[Any] = chain(spans, rows)
     truths = {one.ground_truth for one in holders if isinstance(one.ground_truth, str)}
     look.span_truths = tuple(sorted(truths)) if len(truths) <= limits.LABELS else ()

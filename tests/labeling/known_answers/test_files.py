@@ -11,7 +11,7 @@ from tests.labeling.known_answers.test_known_answers import MULTI, SCALES, known
 
 MAP = ["--map", "explanation=why", "--map", "check=control"]
 ROWS = """id,role,text,ground_truth,why,control
-a,client,I cannot sleep.,,,
+a,client,I cannot sleep.,n/a,,
 a,counsellor,Since when? Tell me.,question,It asks.,
 a,counsellor,Try earplugs.,A,,
 b,counsellor,So it is loud.,Spiegelung,It mirrors.,JA
@@ -64,7 +64,7 @@ def test_an_explanation_or_a_check_changes_the_fingerprint_only_if_there_is_one(
 def test_each_dimension_may_have_a_column(olga, manage, write):
     study, file = (
         empty_study(olga, SCALES),
-        write("text;Clarity (gold);ground_truth.kind\nA;2;5\nB;;1\nC;;\n"),
+        write("text;Clarity (gold);ground_truth.kind\nA;2;5\nB;NA;1\nC;;\n"),
     )
     columns = ["--map", "ground_truth=Clarity (gold)", "--map", "ground_truth=ground_truth.kind"]
     manage("import_items", study.id, file, *columns)
