@@ -119,6 +119,7 @@ def visit_a_study_from_empty_to_full(tour):
     site.manage("import_items", number, file)
     (file := site.folder / "topics.csv").write_text("id,outcome\nimport-id-1,good")
     tour.visit(f"{study}data/metadata/")
+    tour.visit(f"{study}data/known-answers/")
     page.locator("input[type=file]").set_input_files(file)
     page.wait_for_url(re.compile(r"/metadata/\d+/"))
     tour.check()
