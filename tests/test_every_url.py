@@ -84,7 +84,7 @@ def test_no_route_and_no_prompt_gives_a_known_answer_away_early(olga, add_model,
     # The walk votes on the first span. That this reply tells shows that the walk would notice a leak.
     study.open(rater)
     vote = "PUT", "api/v1/scenarios/{scenario_id}/units/{unit_id}/vote"
-    assert walk.routes_that_tell(walk.training, slice(0, 1)) == {vote}
+    assert walk.routes_that_tell(walk.training, slice(0, 1), "/vote") == {vote}
     study.label(rater, "Q")
     assert walk.routes_that_tell(walk.training, slice(1, 3)) == set()
 

@@ -234,26 +234,30 @@ class KnownAnswersWalk(Walk):
             "rater_id": Rater.objects.get(scenario=self.study.id).pk,
         }
 
-    def routes_that_tell(self, item, spans):
+    def routes_that_tell(self, item, spans, ending=""):
         """Returns the routes whose replies about the item depend on the known answers of these spans."""
         self.study.items[0] = item
         self.values |= {"item_id": item, "unit_id": self.study.units()[0]}
         units = Unit.objects.filter(pk__in=self.study.units()[spans])
-        before = self._replies()
-        units.update(ground_truth="A", explanation="bait-other")
-        changed = self._replies()
-        units.update(ground_truth="Q", explanation="bait-explanation")
-        after = self._replies()
-        return {route[:2] for route in before if _differs(before[route], changed[route], after[route])}
-
-    def _replies(self):
-        return {
-            (ask.method, url, number): re.split(r"[\s\"']+", str(self.ask(url, ask)))
+        asks = [
+            (url, ask)
             for url, asks in URLS.items()
-            if url.startswith(("scenarios/{", "api/v1/scenarios")) or not url
-            for number, ask in enumerate(asks)
-            if "assessor" in {*ask.allowed, *(ask.not_found or ())} and not ask.is_locked
+            if url.startswith(("scenarios/{", "api/v1/scenarios/{")) and url.endswith(ending)
+            for ask in asks
+            if not ask.is_locked and ("assessor" in ask.allowed or url.endswith(("/training", "/retry")))
+        ]
+        before = [self._words(*one) for one in asks]
+        units.update(ground_truth="A", explanation="bait-other")
+        changed = [self._words(*one) for one in asks]
+        units.update(ground_truth="Q", explanation="bait-explanation")
+        return {
+            (ask.method, url)
+            for (url, ask), first, other in zip(asks, before, changed, strict=True)
+            if first != other and _differs(first, other, self._words(url, ask))
         }
+
+    def _words(self, url, ask):
+        return re.split(r"[\s\"']+", str(self.ask(url, ask)))
 
 
 def _differs(before, changed, after):
