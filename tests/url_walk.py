@@ -244,7 +244,8 @@ class KnownAnswersWalk(Walk):
             for url, asks in URLS.items()
             if url.startswith(("scenarios/{", "api/v1/scenarios/{")) and url.endswith(ending)
             for ask in asks
-            if not ask.is_locked and ("assessor" in ask.allowed or url.endswith(("/training", "/retry")))
+            if not ask.is_locked
+            and ("assessor" in ask.allowed or url.endswith(("/training", "/retry", "/retry/")))
         ]
         before = [self._words(*one) for one in asks]
         units.update(ground_truth="A", explanation="bait-other")

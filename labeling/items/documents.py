@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from labeling.known_answers.loading import has_ground_truth, known_answers
 from labeling.models import Candidate, Item, Message, Unit
 from labeling.phases.dividing import phases_beyond_sizes, phases_document, samples_beyond_seeds
 from labeling.training.answers_needed import names_lacking_ground_truth
@@ -48,7 +49,28 @@ def _item_documents(scenario: Scenario) -> list[dict[str, Any]]:
             keys.setdefault(pk, {})["moved_to_phase"] = name
     for pk, original in scenario.items.exclude(lesson_of="").values_list("pk", "lesson_of"):
         keys.setdefault(pk, {})["lesson_of"] = original
-    return [document | keys.get(pk, {}) for pk, document in documents_of(scenario.items.all())]
+    documents = {pk: document | keys.get(pk, {}) for pk, document in documents_of(scenario.items.all())}
+    _add_rulings_of_checks(scenario, documents)
+    return list(documents.values())
+
+
+def _add_rulings_of_checks(scenario: Scenario, documents: dict[int, dict[str, Any]]) -> None:
+    """A document has no rulings, and an import refuses a check without a ground truth."""
+    if not any("check" in document for document in documents.values()):
+        return
+    units = Unit.objects.filter(item__in=scenario.items.checks()).exclude(has_ground_truth())
+    known = known_answers(scenario.task, units)
+    for pk, item, span_id in units.values_list("pk", "item", "span_id"):
+        if pk in known and (holder := documents.get(item)):
+            if span_id:
+                content = holder["content"]
+                messages = content["messages"] if isinstance(content, dict) else content
+                holder = next(s for one in messages for s in one.get("spans", ()) if s["span_id"] == span_id)
+            holder.update(
+                _without_nulls(
+                    {"ground_truth": known[pk].value, "explanation": known[pk].explanation or None}
+                )
+            )
 
 
 def item_document(item: Item) -> dict[str, Any]:

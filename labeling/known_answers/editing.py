@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints
 from labeling.items.locks import lock_items
 from labeling.items.search import item_of
 from labeling.known_answers.keeping import needing_answers
-from labeling.known_answers.loading import has_ground_truth, known_answers
+from labeling.known_answers.loading import known_answers
 from labeling.known_answers.reading import TruthReader, is_given
 from labeling.models import Item, Unit
 from labeling.training.attempts import follow_training
@@ -55,8 +55,7 @@ def change_known_answers(access: Access, item_id: int, changes: Mapping[int | No
             unit = _unit_for(key, units)
             holder = Unit.objects.filter(pk=unit.pk) if task.has_spans else stored
             holder.update(**_values_of(change, reader, candidates, unit))
-        lost = needed.keys() - known_answers(task, item.units.all()).keys() if needed else ()
-        if lost or (item.is_check and not item.units.filter(has_ground_truth()).exists()):
+        if needed and needed.keys() - known_answers(task, item.units.all()).keys():
             cause = _("A check, or an item of an open training phase, must keep its known answers.")
             raise Conflict(cause, code="has_known_answers")
         # Tells an import that the item may now differ from its fingerprint.

@@ -88,6 +88,15 @@ def test_neither_the_first_file_nor_the_document_replaces_an_edited_item(make_st
     assert known_in(study) == [("R", "")]
 
 
+def test_a_check_that_is_known_by_a_ruling_can_be_duplicated(make_study, olga):
+    study = make_study(answered("c", None))
+    study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": "R", "note": "It mirrors."})
+    Item.objects.update(is_check=True)
+    study.id = study.call(olga, "POST", "/duplicate", {"items": True}).json()["id"]
+
+    assert known_in(study) == [("R", "It mirrors.")]
+
+
 def test_merged_spans_keep_an_answer_on_which_they_agree(make_study, olga):
     study = make_study(answered("c", "Q", "question", None, "A", "R"))
     for units in (study.units()[3:], study.units()[:3]):
