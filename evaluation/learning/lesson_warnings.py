@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from evaluation.learning.lessons import Lesson
+from evaluation.learning.names import name_finder, warnings_on_names
 from labeling.assignment.sharing import assignable_raters
 from labeling.models import Assignment, Item, Phase, Vote
 from labeling.training.standing import standings_of
@@ -40,6 +41,10 @@ def warnings_on_originals(scenario: Scenario, lessons: Sequence[Lesson]) -> Iter
         ) % {"count": count}
     if any(item.phase and item.phase.rulings_released for item in items):
         yield _("The rulings on the originals are released, so raters may have read the answers already.")
+    names_in = name_finder(scenario, scenario.items.filter(pk__in=[item.pk for item in items]))
+    yield from warnings_on_names(
+        names_in(one.explanation) for each in lessons for one in each.answers.values()
+    )
 
 
 def warnings_on_phase(phase: Phase, items: Iterable[Item]) -> Iterator[str]:

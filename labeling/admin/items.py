@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
+from labeling import hooks
 from labeling.importing.background import UPLOAD_BYTES_AT_ONCE
 from labeling.importing.drafts.forms import ENDINGS
 from labeling.items.deletion import delete_items, only_owners_delete, votes_on
@@ -76,7 +77,7 @@ class ItemAdmin(GuardedAdmin, ScopedAdmin):
 
     right_to_change = right_to_delete = Can.EDIT
     form = ItemForm
-    actions = ["move_to_phase", "use_as_checks"]
+    actions = ["move_to_phase", "use_as_checks", "copy_to_training"]
     list_display = ["external_id", "title", "scenario", "phase_name", "unit_count"]
     list_select_related = ["scenario", "phase"]
     list_filter = [("scenario", ManagedScenarioFilter), "is_check"]
@@ -135,6 +136,14 @@ class ItemAdmin(GuardedAdmin, ScopedAdmin):
     @admin.action(description=_("Use the selected items as checks, or stop that"), permissions=["change"])
     def use_as_checks(self, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
         return self._to_page("labeling:mark-checks", request, items)
+
+    @admin.action(description=_("Copy the selected items to a training phase"), permissions=["copy"])
+    def copy_to_training(self, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
+        return self._to_page("evaluation:lessons", request, items)
+
+    def has_copy_permission(self, request: HttpRequest) -> bool:
+        """A project without the app that makes rulings has no such page."""
+        return bool(hooks.rulings) and self.has_change_permission(request)
 
     def _to_page(self, name: str, request: HttpRequest, items: QuerySet[Item]) -> HttpResponse | None:
         rows = list(items.values_list("scenario", "pk")[: self.list_per_page + 1])

@@ -13,6 +13,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from labeling import hooks
 from labeling.checks.notices import notices_of
 from labeling.importing.drafts.forms import ENDINGS
 from labeling.importing.drafts.storage import new_draft, uploaded_files
@@ -96,8 +97,14 @@ def data_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     context = {"endings": ENDINGS, "search": search, "page": keys, "items": items}
     context["has_known_answers"] = any(item.has_truth for item in items)
     context["late"] = late_items(access.scenario).count() if search.has_phases else 0
-    context["offers_lessons"] = access.edits and rulings_on(access.scenario.items.all()) > 0
+    context["offers_lessons"] = access.edits and _has_rulings(access.scenario)
     return render_tab(request, access, "labeling/data.html", context | notices_of(access.scenario))
+
+
+def _has_rulings(scenario: Scenario) -> bool:
+    # A join might start from the scenario's units, of which there can be a million.
+    own = Exists(Unit.objects.filter(pk=OuterRef("unit"), item__scenario=scenario))
+    return any(rulings().filter(own).exists() for rulings in hooks.rulings)
 
 
 @action
@@ -159,6 +166,8 @@ def delete_chosen(request: HttpRequest, scenario_id: int) -> HttpResponse:
     if request.POST.get("votes") != str(votes):
         may_delete = access.owns or not only_owners_delete(access.scenario, items)
         context = {"may_delete": may_delete, "scenario": access.scenario, "items": items, "votes": votes}
+        lessons = access.scenario.items.filter(lesson_of__in=items.values("external_id"))
+        context["lessons"] = lessons.exclude(pk__in=items.values("pk")).count()
         context["samples"] = used_samples_with(access.scenario, items)
         return render(request, "labeling/delete_items.html", context | {"rulings": rulings_on(items)})
     count = len(items)

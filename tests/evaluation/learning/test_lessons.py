@@ -55,7 +55,10 @@ def test_the_page_previews_and_copies_once(calibrated, olga):
     address = soup(study.page(olga, "evaluation/gold/")).select_one("#lessons")["href"]
     offered = [box["value"] for box in soup(browser.get(address)).select("[name=item]")]
     assert offered == [str(one) for one in study.items[:2]]
-    address = address.partition("?")[0]
+    action = {"action": "copy_to_training", "_selected_action": offered}
+    assert browser.post("/admin/labeling/item/", action)["Location"].startswith(
+        address := address.partition("?")[0]
+    )
     preview = browser.get(address, {"item": [*offered, study.items[3]]})
     assert "Copy 2 items" in text_of(preview)
     assert soup(preview).select_one("#obstacles a")["href"].endswith(f"adjudicate/?item={study.items[3]}")
@@ -93,6 +96,8 @@ def test_copies_stay_and_shift_nothing_wherever_their_phase_stands(position, cal
 
 def test_copies_cannot_get_into_the_study(calibrated, olga):
     report = calibrated.copy(0)
+    question = calibrated.page(olga, f"data/delete/?item={calibrated.items[0]}")
+    assert "1 copy in a training phase is not deleted" in text_of(question)
     assert calibrated.patch("Lessons", 409, purpose="work", size=1)["code"] == "has_work"
     for method, path, body in (
         ("DELETE", f"/phases/{report['phase']}", None),
@@ -145,10 +150,11 @@ def test_a_copy_has_the_spans_as_they_are_now(conversation, olga):
 def test_a_study_without_phases_gets_them_and_is_warned_of_a_later_draw(make_round, olga):
     study = make_round(texts(2), [])
     assert "Copy to training" not in text_of(study.page(olga, "data/"))
-    study.rule(study.units(0)[0], "Q")
+    study.rule(study.units(0)[0], "Q", "As Ana said.")
     assert "Copy to training" in text_of(study.page(olga, "data/"))
     report = study.copy(0, new_phase={"name": "Lessons"}, dry_run=True)
     assert "If you draw a test sample later" in report["warnings"][1]
+    assert "1 reason names a rater" in report["warnings"][2]
     assert phases_of(study.id) == {}
     phase = study.copy(0)["phase"]
     assert phases_of(study.id) == {"Lessons": ["i0 (lesson)"], "Main phase": ["i0", "i1"]}

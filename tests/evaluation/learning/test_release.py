@@ -93,6 +93,18 @@ def test_the_manager_is_warned_of_a_test_sample_and_of_names_in_reasons(make_rou
     assert study.release("Test")["warnings"] == preview["warnings"][:1]
 
 
+def test_a_ruling_on_a_check_is_never_shown(make_round, ana):
+    document = texts(3, ground_truth="QQQ", check=[False, False, True]) | {"checks": {"every": 2}}
+    study = make_round(document, [{"name": "First"}])
+    for row in study.get(ana, "/queue")["results"]:
+        unit = study.get(ana, f"/queue/{row['id']}")["units"][0]["id"]
+        assert study.put(ana, unit, value="R").status_code == 200
+        study.rule(unit, "Q")
+    study.release()
+    assert study.get(ana, "/queue")["progress"]["done"] == 3
+    assert sorted(row["content"] for row in study.get(ana, "/own-rulings")["results"]) == ["Text 0", "Text 1"]
+
+
 def test_the_admin_releases_too(calibrated, olga, ana):
     calibrated.patch("First", state="closed")
     browser, address = olga.browser(), f"/admin/labeling/phase/{calibrated.phase('First')}/change/"
