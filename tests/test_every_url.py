@@ -31,7 +31,7 @@ def test_the_table_knows_every_url():
 def expected(role, url, ask):
     not_found = ask.not_found if ask.not_found is not None else OUTSIDERS if "{scenario_id}" in url else ()
     if role in ask.allowed:
-        return "allowed"
+        return ask.refusal or "allowed"
     return 404 if role in not_found else "sign in" if role == "nobody" else 403
 
 

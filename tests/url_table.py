@@ -32,6 +32,8 @@ class Ask:
     draft: str = "own"
     # The item and the units that it names are those of the walk's locked phase.
     is_locked: bool = False
+    # The status for those who may, if a business rule refuses the request in the walk's study.
+    refusal: int | None = None
 
 
 def get(allowed, query="", **options):
@@ -285,7 +287,7 @@ SCENARIO_API = {
     "/raters/{rater_id}/let-through": [post(NO_ONE, not_found=OUTSIDERS | EDITORS)],
     "/phases/{phase_id}/release": [get(MANAGERS)],
     "/own-rulings": [get(READERS)],
-    "/lessons": [post(EDITORS, {"items": "{item_ids}", "new_phase": {"name": "Lessons"}})],
+    "/lessons": [post(EDITORS, {"items": "{item_ids}", "new_phase": {"name": "Lessons"}}, refusal=409)],
     "/phases/draw": [post(EDITORS, {})],
     "/phases/{phase_id}": [get(MANAGERS), Ask("PATCH", EDITORS, {"state": "open"}), Ask("DELETE", EDITORS)],
     "/queue": [get(READERS)],

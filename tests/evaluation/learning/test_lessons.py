@@ -56,9 +56,8 @@ def test_the_page_previews_and_copies_once(calibrated, olga):
     offered = [box["value"] for box in soup(browser.get(address)).select("[name=item]")]
     assert offered == [str(one) for one in study.items[:2]]
     action = {"action": "copy_to_training", "_selected_action": offered}
-    assert browser.post("/admin/labeling/item/", action)["Location"].startswith(
-        address := address.partition("?")[0]
-    )
+    address = address.partition("?")[0]
+    assert browser.post("/admin/labeling/item/", action)["Location"].startswith(address)
     preview = browser.get(address, {"item": [*offered, study.items[3]]})
     assert "Copy 2 items" in text_of(preview)
     assert soup(preview).select_one("#obstacles a")["href"].endswith(f"adjudicate/?item={study.items[3]}")
