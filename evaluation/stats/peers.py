@@ -117,6 +117,6 @@ def rows_alone(peers: Peers, rater: int) -> Integers:
     votes = np.flatnonzero(peers.is_alone & (peers.ratings.raters == rater))
     distance = peers.distances[votes] / peers.others[votes]
     # A single other vote says less than several equal ones.
-    spread = np.nan_to_num(peers.team_on_the_row[votes], nan=distance / 2)
+    spread = np.where(peers.others[votes] > 1, peers.team_on_the_row[votes], distance / 2)
     rows = peers.ratings.units[votes]
     return rows[np.lexsort((rows, -peers.others[votes], (spread - distance).round(DECIMALS)))]

@@ -12,6 +12,7 @@ from evaluation.analysis.hidden import WHY_HIDDEN, without_hidden_answers
 from evaluation.raters import chart
 from evaluation.raters.review import Hint, Review, counted_people, everyone_in, peers_in
 from evaluation.raters.standing import Standing, rater_in
+from evaluation.stats.hints import FEWEST_DECISIONS
 from evaluation.stats.peers import rows_alone
 from evaluation.stats.trends import RUN, Concord
 from evaluation.tables import numbers
@@ -82,7 +83,7 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "page": page,
         "rows": [_row(tab, one, axis) for one in page],
         "count": len(entries),
-        "with_hints": sum(bool(one.hints) and not one.standing.rater.is_excluded for one in entries),
+        "with_hints": sum(bool(one.hints) for one in entries),
         "waiting": sum(one.standing.is_waiting for one in entries),
         "orders": tab.choices("sort", orders) if len(entries) > 5 else [],
         "has_search": len(entries) > RATERS_PER_PAGE or query.name,
@@ -90,6 +91,8 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "has_checks": bool(scenario.checks) or any(sum(_results(one.standing)) for one in entries),
         "has_times": bool(timeline.medians),
         "has_imported": any(pk not in review.scope.models for pk in timeline.imported),
+        "is_early": all(one.decisions < FEWEST_DECISIONS for one in entries),
+        "fewest": FEWEST_DECISIONS,
         "has_overlap": any(one.concord.shared for one in entries),
         "are_two": len(counted_people(review.scope) & comparison.concords.keys()) == 2,
         "fell_together": numbers.listed(sorted(review.scope.names[pk] for pk in comparison.fell_together)),
@@ -133,7 +136,7 @@ def _row(tab: Tab, entry: Entry, axis: tuple[float, float]) -> dict[str, Any]:
         "score": training and training.score is not None and numbers.share(training.score, 0),
         "checks": sum(_results(standing)),
         "value": concord.figure.value is not None and write(concord.figure.value),
-        "interval": concord.figure.ci and numbers.interval(concord.figure, write),
+        "interval": len({*(concord.figure.ci or ())}) > 1 and numbers.interval(concord.figure, write),
         "team": concord.team is not None and write(concord.team),
         "time": numbers.seconds(entry.median_ms),
         "chart": drawn,
