@@ -62,6 +62,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "more_may_follow": queue.more_may_follow,
         "rewording": rewording_for(access, queue.rater),
         "closed": queue.why_ended or why_voting_is_closed(access.scenario) or paused,
+        "has_ended": queue.is_excluded,
         **training_context(queue),
     }
     return render(request, "labeling/overview.html", context)
