@@ -56,7 +56,9 @@ addEventListener("input", (event) => {
   const form = target.closest("form");
   form?.classList.add("changed");
   if (!form || !("ticksAll" in target.dataset)) return;
-  const boxes = /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll(":is(tbody, [data-ticked]) [type=checkbox]"));
+  const boxes = /** @type {NodeListOf<HTMLInputElement>} */ (
+    form.querySelectorAll(":is(tbody, [data-ticked]) [type=checkbox]")
+  );
   for (const box of boxes) box.checked = target.checked;
 });
 addEventListener(
