@@ -51,7 +51,7 @@ class OwnRulings(ApiView):
         """
         access = self.authorise(Can.READ_QUEUE)
         answers = OwnAnswers(access, parse(OwnRulingsQuery, request.query_params.dict()).phase)
-        chosen = self.paginate_queryset(answers.compared)  # type: ignore[arg-type]
+        chosen = self.paginate_queryset(answers.compared)
         response = self.get_paginated_response(entries_of(answers, chosen or []))
         response.data["differences"] = answers.differences
         return response
