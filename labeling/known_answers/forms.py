@@ -64,7 +64,7 @@ class AnswerFields:
         return [*(f"truth-{unit.pk}-{n}" for n in range(len(self.questions))), f"explanation-{unit.pk}"]
 
     def fields(self) -> dict[str, forms.Field]:
-        fields = {}
+        fields: dict[str, forms.Field] = {}
         for unit in self.units:
             fields |= dict(zip(names := self.names_of(unit), self._fields_of(unit), strict=True))
             if self.names_spans and unit.text:
@@ -128,10 +128,11 @@ class KnownAnswersForm(GuardedForm):
         self.answers = answers
         self.fields.update(answers.fields())
         # Spans that are newer than the page keep what they have inherited.
-        self.data = data.copy() if self.is_bound else self.data
-        for names in map(answers.names_of, answers.units if self.is_bound else ()):
-            if answers.task.has_spans and not any(name in data for name in names):
-                self.data.update({name: self.fields[name].initial for name in names})
+        if self.is_bound and answers.task.has_spans:
+            self.data = data = data.copy()
+            for names in map(answers.names_of, answers.units):
+                if not any(name in data for name in names):
+                    data.update({name: self.fields[name].initial for name in names})
 
     def clean(self) -> None:
         sent = {name for name in self.data if name.startswith("explanation-")}

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from labeling import hooks
-from labeling.known_answers.comparing import KnownAnswer, answer_of, values_by_place
+from labeling.known_answers.comparing import KnownAnswer, Place, answer_of, values_by_place
 from labeling.known_answers.reading import TruthReader, as_offered, why_not_possible
 from labeling.models import Unit
 from labeling.voting.candidates import candidates_by_item
@@ -23,7 +23,8 @@ def known_answers(task: TaskType, units: QuerySet[Unit] | Iterable[Unit | int]) 
     """Returns the known answers by unit id. It leaves out those that no rater could give."""
     if isinstance(units, QuerySet) and not units.query.is_sliced:
         return dict(_known(task, units))
-    ids, known = (getattr(one, "pk", one) for one in units), {}
+    ids = (one if isinstance(one, int) else one.pk for one in units)
+    known: dict[int, KnownAnswer] = {}
     while chunk := list(islice(ids, IDS_PER_QUERY)):
         known.update(_known(task, Unit.objects.filter(pk__in=chunk)))
     return known
@@ -80,7 +81,8 @@ def _overruled(
         value = rulings[0][0]
         agrees = values_by_place(task, truth, ()) == values_by_place(task, value, ())
         return value, notes[0] if notes else explanation * (agrees or truth is None)
-    given, ruled = values_by_place(task, truth, candidates), {}
+    given = values_by_place(task, truth, candidates)
+    ruled: dict[Place, set[Any]] = {}
     for value, _note in rulings:
         ruled |= values_by_place(task, value, candidates)
     if any(given[place] != values for place, values in ruled.items() if place in given):
