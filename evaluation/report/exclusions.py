@@ -41,7 +41,7 @@ class Exclusions:
             for pk in everyone.names
             if pk in self.reasons
         )
-        table = prose_table("excluded", _("Excluded raters"), [_("Rater"), _("Votes"), _("Reason")], lines)
+        table = prose_table("excluded", _("Excluded raters"), [_("Name"), _("Votes"), _("Reason")], lines)
         return Section(_("Exclusions"), [" ".join(self._how_many())], exhibits=[table, self._agreement()])
 
     def _how_many(self) -> Iterator[str]:
