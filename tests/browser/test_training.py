@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 def test_feedback_follows_each_decision_even_after_an_outage_or_a_reload(start_labeling):
     labeling = start_labeling(whole=conversations(pass_mark=0.6))
     page, feedback = labeling.page, labeling.page.get_by_role("status", name="Feedback")
-    onward = page.get_by_role("button", name="Continue")
+    onward = page.get_by_role("button", name="Go on")
     expect(feedback).to_be_empty()
     labeling.press("2", "1")
     expect(feedback).to_have_text("Not rightYour answer: ReflectionExpected answer: QuestionIt <b>asks</b>.")

@@ -63,6 +63,6 @@ export class FeedbackBox {
     this.#words.replaceChildren(...(feedback ? partsOf(feedback) : isDecided ? [waiting(problem)] : []));
     this.#words.tabIndex = feedback ? 0 : -1;
     this.#button.hidden = !feedback && !isUnconfirmed;
-    this.#button.querySelector(".words").textContent = feedback ? gettext("Continue") : gettext("Check my answer");
+    this.#button.querySelector(".words").textContent = feedback ? gettext("Go on") : gettext("Check my answer");
   }
 }
