@@ -11,6 +11,7 @@ from tests import studies, tasks
 from tests.conftest import QuickClient, Study
 from tests.copilot.own.conftest import api
 from tests.evaluation.helpers import texts, votes
+from tests.labeling.training import studies as training_studies
 from tests.of_each_type import CASES, vote
 from tests.provider import answering, completion
 from tests.url_table import API
@@ -141,6 +142,12 @@ def test_every_reply_is_as_the_schema_says(
     study = Study(olga, texts(30), [ana])
     manage("import_votes", study.id, write(votes(a="QRA" * 10, b="QRR" * 10, c="QRA" * 10, gpt="QRA" * 10)))
     read_everything(study, ana)
+
+    # With a training, and a rater who gets a hint.
+    study = Study(olga, texts(30), [])
+    manage("import_votes", study.id, write(votes(a="QRA" * 10, b="QRA" * 10, c="Q" * 30)))
+    for one in (study, Study(olga, training_studies.texts(), [ana])):
+        one.call(olga, "GET", "/raters")
 
     # With a sample, a model and two groups for the estimates.
     study = Study(olga, texts(30, metadata=[{"half": n % 2} for n in range(30)]), [])
