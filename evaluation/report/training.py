@@ -5,12 +5,12 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext, pgettext
-from labeling.training.standing import Standing, standings_of, training_phases
 
 from evaluation.report.parts import Section, prose_table
 from evaluation.tables import numbers
 from labeling.checks import checks_of
 from labeling.models import CheckRecord, Phase, Rater
+from labeling.training.standing import Standing, standings_of, training_phases
 from scenarios.models import Scenario
 from scenarios.phase_shapes import ATTEMPTS, PASS_MARK
 
