@@ -5,6 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from labeling.checks.results import paused_raters
 from labeling.importing.item_shapes import ItemShape
 from labeling.models import Phase
 from scenarios.errors import Conflict
@@ -24,7 +25,8 @@ def notices_of(scenario: Scenario) -> dict[str, Any]:
     """Returns the context of `labeling/checks/notice.html`, and the number of checks."""
     count = scenario.items.checks().count()
     no_checks = why_no_checks(scenario, has_check_items=count > 0)
-    return {"check_count": count, "no_checks": no_checks}
+    paused = [rater.name for rater in paused_raters(scenario) if rater.has_work and not rater.is_excluded]
+    return {"check_count": count, "no_checks": no_checks, "paused": paused}
 
 
 def warnings_on_import(scenario: Scenario, new: Sequence[ItemShape]) -> list[str]:

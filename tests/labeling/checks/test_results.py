@@ -63,7 +63,7 @@ def test_pausing_and_resuming(make, ana, ben):
     assert Revision.objects.filter(event="refused", reason="paused", value="A").count() == 1
     assert study.get(ana, f"/queue/{queue[stop]}")["closed"] == refusal["detail"]
     assert refusal["detail"] in study.page(ana, "label/").text
-    assert "too many failed checks: <strong>ana" in study.page(study.owner).text
+    assert "ana has failed too many checks" in study.page(study.owner).text
 
     waiting = {"decided_at": (timezone.now() - timedelta(hours=1)).isoformat()}
     assert study.answer(ana, queue[-1], "A", **waiting).status_code == 200
@@ -72,7 +72,7 @@ def test_pausing_and_resuming(make, ana, ben):
 
     rater, failed = Rater.objects.get(user=ana.user), result(ana).failed
     assert study.post(f"/raters/{rater.pk}/resume") == {"passed": 0, "failed": failed, "is_paused": False}
-    assert "too many failed checks" not in study.page(study.owner).text
+    assert "too many checks" not in study.page(study.owner).text
     assert stop + answer_until_refused(study, ana, queue[stop:]) > places[failed + 1] + 1
     study.change(checks={"every": 4, "allowed_failures": 4})
     assert not result(ana).is_paused
