@@ -163,4 +163,4 @@ def alone(request: HttpRequest, scenario_id: int, rater_id: int) -> HttpResponse
         "back": (tab.address_of("raters/"), _("All raters")),
         "hidden": matrix is not whole and WHY_HIDDEN,
     }
-    return listed(tab, scope, rows, context)
+    return listed(tab, scope, rows, context, "rater_alone")

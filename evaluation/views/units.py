@@ -77,6 +77,10 @@ def units(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return listed(tab, tab.scope if {a, b} <= tab.scope.raters.keys() else scope, rows, context)
 
 
-def listed(tab: Tab, scope: Scope, rows: Integers, context: dict[str, object]) -> HttpResponse:
+def listed(
+    tab: Tab, scope: Scope, rows: Integers, context: dict[str, object], template: str = "cases"
+) -> HttpResponse:
     page = Paginator(rows.tolist(), PER_PAGE).get_page(tab.request.GET.get("page"))
-    return tab.render("cases", {"page": page, "cases": cases_of(scope, tab.dimension, list(page)), **context})
+    return tab.render(
+        template, {"page": page, "cases": cases_of(scope, tab.dimension, list(page)), **context}
+    )
