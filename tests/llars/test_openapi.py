@@ -147,7 +147,13 @@ def test_every_reply_is_as_the_schema_says(
     study = Study(olga, texts(30), [])
     manage("import_votes", study.id, write(votes(a="QRA" * 10, b="QRA" * 10, c="Q" * 30)))
     for one in (study, Study(olga, training_studies.texts(), [ana])):
-        one.call(olga, "GET", "/raters")
+        raters = one.get(olga, "/raters")["results"]
+    for item in range(2):
+        vote(one, ana, "R", item)
+    one.open(ana)
+    one.call(ana, "POST", f"/phases/{one.get(ana, '/training')['phase']}/retry")
+    for step in ("grant-attempt", "let-through"):
+        one.call(olga, "POST", f"/raters/{raters[0]['id']}/{step}")
 
     # With a sample, a model and two groups for the estimates.
     study = Study(olga, texts(30, metadata=[{"half": n % 2} for n in range(30)]), [])
