@@ -21,12 +21,14 @@ class LabelingConfig(AppConfig):
         from labeling.importing.staging import PUBLISHING
         from labeling.items.deletion import delete_many_items
         from labeling.metadata import background as metadata
+        from labeling.training.attempts import follow_config
         from scenarios import hooks
         from scenarios.background.kinds import Kind, register
 
         hooks.membership_changed.append(follow_membership)
         hooks.settings_changed.append(lifecycle.follow_settings)
         hooks.settings_changed.append(follow_check_settings)
+        hooks.settings_changed.append(follow_config)
         hooks.scenario_ending.append(lifecycle.set_aside)
         hooks.large_tables.append(lifecycle.large_tables)
         for name, work, title, success in (

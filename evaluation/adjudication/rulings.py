@@ -1,7 +1,8 @@
 """Makes and withdraws rulings, and refuses other changes that would invalidate them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from evaluation.adjudication.history import Event
 from evaluation.models import Ruling
 from labeling.items.deletion import why_retired
 from labeling.models import Item, Unit
+from labeling.training.attempts import follow_training
 from labeling.voting.candidates import candidates_by_item
 from labeling.voting.cast import locked_units
 from scenarios import limits
@@ -68,8 +70,8 @@ class CellReason(BaseModel):
 
 def rule_on_unit(access: Access, unit_id: int, given: UnitRuling) -> None:
     """Replaces all rulings on the unit. A cell that the value leaves out is settled by its votes."""
-    with write_transaction():
-        unit, now = _unit_to_rule_on(access, unit_id), timezone.now()
+    with _ruling_on(access, unit_id) as unit:
+        now = timezone.now()
         parts = _parts_of(given.value, access.scenario.task, unit)
         stored = {one.place[1:]: one for one in unit.rulings.order_by("pk")}
         for cell, old in stored.items():
@@ -82,8 +84,7 @@ def rule_on_unit(access: Access, unit_id: int, given: UnitRuling) -> None:
 
 
 def withdraw_rulings(access: Access, unit_id: int) -> None:
-    with write_transaction():
-        unit = _unit_to_rule_on(access, unit_id)
+    with _ruling_on(access, unit_id) as unit:
         for old in unit.rulings.order_by("pk"):
             _withdraw(access, unit, old, "", timezone.now())
 
@@ -91,8 +92,7 @@ def withdraw_rulings(access: Access, unit_id: int) -> None:
 def rule_on_cell(access: Access, unit_id: int, given: CellRuling) -> None:
     now, place = timezone.now(), (unit_id, given.dimension, given.candidate)
     at = min(given.decided_at or now, now)
-    with write_transaction():
-        unit = _unit_to_rule_on(access, unit_id)
+    with _ruling_on(access, unit_id) as unit:
         parts = {} if given.value is None else _parts_of(given.value, access.scenario.task, unit)
         if parts.keys() - {place[1:]}:
             raise InvalidInput(
@@ -136,8 +136,7 @@ def save_reason(access: Access, unit_id: int, given: CellReason) -> None:
     """
     now, place = timezone.now(), (unit_id, given.dimension, given.candidate)
     at = min(given.decided_at or now, now)
-    with write_transaction():
-        unit = _unit_to_rule_on(access, unit_id)
+    with _ruling_on(access, unit_id) as unit:
         _check_place(access.scenario.task, unit, place)
         ruling = unit.rulings.filter(dimension=given.dimension, candidate=given.candidate).first()
         changes = history.changes_at(place)
@@ -205,6 +204,16 @@ def _store(access: Access, unit: Unit, old: Ruling | None, new: Ruling) -> None:
 def _withdraw(access: Access, unit: Unit, old: Ruling, note: str | None, at: datetime) -> None:
     history.record(access, unit, old.place, Event.WITHDRAWN, old.value, note or "", at)
     old.delete()
+
+
+@contextmanager
+def _ruling_on(access: Access, unit_id: int) -> Iterator[Unit]:
+    """Opens a transaction in which the unit's item is locked."""
+    with write_transaction():
+        yield (unit := _unit_to_rule_on(access, unit_id))
+    # A ruling is a known answer. This locks the scenario, so it must wait until the item is released.
+    if unit.item.phase and unit.item.phase.is_training:
+        follow_training(access.scenario)
 
 
 def _unit_to_rule_on(access: Access, unit_id: int) -> Unit:

@@ -74,6 +74,7 @@ class QueueList(RaterView):
         `done` and `total` count units.
         """
         queue = Queue(self.authorise(Can.READ_QUEUE))
+        queue.training.store_outcomes()
         response = self.page_of(queue.items(), lambda page: map(_queue_row, page))
         response.data["progress"] = queue.progress()
         return response

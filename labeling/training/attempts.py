@@ -44,6 +44,12 @@ def follow_training(scenario: Scenario, raters: Sequence[Rater] | None = None) -
             redistribute(scenario)
 
 
+def follow_config(before: Scenario, after: Scenario) -> None:
+    """Merged labels and other scales can turn wrong answers into right ones."""
+    if before.config != after.config:
+        follow_training(after)
+
+
 def _store(rater: Rater, trainee: Trainee, outcome: str, score: float | None) -> bool:
     """Returns whether the person has now failed for good, or no longer has."""
     before, failed = trainee.outcome, Trainee.Outcome.FAILED

@@ -205,3 +205,19 @@ def test_a_unit_that_lost_its_answer_is_not_scored(study_of, olga, ana):
     assert state(study, ana) == ("passed", 1, 1.0)
     assert study.call(olga, "PATCH", phase_path(), {"attempts": 3}).status_code == 200
     assert study.get(olga, "/document")["phases"][0]["state"] == "locked"
+
+
+@pytest.mark.parametrize("cause", ["ruling", "merge"])
+def test_whoever_passes_through_a_changed_answer_gets_their_share_back(study_of, olga, ana, cause):
+    phases = [TRAINING | {"attempts": 1}, MAIN]
+    study = study_of(texts(6, phases=phases, distribution={"mode": "overlap", "raters_per_item": 1}))
+    answer(study, ana, "QR")
+    share = Item.objects.filter(assignments__rater__user=ana.user, phase__name="Main")
+    assert share.count() == 0
+
+    if cause == "ruling":
+        study.call(olga, "PUT", f"/units/{study.units(1)[0]}/gold", {"value": "R"})
+    else:
+        study.call(olga, "POST", "/codebook/merge", {"labels": ["R"], "into": "Q"})
+
+    assert share.count() == 2
