@@ -115,7 +115,7 @@ def training_phases(scenario: Scenario) -> list[Phase]:
 
 def training_of(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Training]:
     """Returns the training by rater id. Those who neither have to train nor have trained are left out."""
-    people = [rater for rater in raters if rater.user_id and not rater.is_model]
+    people = [rater for rater in raters if not rater.is_model]
     by_rater, found = standings_of(scenario, people), {}
     for rater in people:
         own = by_rater[rater.pk]
@@ -142,7 +142,10 @@ def latest_of(standings: Sequence[Standing]) -> Standing | None:
 def standings_of(
     scenario: Scenario, raters: Sequence[Rater], phases: Sequence[Phase] | None = None
 ) -> dict[int, list[Standing]]:
-    """Returns each rater's standing in each training phase, in the order of the phases."""
+    """Returns each rater's standing in each training phase, in the order of the phases.
+
+    A rater without an account has only the standings that were stored before they were erased.
+    """
     phases = training_phases(scenario) if phases is None else phases
     by_rater: dict[int, list[Standing]] = {rater.pk: [] for rater in raters}
     if not (phases and raters):
@@ -150,7 +153,8 @@ def standings_of(
     only = {"rater": raters[0]} if len(raters) == 1 else {}
     stored = {(one.rater_id, one.phase_id): one for one in Trainee.objects.filter(phase__in=phases, **only)}
     for phase in phases:
-        trainees = [stored.get((one.pk, phase.pk)) or Trainee(rater=one, phase=phase) for one in raters]
+        people = [one for one in raters if one.user_id or (one.pk, phase.pk) in stored]
+        trainees = [stored.get((one.pk, phase.pk)) or Trainee(rater=one, phase=phase) for one in people]
         for standing in _standings_in(scenario, phase, trainees, only):
             by_rater[standing.trainee.rater_id].append(standing)
     return by_rater

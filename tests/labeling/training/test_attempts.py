@@ -8,6 +8,7 @@ from django.utils import timezone
 from labeling.models import Item, Phase, Rater, Revision, Vote
 from labeling.phases.progress import own_progress
 from labeling.training.standing import is_in_training, training_of
+from llars.accounts.erasing import erase_people
 from scenarios.models import Scenario
 from tests import of_each_type
 from tests.labeling.training.studies import MAIN, TRAINING, conversations, texts
@@ -221,3 +222,14 @@ def test_whoever_passes_through_a_changed_answer_gets_their_share_back(study_of,
         study.call(olga, "POST", "/codebook/merge", {"labels": ["R"], "into": "Q"})
 
     assert share.count() == 2
+
+
+def test_an_erased_person_has_trained_and_an_imported_rater_has_not(study_of, olga, ana, manage, write):
+    study = study_of(texts())
+    answer(study, ana, "QQ")
+    manage("import_votes", study.id, write("rater,item_id,value\nguest,t0,Q\nguest,t1,Q\n", "votes.csv"))
+    erase_people([ana.user])
+
+    states = {row["name"]: row["training_state"] for row in study.rows("raters")}
+    assert states == {"erased-1": "passed", "ben": "open", "guest": None}
+    assert "1 of 1 person passed" in study.call(olga, "GET", "/report?format=md").getvalue().decode()
