@@ -33,7 +33,7 @@ class Raters(ApiView):
     def get(self, request: Request, scenario_id: int) -> Response:
         """Lists each rater with their training, their checks and their agreement with the other people.
 
-        Excluded raters are always listed, and are never among the others.
+        Excluded raters are always listed, but are among the others only with `excluded=include`.
         """
         scenario = self.authorise(Can.VIEW_RESULTS).scenario
         query = parse(RatersQuery, request.query_params.dict())

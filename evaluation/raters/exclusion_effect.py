@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluation.analysis.agreement import Agreement
-from evaluation.raters.review import counted_people, everyone_in
+from evaluation.raters.review import counted_people, with_all_raters
 from evaluation.selection import Selection
 from evaluation.stats.figure import Figure
 from labeling.models import Rater
@@ -29,8 +29,8 @@ class Effect(NamedTuple):
 
 
 def effect_of_excluding(scenario: Scenario, rater: Rater) -> Effect:
-    scope = everyone_in(scenario, Selection(versions="all"))
-    votes, others = scope.votes, [*counted_people(scope) - {rater.pk}]
+    scope = with_all_raters(scenario, selection := Selection(versions="all"))
+    votes, others = scope.votes, [*counted_people(scope, selection) - {rater.pk}]
     own = votes.units[votes.raters == rater.pk]
     if rater.is_model:
         return Effect([], len(own), 0, 0)

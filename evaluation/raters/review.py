@@ -49,24 +49,27 @@ class Comparison(NamedTuple):
         return self.concords.get(rater, WITHOUT_VOTES)
 
 
-def everyone_in(scenario: Scenario, selection: Selection) -> Scope:
-    """Returns the scope with the models and the excluded raters, who are compared but are nobody's others."""
+def with_all_raters(scenario: Scenario, selection: Selection) -> Scope:
+    """Returns the scope with the models and the excluded raters, who are compared with the others too."""
     everyone = selection.model_copy(update={"raters": "all", "excluded": "include"})
     return Scope(scenario, everyone, cache=DimensionCache(only_last=True))
 
 
-def counted_people(scope: Scope) -> set[int]:
-    return {pk for pk, rater in scope.raters.items() if not (rater.is_model or rater.is_excluded)}
+def counted_people(scope: Scope, selection: Selection) -> set[int]:
+    """Returns the ids of those whom a rater is compared with."""
+    people = (rater for rater in scope.raters.values() if not rater.is_model)
+    return {rater.pk for rater in people if selection.with_excluded or not rater.is_excluded}
 
 
-def peers_in(scope: Scope, matrix: Matrix) -> Peers:
-    is_peer = np.isin(matrix.ratings.raters, [*counted_people(scope)])
+def peers_in(matrix: Matrix, people: set[int]) -> Peers:
+    is_peer = np.isin(matrix.ratings.raters, [*people])
     return Peers(matrix.ratings, is_peer, matrix.points() if matrix.dimension.is_scale else None)
 
 
 class Review:
     def __init__(self, scenario: Scenario, selection: Selection) -> None:
-        self.scenario, self.scope = scenario, everyone_in(scenario, selection)
+        self.scenario, self.scope = scenario, with_all_raters(scenario, selection)
+        self.people = counted_people(self.scope, selection)
         self._comparisons: dict[str, Comparison] = {}
 
     @cached_property
@@ -94,7 +97,7 @@ class Review:
     def _compare(self, matrix: Matrix) -> Comparison:
         ratings = matrix.ratings
         positions = looked_up(ratings.items, *self._positions, default=0)
-        peers = replace(peers_in(self.scope, matrix), positions=positions)
+        peers = replace(peers_in(matrix, self.people), positions=positions)
         places, times = self.timeline.of(ratings, positions)
         failed = [self.standings[rater].checks.failed for rater in ratings.columns.ids.tolist()]
         work = Work(places, times, np.array(failed, dtype=np.int64))
@@ -104,7 +107,7 @@ class Review:
         return Comparison(
             concords(peers, places, clusters_of(ratings.items, self.scope.items)),
             _in_words(hints, matrix),
-            hints.fell_together & counted_people(self.scope),
+            hints.fell_together & self.people,
         )
 
     @cached_property
@@ -119,7 +122,7 @@ class Review:
                 _("Much faster"),
                 text % {"own": numbers.seconds(medians[rater]), "others": numbers.seconds(usual)},
             )
-            for rater, usual in much_faster(medians, counted_people(self.scope)).items()
+            for rater, usual in much_faster(medians, self.people).items()
         }
 
 

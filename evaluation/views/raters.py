@@ -10,7 +10,7 @@ from pydantic import Field
 
 from evaluation.analysis.hidden import WHY_HIDDEN, without_hidden_answers
 from evaluation.raters import chart
-from evaluation.raters.review import Hint, Review, counted_people, everyone_in, peers_in
+from evaluation.raters.review import Hint, Review, counted_people, peers_in, with_all_raters
 from evaluation.raters.standing import Standing, rater_in
 from evaluation.stats.hints import FEWEST_DECISIONS
 from evaluation.stats.peers import rows_alone
@@ -94,7 +94,7 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "is_early": all(one.decisions < FEWEST_DECISIONS for one in entries),
         "fewest": FEWEST_DECISIONS,
         "has_overlap": any(one.concord.shared for one in entries),
-        "are_two": len(counted_people(review.scope) & comparison.concords.keys()) == 2,
+        "are_two": len(review.people & comparison.concords.keys()) == 2,
         "fell_together": numbers.listed(sorted(review.scope.names[pk] for pk in comparison.fell_together)),
         **unfinished_in(scenario),
         "run": RUN,
@@ -149,11 +149,12 @@ def _row(tab: Tab, entry: Entry, axis: tuple[float, float]) -> dict[str, Any]:
 def alone(request: HttpRequest, scenario_id: int, rater_id: int) -> HttpResponse:
     tab = RatersTab(request, authorise(request.user, scenario_id, Can.VIEW_RESULTS))
     rater = rater_in(tab.access.scenario, rater_id)
-    scope = everyone_in(tab.access.scenario, tab.query)
-    scope.raters = {pk: scope.raters[pk] for pk in counted_people(scope)} | {rater.pk: rater}
+    scope = with_all_raters(tab.access.scenario, tab.query)
+    people = counted_people(scope, tab.query)
+    scope.raters = {pk: scope.raters[pk] for pk in people} | {rater.pk: rater}
     whole = scope.agreements[tab.dimension.id].matrix
     matrix = without_hidden_answers(scope, whole)
-    rows = rows_alone(peers_in(scope, matrix), rater.pk)
+    rows = rows_alone(peers_in(matrix, people), rater.pk)
     lead = _("Units: %(units)s. No other person gave this answer. The clearest cases come first.")
     context: dict[str, object] = {
         "title": _("Where %(name)s stands alone") % {"name": scope.name_with_kind(rater.pk)},

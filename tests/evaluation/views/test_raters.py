@@ -269,3 +269,12 @@ def test_an_excluded_raters_items_go_to_others(olga, ana, ben):
     page = soup(olga.browser().post(form["action"], follow=True))
     assert "1 item was reassigned" in words(page)
     assert (len(study.queue(ben)), list(rows(page)), page.select("#unfinished")) == (2, ["ana", "ben"], [])
+
+
+def test_an_excluded_person_is_among_the_others_only_when_included(imported):
+    study = imported(texts(2), votes(a="QQ", b="QQ", c="RR"))
+    change(study, "c", excluded=True, reason="Guessed")
+
+    for query, share in (("", 1), ("excluded=include", 0.5)):
+        assert listed(study, query)["a"]["with_others"][0]["own"]["value"] == share
+        assert study.rows("raters", query)[0]["agreement.label"] == share
