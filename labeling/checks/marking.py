@@ -5,8 +5,8 @@ from django.utils.translation import gettext as _
 
 from labeling.items.deletion import votes_on
 from labeling.items.locks import lock_items
-from labeling.known_answers import units_without_known_answer
-from labeling.models import Assignment, Item, Phase, Rater, Unit
+from labeling.known_answers.loading import items_without_any_known_answer
+from labeling.models import Assignment, Item, Phase, Rater
 from labeling.phases.changes import follow_phases
 from labeling.phases.dividing import divide_items, shrink_closed_phases
 from labeling.phases.drawing import drawn_test_phase
@@ -58,9 +58,7 @@ def _check_may_be_checks(scenario: Scenario, items: QuerySet[Item]) -> None:
             "Nothing was changed."
         )
         raise Conflict(cause % {"id": item.external_id, "name": item.phase}, code="in_phase", field="check")
-    units = Unit.objects.filter(item__in=items)
-    known = units.exclude(pk__in=units_without_known_answer(units, scenario.task).values("pk"))
-    if item := items.exclude(pk__in=known.values("item")).first():
+    if item := items_without_any_known_answer(scenario.task, items).first():
         cause = _(
             "Item “%(id)s” lacks a known answer, so it cannot be a check. Enter its known answers first. "
             "Nothing was changed."

@@ -7,6 +7,8 @@ from django.utils.translation import gettext as _
 
 from labeling.checks.results import paused_raters
 from labeling.importing.item_shapes import ItemShape
+from labeling.importing.readers.uploads import listed
+from labeling.known_answers.loading import items_without_any_known_answer
 from labeling.models import Phase
 from scenarios.errors import Conflict
 from scenarios.models import Scenario
@@ -26,7 +28,23 @@ def notices_of(scenario: Scenario) -> dict[str, Any]:
     count = scenario.items.checks().count()
     no_checks = why_no_checks(scenario, has_check_items=count > 0)
     paused = [rater.name for rater in paused_raters(scenario) if rater.has_work and not rater.is_excluded]
-    return {"check_count": count, "no_checks": no_checks, "paused": paused}
+    return {
+        "check_count": count,
+        "no_checks": no_checks,
+        "not_scored": count and _why_not_scored(scenario),
+        "paused": paused,
+    }
+
+
+def _why_not_scored(scenario: Scenario) -> str | None:
+    lost = items_without_any_known_answer(scenario.task, scenario.items.checks())
+    if not (ids := list(lost.values_list("external_id", flat=True))):
+        return None
+    cause = _(
+        "These checks have lost their known answers, so they are neither scored nor copied into a duplicate: "
+        "%(ids)s. Type the answers under “Known answers” in the Data tab."
+    )
+    return cause % {"ids": listed(ids)}
 
 
 def warnings_on_import(scenario: Scenario, new: Sequence[ItemShape]) -> list[str]:

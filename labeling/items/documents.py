@@ -7,7 +7,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from labeling.known_answers.loading import has_ground_truth, known_answers
+from labeling.known_answers.loading import known_answers
+from labeling.known_answers.reading import TruthReader
 from labeling.models import Candidate, Item, Message, Unit
 from labeling.phases.dividing import phases_beyond_sizes, phases_document, samples_beyond_seeds
 from labeling.training.answers_needed import names_lacking_ground_truth
@@ -50,27 +51,36 @@ def _item_documents(scenario: Scenario) -> list[dict[str, Any]]:
     for pk, original in scenario.items.exclude(lesson_of="").values_list("pk", "lesson_of"):
         keys.setdefault(pk, {})["lesson_of"] = original
     documents = {pk: document | keys.get(pk, {}) for pk, document in documents_of(scenario.items.all())}
-    _add_rulings_of_checks(scenario, documents)
+    _make_checks_importable(scenario, documents)
     return list(documents.values())
 
 
-def _add_rulings_of_checks(scenario: Scenario, documents: dict[int, dict[str, Any]]) -> None:
-    """A document has no rulings, and an import refuses a check without a ground truth."""
+def _make_checks_importable(scenario: Scenario, documents: dict[int, dict[str, Any]]) -> None:
+    """An import refuses a check without a valid ground truth, and a document has no rulings.
+
+    So a ruling stands in for such a ground truth, and a check that has lost its known answers is left out.
+    """
     if not any("check" in document for document in documents.values()):
         return
-    units = Unit.objects.filter(item__in=scenario.items.checks()).exclude(has_ground_truth())
-    known = known_answers(scenario.task, units)
+    units, reader = Unit.objects.filter(item__in=scenario.items.checks()), TruthReader(scenario.task)
+    known, usable = known_answers(scenario.task, units), set()
     for pk, item, span_id in units.values_list("pk", "item", "span_id"):
-        if pk in known and (holder := documents.get(item)):
-            if span_id:
-                content = holder["content"]
-                messages = content["messages"] if isinstance(content, dict) else content
-                holder = next(s for one in messages for s in one.get("spans", ()) if s["span_id"] == span_id)
-            holder.update(
-                _without_nulls(
-                    {"ground_truth": known[pk].value, "explanation": known[pk].explanation or None}
-                )
-            )
+        if (answer := known.get(pk)) and item in documents:
+            usable.add(item)
+            holder = _span_in(documents[item], span_id) if span_id else documents[item]
+            truth = holder.get("ground_truth")
+            is_valid = reader.answer_or_none(truth, answer.candidates) is not None
+            if not is_valid or reader.why_not_possible(truth, answer.candidates):
+                holder["ground_truth"] = answer.value
+                holder |= {"explanation": answer.explanation} if answer.explanation else {}
+    for item in [pk for pk, document in documents.items() if "check" in document and pk not in usable]:
+        del documents[item]
+
+
+def _span_in(document: dict[str, Any], span_id: str) -> dict[str, Any]:
+    content = document["content"]
+    messages = content["messages"] if isinstance(content, dict) else content
+    return next(span for one in messages for span in one.get("spans", ()) if span["span_id"] == span_id)
 
 
 def item_document(item: Item) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from labeling.importing.readers.uploads import listed
@@ -17,6 +18,8 @@ from scenarios.errors import Conflict, Forbidden
 from scenarios.files import parse_json
 from scenarios.grants import Can
 from scenarios.models import Scenario
+
+QUOTED_CHARACTERS = 80
 
 
 def needing_answers(items: QuerySet[Item]) -> QuerySet[Item]:
@@ -42,10 +45,18 @@ def inherited(access: Access, old: Sequence[Unit]) -> dict[str, Any]:
         cause = _("The new spans would have no known answer. First give these spans the same ground truth.")
         raise Conflict(cause, code="has_known_answers")
     if len(answers) > 1:
-        return {}
-    truth = next((unit.ground_truth for unit in old if unit.ground_truth is not None), None)
-    explanations = dict.fromkeys(unit.explanation for unit in old if unit.explanation)
+        # A manager can type the answers again from these.
+        truth, explanations = None, [_former_answer(unit) for unit in old if unit.ground_truth is not None]
+    else:
+        truth = next((unit.ground_truth for unit in old if unit.ground_truth is not None), None)
+        explanations = list(dict.fromkeys(unit.explanation for unit in old if unit.explanation))
     return {"ground_truth": truth, "explanation": "\n\n".join(explanations)[: limits.NOTE_CHARACTERS]}
+
+
+def _former_answer(unit: Unit) -> str:
+    return (
+        f"{Truncator(unit.text).chars(QUOTED_CHARACTERS)} → {unit.ground_truth}\n{unit.explanation}".strip()
+    )
 
 
 def keep_known_answers(before: Scenario, after: Scenario) -> None:

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from labeling import hooks
 from labeling.known_answers.comparing import KnownAnswer, Place, answer_of, values_by_place
 from labeling.known_answers.reading import TruthReader, as_offered, why_not_possible
-from labeling.models import Unit
+from labeling.models import Item, Unit
 from labeling.voting.candidates import candidates_by_item
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidates
@@ -38,6 +38,12 @@ def units_without_known_answer(units: QuerySet[Unit], task: TaskType | None = No
     known = known_answers(task, stated) if task else {}
     unusable = (pk for pk in stated.values_list("pk", flat=True) if pk not in known)
     return units.filter(~Q(pk__in=stated.values("pk")) | Q(pk__in=list(islice(unusable, IDS_PER_QUERY))))
+
+
+def items_without_any_known_answer(task: TaskType, items: QuerySet[Item]) -> QuerySet[Item]:
+    units = Unit.objects.filter(item__in=items)
+    known = units.exclude(pk__in=units_without_known_answer(units, task).values("pk"))
+    return items.exclude(pk__in=known.values("item"))
 
 
 def has_ground_truth() -> Q:

@@ -136,3 +136,24 @@ def test_accuracy_and_the_votes_table_use_the_ground_truth_of_spans(make_study, 
 
     assert [row["ground_truth"] for row in study.rows()] == ["Q", "R", "A", "A", "of the item"]
     assert "75" in text_of(study.page(olga, "evaluation/truth/"), "table")
+
+
+def test_a_check_that_a_rater_has_merged_can_be_repaired_and_stops_no_duplicate(make_study, olga, ana):
+    study = make_study(answered("c", "Q", "R", check=True), answered("d", None), checks={"every": 1})
+    study.open(ana)
+    assert study.call(ana, "POST", "/units/merge", {"units": study.units()}).status_code == 200
+
+    [span] = Item.objects.get(external_id="c").units.all()
+    assert span.explanation == "Span number 0. → Q\nIt is Q.\n\nSpan number 1. → R\nIt is R."
+    assert "lost their known answers" in text_of(study.page(olga), "#not-scored")
+    assert [item["id"] for item in study.get(olga, "/document")["items"]] == ["d"]
+    assert study.call(olga, "POST", "/duplicate", {"items": True}).status_code == 201
+
+
+def test_a_ruling_stands_in_for_the_invalid_ground_truth_of_a_check(olga):
+    study = Study(olga, of_each_type.CASES["labeling"].document, [])
+    study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": "R"})
+    assert change(study, check=True).status_code == 200
+
+    assert study.get(olga, "/document")["items"][0]["ground_truth"] == "R"
+    assert study.call(olga, "POST", "/duplicate", {"items": True}).status_code == 201
