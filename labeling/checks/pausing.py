@@ -46,8 +46,11 @@ def _message() -> str:
     )
 
 
-def follow_answer(scenario: Scenario, rater: Rater, item: Item, has_open_items: Callable[[], bool]) -> None:
-    """Call it in the transaction that has stored the rater's answer on a unit of the item."""
+def follow_answer(scenario: Scenario, rater: Rater, item: Item, next_item: Callable[[], int | None]) -> None:
+    """Call it in the transaction that has stored the rater's answer on a unit of the item.
+
+    `next_item` returns the id of the rater's first open item.
+    """
     if allowed_failures(scenario) is None:
         return
     record, _is_new = CheckRecord.objects.get_or_create(rater=rater)
@@ -60,14 +63,18 @@ def follow_answer(scenario: Scenario, rater: Rater, item: Item, has_open_items: 
         votes = Vote.objects.done().filter(rater=rater)
         is_finished = votes.filter(unit__item=item).count() >= item.unit_count
         since = votes.filter(created_at__gt=record.due_at).values("unit__item").distinct()
-        if is_finished and (since.count() >= _delay(scenario, rater, record) or not has_open_items()):
+        if is_finished and (since.count() >= _delay(rater, record) or _cannot_wait(next_item())):
             record.due_at, record.paused_at = None, timezone.now()
     record.save(update_fields=["due_at", "paused_at"])
 
 
-def _delay(scenario: Scenario, rater: Rater, record: CheckRecord) -> int:
-    most = min(MOST_ITEMS_BEFORE_PAUSE, scenario.checks["every"] + 1)
-    return chance_for(rater, f"pause {len(record.forgiven)}").randint(1, most)
+def _cannot_wait(next_item: int | None) -> bool:
+    """The pause comes before the next check, so that a rater fails only one more than is allowed."""
+    return next_item is None or Item.objects.filter(pk=next_item, is_check=True).exists()
+
+
+def _delay(rater: Rater, record: CheckRecord) -> int:
+    return chance_for(rater, f"pause {len(record.forgiven)}").randint(1, MOST_ITEMS_BEFORE_PAUSE)
 
 
 def _failed(scenario: Scenario, rater: Rater) -> set[int]:

@@ -311,6 +311,6 @@ def _vote_on(unit: Unit | None, access: Access, rater: Rater, decision: Decision
     if "value" in decision.changes and vote.is_done and unit.message is not None:
         reveal.advance(assignment, rules)
     if decision.changes.keys() & {"value", "confidence"}:
-        follow_answer(access.scenario, rater, unit.item, lambda: bool(Queue(access, rater).first_open()))
+        follow_answer(access.scenario, rater, unit.item, lambda: Queue(access, rater).first_open())
     vote.unit, vote.rater = unit, rater
     return vote

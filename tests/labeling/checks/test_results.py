@@ -93,3 +93,10 @@ def test_without_allowed_failures_nobody_is_paused(make, ana):
     study = make(texts(3) + checks(3), checks={"every": 1})
     assert answer_until_refused(study, ana, study.queue(ana)) is None
     assert result(ana) == Checks(failed=3)
+
+
+def test_the_pause_comes_before_the_next_check(make, ana, ben):
+    study = make(texts(5) + checks(5), checks={"every": 1, "allowed_failures": 1})
+    for person in (ana, ben):
+        assert answer_until_refused(study, person, study.queue(person)) == 4
+        assert result(person) == Checks(failed=2, is_paused=True)
