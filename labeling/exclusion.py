@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 
 from labeling.assignment.planned import take_finished_seats_back, take_seats_back
+from labeling.assignment.raters import rater_in
 from labeling.assignment.sharing import redistribute
 from labeling.models import Rater
 from scenarios import limits
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import write_transaction
-from scenarios.errors import InvalidInput, NotFound
+from scenarios.errors import InvalidInput
 from scenarios.grants import Can
 
 
@@ -52,9 +53,7 @@ class Names:
 def _store(access: Access, rater: Rater, reason: str) -> Rater:
     with write_transaction():
         scenario = lock_scenario(access.scenario)
-        stored = scenario.raters.filter(pk=rater.pk).first()
-        if stored is None:
-            raise NotFound(_("This scenario has no such rater."))
+        stored = rater_in(scenario, rater.pk)
         rater.is_excluded, rater.exclusion_reason = bool(reason), reason
         rater.save(update_fields=["is_excluded", "exclusion_reason"])
         if stored.is_excluded != rater.is_excluded and not stored.is_model:

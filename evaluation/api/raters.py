@@ -6,8 +6,9 @@ from rest_framework.response import Response
 from evaluation.api import schemas
 from evaluation.raters.results import row_of, standing_of
 from evaluation.raters.review import Review
-from evaluation.raters.standing import rater_in, standings_in
+from evaluation.raters.standing import standings_in
 from evaluation.selection import RaterKinds, Selection
+from labeling.assignment.raters import rater_in
 from labeling.exclusion import exclude, include
 from scenarios.api.base import ApiView
 from scenarios.api.openapi import page_of, route

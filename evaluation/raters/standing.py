@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
 from labeling.checks import Checks, checks_of
 from labeling.models import Rater
 from labeling.training.standing import Training, training_of
-from scenarios.errors import NotFound
 from scenarios.models import Scenario
 
 
@@ -33,12 +30,6 @@ class Standing(NamedTuple):
         """Changes when a button on a page that was opened earlier would come to mean something else."""
         training = self.training and f"{self.training.phase.pk}.{self.training.attempts}"
         return f"{training or ''}-{self.checks.failed}"
-
-
-def rater_in(scenario: Scenario, rater_id: int) -> Rater:
-    if rater := scenario.raters.filter(pk=rater_id).first():
-        return rater
-    raise NotFound(_("This scenario has no such rater."))
 
 
 def standings_in(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Standing]:

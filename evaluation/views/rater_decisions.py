@@ -11,11 +11,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from evaluation.raters.exclusion_effect import effect_of_excluding
-from evaluation.raters.standing import Standing, rater_in, standings_in
+from evaluation.raters.standing import Standing, standings_in
 from evaluation.tables import numbers
 from evaluation.views.raters import RatersTab
 from labeling import exclusion
 from labeling.assignment.planned import hand_over_unfinished
+from labeling.assignment.raters import rater_in
 from labeling.checks import resume
 from labeling.training.attempts import grant_attempt, let_through
 from labeling.views.handing_over import report_hand_over

@@ -11,7 +11,7 @@ from pydantic import Field
 from evaluation.analysis.hidden import WHY_HIDDEN, without_hidden_answers
 from evaluation.raters import chart
 from evaluation.raters.review import Hint, Review, counted_people, peers_in, with_all_raters
-from evaluation.raters.standing import Standing, rater_in
+from evaluation.raters.standing import Standing
 from evaluation.stats.hints import FEWEST_DECISIONS
 from evaluation.stats.peers import rows_alone
 from evaluation.stats.trends import RUN, Concord
@@ -19,6 +19,7 @@ from evaluation.tables import numbers
 from evaluation.tables.paging import RATERS_PER_PAGE
 from evaluation.views.base import Choice, PageQuery, Tab
 from evaluation.views.units import listed
+from labeling.assignment.raters import rater_in
 from labeling.training.standing import training_phases
 from labeling.views.handing_over import unfinished_in
 from scenarios.access import Access, authorise

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling.api.training import rater_in
+from labeling.assignment.raters import rater_in
 from labeling.checks import checks_of, resume
 from scenarios.api.base import ApiView
 from scenarios.api.openapi import route
@@ -24,5 +24,5 @@ class Resume(ApiView):
     def post(self, request: Request, scenario_id: int, rater_id: int) -> Response:
         """Lets a paused rater continue. The checks that they have failed so far do not pause them again."""
         access = self.authorise(Can.EDIT)
-        resume(access, rater := rater_in(access, rater_id))
+        resume(access, rater := rater_in(access.scenario, rater_id))
         return Response(asdict(checks_of(access.scenario, [rater])[rater.pk]))

@@ -9,10 +9,9 @@ from rest_framework.response import Response
 from labeling.api.rating import RaterView
 from labeling.api.schemas import TrainingState
 from labeling.assignment.queue import Queue
-from labeling.models import Rater
+from labeling.assignment.raters import rater_in
 from labeling.training.attempts import grant_attempt, let_through, retry
 from labeling.training.standing import Standing
-from scenarios.access import Access
 from scenarios.api.base import ApiView
 from scenarios.api.openapi import route
 from scenarios.errors import NotFound
@@ -51,18 +50,12 @@ class Retry(RaterView):
         return Response(_row(retry(self.authorise(Can.VOTE), phase_id)))
 
 
-def rater_in(access: Access, rater_id: int) -> Rater:
-    if rater := access.scenario.raters.filter(pk=rater_id).first():
-        return rater
-    raise NotFound(_("This scenario has no such rater."))
-
-
 class GrantAttempt(ApiView):
     @route("grant_attempt", "Phases", {200: TrainingState})
     def post(self, request: Request, scenario_id: int, rater_id: int) -> Response:
         """Allows the rater one attempt after their present one. The status is 409 if they have passed."""
         access = self.authorise(Can.EDIT)
-        return Response(_row(grant_attempt(access, rater_in(access, rater_id))))
+        return Response(_row(grant_attempt(access, rater_in(access.scenario, rater_id))))
 
 
 class LetThrough(ApiView):
@@ -70,4 +63,4 @@ class LetThrough(ApiView):
     def post(self, request: Request, scenario_id: int, rater_id: int) -> Response:
         """Counts the first training that the rater has not passed as passed. Their score stays as it is."""
         access = self.authorise(Can.EDIT)
-        return Response(_row(let_through(access, rater_in(access, rater_id))))
+        return Response(_row(let_through(access, rater_in(access.scenario, rater_id))))

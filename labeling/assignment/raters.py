@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from labeling.assignment.planned import take_seats_back
 from labeling.assignment.sharing import redistribute
@@ -13,6 +14,7 @@ from labeling.models import Rater
 from scenarios.access import Access, User, lock_scenario
 from scenarios.db.statements import prepared
 from scenarios.db.transactions import write_transaction
+from scenarios.errors import NotFound
 from scenarios.models import Membership, Scenario
 
 
@@ -23,6 +25,12 @@ def rater_of(access: Access) -> Rater | None:
 @prepared
 def _rater(scenario: Scenario, user: User) -> QuerySet[Rater]:
     return Rater.objects.filter(scenario=scenario, user=user)
+
+
+def rater_in(scenario: Scenario, rater_id: int) -> Rater:
+    if rater := scenario.raters.filter(pk=rater_id).first():
+        return rater
+    raise NotFound(_("This scenario has no such rater."))
 
 
 def new_rater_for(scenario: Scenario, user: User) -> Rater:

@@ -6,12 +6,14 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from labeling.assignment.raters import rater_in
 from labeling.checks.results import allowed_failures, outcomes_of
 from labeling.checks.secrecy import chance_for
+from labeling.items.locks import take_turn_of
 from labeling.models import CheckRecord, Item, Rater, Vote
 from scenarios.access import Access
-from scenarios.db.transactions import take_turns_on, write_transaction
-from scenarios.errors import Conflict, NotFound
+from scenarios.db.transactions import write_transaction
+from scenarios.errors import Conflict
 from scenarios.grants import Can
 from scenarios.models import Scenario
 
@@ -89,10 +91,9 @@ def _has_too_many_failures(scenario: Scenario, rater: Rater, record: CheckRecord
 def resume(access: Access, rater: Rater) -> None:
     """Lets a paused rater continue, with all allowed failures again. For other raters it changes nothing."""
     access.require(Can.EDIT)
-    if rater.scenario_id != access.scenario.pk:
-        raise NotFound(_("This scenario has no such rater."))
+    rater = rater_in(access.scenario, rater.pk)
     with write_transaction():
-        take_turns_on(f"rater {rater.pk}")
+        take_turn_of(rater)
         paused = CheckRecord.objects.filter(rater=rater, paused_at__isnull=False)
         paused.update(paused_at=None, due_at=None, forgiven=sorted(_failed(access.scenario, rater)))
 

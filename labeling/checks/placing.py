@@ -8,10 +8,11 @@ from django.db import IntegrityError
 from django.db.models import Count, QuerySet, Sum
 
 from labeling.checks.secrecy import chance_for
+from labeling.items.locks import take_turn_of
 from labeling.models import CheckPlace, CheckRecord, Item, Phase, Rater
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.db.statements import insert_rows
-from scenarios.db.transactions import take_turns_on, write_transaction
+from scenarios.db.transactions import write_transaction
 from scenarios.models import Scenario
 
 # An item's primary key, and that of its phase.
@@ -38,7 +39,7 @@ def place_checks(
     rows: list[Row] = list(share.values_list("pk", "phase"))
     # If an item is deleted meanwhile, the next request tries again.
     with suppress(IntegrityError), write_transaction():
-        take_turns_on(f"rater {rater.pk}")
+        take_turn_of(rater)
         if (before := record.first() or {}) != state:
             _Placing(scenario, rater, rows, locked, closed).store(before)
             CheckRecord.objects.update_or_create(rater=rater, defaults={"placed_for": state})

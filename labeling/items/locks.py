@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 
 from labeling.models import Item, Rater, Unit
 from scenarios.db.statements import execute
-from scenarios.db.transactions import LOCK_ON_A_NAME
+from scenarios.db.transactions import LOCK_ON_A_NAME, take_turns_on
 from scenarios.errors import Refusal
 
 # A waiting request occupies one of the server's threads. So in each process, only this many labeling pages
@@ -51,6 +51,15 @@ def refusing_when_busy() -> Iterator[None]:
 def lock_items(items: QuerySet[Item]) -> None:
     if connection.features.has_select_for_update:
         list(items.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
+
+
+def take_turn_of(rater: Rater) -> None:
+    """Waits for the rater's other requests, and holds them back. Call it before locking any row."""
+    take_turns_on(_name_of(rater))
+
+
+def _name_of(rater: Rater) -> str:
+    return f"rater {rater.pk}"
 
 
 def share_item(item_id: int, rater: Rater | None) -> None:
@@ -86,7 +95,7 @@ def _share(condition: str, keys: list[Any], rater: Rater | None) -> None:
     item = _select(condition)
     # Run one rater's requests one at a time: they can come from several tabs, or be sent twice. The lock in
     # FROM is taken before the one on the item.
-    turn, names = (f"FROM {LOCK_ON_A_NAME}", [f"rater {rater.pk}"]) if rater else ("", [])
+    turn, names = (f"FROM {LOCK_ON_A_NAME}", [_name_of(rater)]) if rater else ("", [])
 
     def has_lock() -> bool:
         [(locked,)] = execute(f"SELECT ({item} FOR SHARE SKIP LOCKED) {turn}", [*keys, *names])

@@ -7,13 +7,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from labeling.assignment.planned import take_seats_back
-from labeling.assignment.raters import rater_of
+from labeling.assignment.raters import rater_in, rater_of
 from labeling.assignment.sharing import redistribute
+from labeling.items.locks import take_turn_of
 from labeling.models import Phase, Rater, Trainee, Vote
 from labeling.training.standing import Standing, current_of, standings_of, training_phases
 from labeling.voting.write import keep_dropped
 from scenarios.access import Access, lock_scenario
-from scenarios.db.transactions import take_turns_on, write_transaction
+from scenarios.db.transactions import write_transaction
 from scenarios.errors import Conflict, NotFound
 from scenarios.grants import Can
 from scenarios.models import Scenario
@@ -99,7 +100,7 @@ def _turn_of(scenario: Scenario, rater: Rater | None) -> Iterator[None]:
     """Opens a transaction in which none of the rater's votes is being saved."""
     with write_transaction():
         if rater:
-            take_turns_on(f"rater {rater.pk}")
+            take_turn_of(rater)
         lock_scenario(scenario)
         yield
 
@@ -140,8 +141,7 @@ def let_through(access: Access, rater: Rater, phase: Phase | None = None) -> Sta
 
 
 def _unpassed(scenario: Scenario, rater: Rater, phase: Phase | None) -> Standing:
-    if rater.scenario_id != scenario.pk:
-        raise NotFound(_("This scenario has no such rater."))
+    rater = rater_in(scenario, rater.pk)
     if not training_phases(scenario):
         raise NotFound(_("This scenario has no such training phase."))
     standings = standings_of(scenario, [rater])[rater.pk] if rater.user_id else []
