@@ -3,7 +3,7 @@ from pydantic import StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.api import schemas
+from evaluation.api.rater_schemas import ChangedRater, RaterRow
 from evaluation.raters.results import row_of, standing_of
 from evaluation.raters.review import Review
 from evaluation.raters.standing import standings_in
@@ -30,7 +30,7 @@ class RaterChange(Shape):
 
 
 class Raters(ApiView):
-    @route("list_raters", "Results", {200: page_of(schemas.RaterRow)}, query=RatersQuery)
+    @route("list_raters", "Results", {200: page_of(RaterRow)}, query=RatersQuery)
     def get(self, request: Request, scenario_id: int) -> Response:
         """Lists each rater with their training, their checks and their agreement with the other people.
 
@@ -45,7 +45,7 @@ class Raters(ApiView):
 
 
 class OneRater(ApiView):
-    @route("change_rater", "Results", {200: schemas.ChangedRater}, body=RaterChange)
+    @route("change_rater", "Results", {200: ChangedRater}, body=RaterChange)
     def patch(self, request: Request, scenario_id: int, rater_id: int) -> Response:
         """Excludes the rater, which needs a reason, or undoes that. No vote is deleted.
 

@@ -1,6 +1,5 @@
 """A rater's queue: their items in their order, with their progress on each."""
 
-import random
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,6 @@ from django.db.models import (
     Case,
     Count,
     Exists,
-    ExpressionWrapper,
     F,
     OuterRef,
     Q,
@@ -24,6 +22,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from labeling.assignment.order import rank_of_items
 from labeling.assignment.planned import NO_MORE_ITEMS
 from labeling.assignment.raters import rater_of
 from labeling.assignment.sharing import is_being_shared_out
@@ -44,11 +43,6 @@ from scenarios.status import why_voting_is_closed
 
 # An Item with the annotations of a queue.
 QueuedItem = Any
-# A random order ranks items by a cube modulo this prime. The prime leaves 2 when divided by 3, so no two
-# numbers below it get the same rank.
-SHUFFLE_PRIME = 2_147_483_579
-# This is larger than any rank within a phase.
-RANKS_PER_PHASE = 2**32
 # With checks, a queue in import order looks for the next items within so many ranks first.
 NEAR_RANKS = 400
 
@@ -296,25 +290,7 @@ class Queue:
         return self._own().annotate(rank=rank).order_by("rank")
 
     def _rank(self) -> Any:
-        if self._phases:
-            in_phase = self._rank_in_phase()
-            if any(phase.is_drawn for phase in self._phases):
-                # Everyone follows the draw, so that an unfinished sample is still random.
-                in_phase = Coalesce("draw_order", in_phase, output_field=models.BigIntegerField())
-            rank = F("phase__position") * RANKS_PER_PHASE + in_phase
-            # The rank must be a big integer. On PostgreSQL, Django skips any comparison of a plain integer
-            # with a number beyond 32 bits.
-            return ExpressionWrapper(rank, output_field=models.BigIntegerField())
-        return self._rank_in_phase()
-
-    def _rank_in_phase(self) -> Any:
-        if self.scenario.order == Order.FIXED:
-            return F("position")
-        # The rank depends on no other item, so that new items do not change a person's order.
-        own = random.Random(f"{self.scenario.pk}:{self.access.user.pk}")
-        factor, offset = (1 + int(own.random() * (SHUFFLE_PRIME - 1)) for _number in range(2))
-        base = (F("pk") * factor + offset) % SHUFFLE_PRIME
-        return base * base % SHUFFLE_PRIME * base % SHUFFLE_PRIME
+        return rank_of_items(self.scenario, self._phases, self.access.user)
 
     def _sent_back_items(self) -> QuerySet[QueuedItem]:
         return self._ranked().filter(pk__in=self.sent_back.of(self.rater).values("unit__item"))

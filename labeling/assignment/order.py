@@ -1,0 +1,42 @@
+"""The order in which a person gets their items, as an expression that the database sorts by."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import BigIntegerField, ExpressionWrapper, F
+from django.db.models.functions import Coalesce
+
+from labeling.models import Phase
+from scenarios.access import User
+from scenarios.models import Order, Scenario
+
+# A random order ranks items by a cube modulo this prime. The prime leaves 2 when divided by 3, so no two
+# numbers below it get the same rank.
+SHUFFLE_PRIME = 2_147_483_579
+# This is larger than any rank within a phase.
+RANKS_PER_PHASE = 2**32
+
+
+def rank_of_items(scenario: Scenario, phases: Sequence[Phase], user: User) -> Any:
+    in_phase = _rank_in_phase(scenario, user)
+    if not phases:
+        return in_phase
+    if any(phase.is_drawn for phase in phases):
+        # Everyone follows the draw, so that an unfinished sample is still random.
+        in_phase = Coalesce("draw_order", in_phase, output_field=BigIntegerField())
+    # The rank must be a big integer. On PostgreSQL, Django skips any comparison of a plain integer with a
+    # number beyond 32 bits.
+    return ExpressionWrapper(
+        F("phase__position") * RANKS_PER_PHASE + in_phase, output_field=BigIntegerField()
+    )
+
+
+def _rank_in_phase(scenario: Scenario, user: User) -> Any:
+    if scenario.order == Order.FIXED:
+        return F("position")
+    # The rank depends on no other item, so that new items do not change a person's order.
+    own = random.Random(f"{scenario.pk}:{user.pk}")
+    factor, offset = (1 + int(own.random() * (SHUFFLE_PRIME - 1)) for _number in range(2))
+    base = (F("pk") * factor + offset) % SHUFFLE_PRIME
+    return base * base % SHUFFLE_PRIME * base % SHUFFLE_PRIME
