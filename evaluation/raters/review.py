@@ -20,13 +20,13 @@ from evaluation.stats.arrays import Integers, looked_up
 from evaluation.stats.figure import Figure, Reason
 from evaluation.stats.hints import Hints, Work, hints_on, much_faster
 from evaluation.stats.peers import Peers
-from evaluation.stats.trends import Concord, concords
+from evaluation.stats.trends import PeerAgreement, peer_agreements
 from evaluation.tables import numbers
 from scenarios.models import Scenario
 from scenarios.tasktypes.dimensions import Dimension
 
 HintKind = Literal["fast", "one_answer", "near_chance", "drifts"]
-WITHOUT_VOTES = Concord(Figure(reason=Reason.NO_VOTES), None, 0, 0, [])
+WITHOUT_VOTES = PeerAgreement(Figure(reason=Reason.NO_VOTES), None, 0, 0, [])
 
 
 class Hint(NamedTuple):
@@ -40,13 +40,13 @@ class Hint(NamedTuple):
 class Comparison(NamedTuple):
     """The results on one dimension, by rater id."""
 
-    concords: dict[int, Concord]
+    peer_agreements: dict[int, PeerAgreement]
     hints: dict[int, Hint]
     # The people whose agreement fell, if the votes do not show who changed.
     fell_together: set[int]
 
-    def of(self, rater: int) -> Concord:
-        return self.concords.get(rater, WITHOUT_VOTES)
+    def of(self, rater: int) -> PeerAgreement:
+        return self.peer_agreements.get(rater, WITHOUT_VOTES)
 
 
 def with_all_raters(scenario: Scenario, selection: Selection) -> Scope:
@@ -105,7 +105,7 @@ class Review:
         # A model does not tire, and the order of its votes means nothing.
         hints.drifts = {rater: cut for rater, cut in hints.drifts.items() if rater not in self.scope.models}
         return Comparison(
-            concords(peers, places, clusters_of(ratings.items, self.scope.items)),
+            peer_agreements(peers, places, clusters_of(ratings.items, self.scope.items)),
             _in_words(hints, matrix),
             hints.fell_together & self.people,
         )

@@ -21,7 +21,7 @@ class Run(NamedTuple):
     team: float | None
 
 
-class Concord(NamedTuple):
+class PeerAgreement(NamedTuple):
     """How one rater agrees with the others."""
 
     figure: Figure
@@ -43,19 +43,19 @@ def places_in_time(raters: Integers, moments: Integers) -> Integers:
     return (np.arange(len(keys)) - (sizes.cumsum() - sizes)[owners])[codes]
 
 
-def concords(peers: Peers, places: Integers, clusters: Integers) -> dict[int, Concord]:
+def peer_agreements(peers: Peers, places: Integers, clusters: Integers) -> dict[int, PeerAgreement]:
     """Maps each rater who has voted to their figures. `clusters` are what the jackknife leaves out."""
     if not len(peers.ratings):
         return {}
     order = np.argsort(peers.raters, kind="stable")
     of_raters = np.split(order, np.bincount(peers.raters).cumsum()[:-1])
     return {
-        rater: _concord(peers, votes, places[votes], clusters[votes])
+        rater: _peer_agreement(peers, votes, places[votes], clusters[votes])
         for rater, votes in zip(peers.ratings.columns.ids.tolist(), of_raters, strict=True)
     }
 
 
-def _concord(peers: Peers, votes: Integers, places: Integers, clusters: Integers) -> Concord:
+def _peer_agreement(peers: Peers, votes: Integers, places: Integers, clusters: Integers) -> PeerAgreement:
     others, own, team = peers.others[votes], peers.distances[votes], peers.team[votes]
     is_shared = others > 0
     team = np.where(is_shared, team * others, 0)
@@ -69,10 +69,10 @@ def _concord(peers: Peers, votes: Integers, places: Integers, clusters: Integers
         for number, (size, of_rater, of_team) in enumerate(zip(compared, *lines, strict=True))
     ]
     if not is_shared.any():
-        return Concord(Figure(reason=Reason.NO_OVERLAP), None, 0, 0, trend)
+        return PeerAgreement(Figure(reason=Reason.NO_OVERLAP), None, 0, 0, trend)
     figure = _figure(own[is_shared], others[is_shared], clusters[is_shared], peers.points)
     alone = int(peers.is_alone[votes].sum())
-    return Concord(figure, _known(team.sum() / others.sum()), int(is_shared.sum()), alone, trend)
+    return PeerAgreement(figure, _known(team.sum() / others.sum()), int(is_shared.sum()), alone, trend)
 
 
 def _figure(sums: Floats, others: Floats, clusters: Integers, points: Floats | None) -> Figure:

@@ -14,7 +14,7 @@ from evaluation.raters.review import Hint, Review, counted_people, peers_in, wit
 from evaluation.raters.standing import Standing
 from evaluation.stats.hints import FEWEST_DECISIONS
 from evaluation.stats.peers import rows_alone
-from evaluation.stats.trends import RUN, Concord
+from evaluation.stats.trends import RUN, PeerAgreement
 from evaluation.tables import numbers
 from evaluation.tables.paging import RATERS_PER_PAGE
 from evaluation.views.base import Choice, PageQuery, Tab
@@ -47,7 +47,7 @@ class RatersTab(Tab):
 
 class Entry(NamedTuple):
     standing: Standing
-    concord: Concord
+    agreement: PeerAgreement
     hints: list[Hint]
     decisions: int
     median_ms: float | None
@@ -73,7 +73,7 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
     found.sort(key=_order(query.sort, is_scale=is_scale))
     page = Paginator(found, RATERS_PER_PAGE).get_page(request.GET.get("page"))
     # On a scale, less distance is higher up, so that a falling line always means less agreement.
-    axis = (chart.largest_in(one.concord.trend for one in entries) or 1, 0) if is_scale else (0, 1)
+    axis = (chart.largest_in(one.agreement.trend for one in entries) or 1, 0) if is_scale else (0, 1)
     orders = {
         "attention": _("Hints first"),
         "name": _("Name"),
@@ -94,8 +94,8 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "has_imported": any(pk not in review.scope.models for pk in timeline.imported),
         "is_early": all(one.decisions < FEWEST_DECISIONS for one in entries),
         "fewest": FEWEST_DECISIONS,
-        "has_overlap": any(one.concord.shared for one in entries),
-        "are_two": len(review.people & comparison.concords.keys()) == 2,
+        "has_overlap": any(one.agreement.shared for one in entries),
+        "are_two": len(review.people & comparison.peer_agreements.keys()) == 2,
         "fell_together": numbers.listed(sorted(review.scope.names[pk] for pk in comparison.fell_together)),
         **unfinished_in(scenario),
         "run": RUN,
@@ -112,7 +112,7 @@ def _order(sort: str, *, is_scale: bool) -> Callable[[Entry], Any]:
     """The entries come sorted by name, which decides ties."""
 
     def key(one: Entry) -> Any:
-        value = one.concord.figure.value
+        value = one.agreement.figure.value
         return {
             "attention": (not one.standing.is_waiting, not one.hints),
             "name": (),
@@ -124,9 +124,9 @@ def _order(sort: str, *, is_scale: bool) -> Callable[[Entry], Any]:
 
 
 def _row(tab: Tab, entry: Entry, axis: tuple[float, float]) -> dict[str, Any]:
-    standing, concord = entry.standing, entry.concord
+    standing, agreement = entry.standing, entry.agreement
     write: numbers.Writer = numbers.short if tab.dimension.is_scale else lambda one: numbers.share(one, 0)
-    drawn, training = chart.chart_of(concord.trend, *axis), standing.training
+    drawn, training = chart.chart_of(agreement.trend, *axis), standing.training
     runs = drawn.runs if drawn else []
     described = _("Over time: %(own)s. The team: %(team)s.") % {
         "own": "; ".join(write(run.own) for run in runs),
@@ -136,9 +136,9 @@ def _row(tab: Tab, entry: Entry, axis: tuple[float, float]) -> dict[str, Any]:
         "rater": standing.rater,
         "score": training and training.score is not None and numbers.share(training.score, 0),
         "checks": sum(_results(standing)),
-        "value": concord.figure.value is not None and write(concord.figure.value),
-        "interval": len({*(concord.figure.ci or ())}) > 1 and numbers.interval(concord.figure, write),
-        "team": concord.team is not None and write(concord.team),
+        "value": agreement.figure.value is not None and write(agreement.figure.value),
+        "interval": len({*(agreement.figure.ci or ())}) > 1 and numbers.interval(agreement.figure, write),
+        "team": agreement.team is not None and write(agreement.team),
         "time": numbers.seconds(entry.median_ms),
         "chart": drawn,
         "described": described,

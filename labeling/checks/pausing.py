@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from labeling.assignment.raters import rater_in
 from labeling.checks.results import allowed_failures, outcomes_of
-from labeling.checks.secrecy import chance_for
+from labeling.checks.secrecy import random_for
 from labeling.items.locks import take_turn_of
 from labeling.models import CheckRecord, Item, Rater, Vote
 from scenarios.access import Access
@@ -76,7 +76,7 @@ def _cannot_wait(next_item: int | None) -> bool:
 
 
 def _delay(rater: Rater, record: CheckRecord) -> int:
-    return chance_for(rater, f"pause {len(record.forgiven)}").randint(1, MOST_ITEMS_BEFORE_PAUSE)
+    return random_for(rater, f"pause {len(record.forgiven)}").randint(1, MOST_ITEMS_BEFORE_PAUSE)
 
 
 def _failed(scenario: Scenario, rater: Rater) -> set[int]:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import IntegrityError
 from django.db.models import Count, QuerySet, Sum
 
-from labeling.checks.secrecy import chance_for
+from labeling.checks.secrecy import random_for
 from labeling.items.locks import take_turn_of
 from labeling.models import CheckPlace, CheckRecord, Item, Phase, Rater
 from labeling.voting.write import LOOKUP_BATCH
@@ -99,7 +99,7 @@ class _Placing:
 
     def _new(self, anchors: dict[int, int], count: int, earlier: int) -> dict[int, int]:
         """Gives a check to each run of `every` items that has none. The rater had `earlier` items before."""
-        chance, taken = chance_for(self.rater, f"places {len(self.order)}"), set(anchors.values())
+        chance, taken = random_for(self.rater, f"places {len(self.order)}"), set(anchors.values())
         checks = self.scenario.items.checks()
         answered = self.rater.votes.holding_work().filter(unit__item__in=checks).values("unit__item")
         unused = [

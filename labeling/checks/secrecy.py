@@ -11,7 +11,7 @@ from scenarios.models import Scenario
 TAG_CHARACTERS, ID_CHARACTERS = 6, 12
 
 
-def chance_for(rater: Rater, subject: str) -> random.Random:
+def random_for(rater: Rater, subject: str) -> random.Random:
     """Returns random numbers that are always the same for this rater, and that only the server can know."""
     return random.Random(salted_hmac("checks", f"{rater.pk}:{subject}", algorithm="sha256").digest())
 

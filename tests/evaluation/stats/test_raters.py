@@ -13,7 +13,7 @@ from evaluation.stats.figure import Reason
 from evaluation.stats.hints import much_faster
 from evaluation.stats.peers import Peers, rows_alone
 from evaluation.stats.ratings import Ratings
-from evaluation.stats.trends import Run, concords, joined, places_in_time
+from evaluation.stats.trends import Run, joined, peer_agreements, places_in_time
 
 PEERS = {10, 11, 12, 13}
 
@@ -26,7 +26,7 @@ def peers_of(votes, points=None):
 
 def figures_of(peers, moments=None):
     places = places_in_time(peers.raters, peers.ratings.units if moments is None else moments)
-    return concords(peers, places, peers.ratings.items)
+    return peer_agreements(peers, places, peers.ratings.items)
 
 
 @pytest.mark.parametrize("points", [None, np.array([-1, 0.1, 0.2, 7])], ids=["labels", "scale"])
