@@ -22,7 +22,8 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from labeling.assignment.order import rank_of_items
+# The two constants were released in this module.
+from labeling.assignment.order import RANKS_PER_PHASE, SHUFFLE_PRIME, rank_of_items  # noqa: F401
 from labeling.assignment.planned import NO_MORE_ITEMS
 from labeling.assignment.raters import rater_of
 from labeling.assignment.sharing import is_being_shared_out
