@@ -418,7 +418,7 @@ ADMIN = {
     **scoped("labeling/item", adds=EDITORS, changes=EDITORS, deletes=OWNERS),
     **scoped("labeling/phase", adds=EDITORS, changes=EDITORS, deletes=EDITORS),
     **scoped("labeling/labelsplit", deletes=EDITORS),
-    **scoped("labeling/rater"),
+    **scoped("labeling/rater", changes=EDITORS),
     **scoped("labeling/vote"),
     **scoped("labeling/examplesource"),
     **scoped("copilot/prompt", adds=EDITORS, changes=EDITORS, deletes=EDITORS),

@@ -35,7 +35,8 @@ class PhaseForm(GuardedForm, forms.ModelForm):
         ),
     )
 
-    @wraps(forms.ModelForm.__init__)
+    # The released signature is that of ModelForm.
+    @wraps(forms.ModelForm.__init__)  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk:

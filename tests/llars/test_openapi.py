@@ -155,6 +155,15 @@ def test_every_reply_is_as_the_schema_says(
     for step in ("grant-attempt", "let-through"):
         one.call(olga, "POST", f"/raters/{raters[0]['id']}/{step}")
 
+    # With a released ruling, which then becomes a lesson.
+    study = Study(olga, texts(2) | {"phases": [{"name": "First", "size": 1}, {"name": "Main"}]}, [ana])
+    vote(study, ana, "Q", 0)
+    study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": "R", "note": "It reflects."})
+    first = study.get(olga, "/phases")["results"][0]["id"]
+    study.call(olga, "PATCH", f"/phases/{first}", {"state": "closed", "rulings_released": True})
+    study.get(ana, "/own-rulings")
+    study.call(olga, "POST", "/lessons", {"items": study.items[:1], "new_phase": {"name": "Lessons"}})
+
     # With a sample, a model and two groups for the estimates.
     study = Study(olga, texts(30, metadata=[{"half": n % 2} for n in range(30)]), [])
     manage("import_votes", study.id, write(votes(a="QRA" * 8, gpt="QRR" * 10)))

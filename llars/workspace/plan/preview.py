@@ -25,7 +25,9 @@ def items_to_draw_from(scenario: Scenario) -> QuerySet[Item]:
     items = last.items.exclude(is_held() | Q(is_moved=True))
     if last.size is None:
         return items
-    first = scenario.items.filter(is_check=False).values_list("position", flat=True)[before + last.size :].first()
+    first = (
+        scenario.items.filter(is_check=False).values_list("position", flat=True)[before + last.size :].first()
+    )
     return items.none() if first is None else items.filter(position__gte=first)
 
 
