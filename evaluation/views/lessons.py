@@ -25,7 +25,7 @@ from evaluation.learning.lessons import (
 )
 from labeling.known_answers import in_words
 from labeling.models import Item, Phase, Unit
-from labeling.views.data import chosen_items
+from labeling.views.data import chosen_items, excerpt_of_item
 from labeling.voting.candidates import candidates_by_item
 from scenarios import limits
 from scenarios.access import Access, authorise
@@ -95,10 +95,10 @@ def _choose(request: HttpRequest, scenario: Scenario) -> HttpResponse:
     if phase := next((one for one in scenario.phases.all() if str(one.pk) == request.GET.get("phase")), None):
         ruled = ruled.filter(phase=phase)
     listed = ruled.select_related("phase").only("external_id", "label", "unit_count", "phase")
-    context = {
-        "scenario": scenario,
-        "page": Paginator(listed.order_by("position"), ITEMS_PER_PAGE).get_page(request.GET.get("page")),
-    }
+    shown = Paginator(listed.order_by("position"), ITEMS_PER_PAGE).get_page(request.GET.get("page"))
+    of_page = Item.objects.filter(pk__in=[item.pk for item in shown])
+    excerpts = dict(of_page.values_list("pk", excerpt_of_item()))
+    context = {"scenario": scenario, "page": shown, "rows": [(item, excerpts.get(item.pk)) for item in shown]}
     return render(request, "evaluation/learning/choose_lessons.html", context)
 
 

@@ -174,6 +174,10 @@ def overview_of_result(task: BackgroundTask) -> str:
     """Returns the address of the scenario that the task created, or else of the one that it belongs to."""
     if (scenario_id := task.result.get("scenario", task.scenario_id)) is None:
         return ""
+    return overview_of(scenario_id)
+
+
+def overview_of(scenario_id: int) -> str:
     try:
         return reverse("workspace", args=[scenario_id])
     except NoReverseMatch:  # Another project has no Overview tab.

@@ -9,10 +9,12 @@ from django.db.models import Count, Q, Sum
 
 from labeling.assignment.progress import progress_by_rater
 from labeling.assignment.queue import Queue
+from labeling.checks.pausing import why_paused
 from labeling.codebook.sent_back import sent_back_in
 from labeling.models import Assignment, Item, Phase, Rater, Trainee, Vote
 from labeling.training.gate import Gate
-from scenarios.access import Access, User, access_to
+from labeling.training.standing import Standing
+from scenarios.access import User, access_to
 from scenarios.models import Scenario
 
 
@@ -37,6 +39,13 @@ class OwnProgress:
     sent_back: int = 0
     # Whether the user has voted in a phase whose rulings are released.
     has_rulings: bool = False
+    # The training that the user has to pass next.
+    training: Standing | None = None
+    is_paused: bool = False
+
+    @property
+    def has_open_work(self) -> bool:
+        return self.left > 0 and not self.is_paused
 
 
 def progress_by_phase(phases: Sequence[Phase], user: User = None) -> list[PhaseProgress]:
@@ -82,7 +91,8 @@ def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProg
     for scenario in scenarios:
         if trained := [one for one in phases if one.scenario_id == scenario.pk and one.depends_on_training]:
             [rater] = [one.rater for one in by_rater if one.rater.scenario_id == scenario.pk]
-            hidden.update(Gate(scenario, rater, trained).hidden)
+            hidden.update((gate := Gate(scenario, rater, trained)).hidden)
+            own[scenario.pk].training = gate.current
     not_open = [one for one in phases if one.state != Phase.State.OPEN or one.pk in hidden]
     for part in progress_by_phase(not_open, user):
         progress = own[part.phase.scenario_id]
@@ -91,26 +101,31 @@ def own_progress(scenarios: Sequence[Scenario], user: User) -> dict[int, OwnProg
         if part.phase.is_locked or part.phase.pk in hidden:
             progress.done -= part.done
             progress.total -= part.total
-    for one in by_rater:
-        if one.rater.is_excluded:
-            own[cast(int, one.rater.scenario_id)] = OwnProgress(one.done, one.done, 0)
     for sent_back in sent_back_in(scenario for scenario in scenarios if scenario.pk in own):
         progress = own[sent_back.scenario.pk]
         progress.sent_back = sent_back.votes().filter(rater__user=user).count()
         progress.done -= progress.sent_back
         progress.left += progress.sent_back
-    for access in _with_checks(scenarios, user, own):
-        # The counts must be those of the queue. A difference would show which items are checks.
-        queue, progress = Queue(access), own[access.scenario.pk]
-        if access.votes and queue.rater and not queue.rater.is_excluded:
-            counts = queue.progress()
-            progress.done, progress.total = counts["done"], counts["total"]
-            progress.left = progress.total - progress.done - queue.units_closed_unanswered()
+    excluded = {cast(int, one.rater.scenario_id) for one in by_rater if one.rater.is_excluded}
+    if found := excluded | _with_checks(own):
+        for access in access_to(user, [one for one in scenarios if one.pk in found]):
+            _follow_queue(own[access.scenario.pk], Queue(access))
     return own
 
 
-def _with_checks(scenarios: Sequence[Scenario], user: User, among: Collection[int]) -> Sequence[Access]:
-    found = set(
-        Item.objects.checks().filter(scenario__in=among).order_by().values_list("scenario", flat=True)
-    )
-    return access_to(user, [one for one in scenarios if one.pk in found]) if found else []
+def _with_checks(among: Collection[int]) -> set[int]:
+    checks = Item.objects.checks().filter(scenario__in=among)
+    return set(checks.order_by().values_list("scenario", flat=True))
+
+
+def _follow_queue(progress: OwnProgress, queue: Queue) -> None:
+    """Takes the counts from the rater's own list. A difference would show which items are checks."""
+    if not (queue.access.votes and queue.rater):
+        return
+    counts = queue.progress()
+    progress.done, progress.total = counts["done"], counts["total"]
+    if queue.is_excluded:
+        progress.left, progress.sent_back, progress.training = 0, 0, None
+    else:
+        progress.left = progress.total - progress.done - queue.units_closed_unanswered()
+        progress.is_paused = bool(why_paused(queue.scenario, queue.rater))

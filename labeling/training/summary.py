@@ -21,6 +21,27 @@ class Summary:
     failed: int
     items: int
     items_lacking_answers: int
+    # Of those who count as passed.
+    let_through: int = 0
+
+    @property
+    def counts(self) -> list[str]:
+        """Says how many people are in each state that anyone is in."""
+        counts = (
+            (_("Passed: %(count)d"), self.passed - self.let_through),
+            (_("Let through: %(count)d"), self.let_through),
+            (_("Yet to pass: %(count)d"), self.open),
+            (_("No attempts left: %(count)d"), self.failed),
+        )
+        return [words % {"count": count} for words, count in counts if count]
+
+    @property
+    def waits_for_decision(self) -> bool:
+        return bool(self.failed or (self.open and self.phase.is_closed))
+
+    @property
+    def first_item_lacking_answers(self) -> int | None:
+        return items_lacking_answers(self.phase).values_list("pk", flat=True).first()
 
     @property
     def warnings(self) -> list[str]:
@@ -77,6 +98,7 @@ def summaries_of(scenario: Scenario) -> dict[int, Summary]:
             states[phase, "failed"],
             phase.items.count(),
             items_lacking_answers(phase).count(),
+            sum(one.is_let_through for own in standings for one in own if one.phase == phase),
         )
         for phase in phases
     }

@@ -25,6 +25,7 @@ from labeling.models import Draft, Item, Message, Phase, Rater, Unit, Vote
 from labeling.phases.sample_checks import used_samples_with
 from labeling.phases.samples import late_items
 from labeling.segmentation.review import flags_in
+from labeling.training.standing import training_phases
 from scenarios.access import authorise
 from scenarios.background.running import has_left_work
 from scenarios.fields import RowsField
@@ -94,11 +95,15 @@ def data_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     items = list(_rows(list(keys)))
     for item in items:
         item.tags, item.more_tags = search.tags_of(item)
-    context = {"endings": ENDINGS, "search": search, "page": keys, "items": items}
-    context["has_known_answers"] = any(item.has_truth for item in items)
+    context: dict[str, Any] = {"endings": ENDINGS, "search": search, "page": keys, "items": items}
+    context |= notices_of(access.scenario)
+    context["has_checks"] = bool(context["check_count"] or access.scenario.checks)
+    has_training = search.has_phases and bool(training_phases(access.scenario))
+    context["uses_known_answers"] = context["has_checks"] or has_training
+    context["has_ground_truth"] = any(item.has_truth for item in items)
     context["late"] = late_items(access.scenario).count() if search.has_phases else 0
     context["offers_lessons"] = access.edits and _has_rulings(access.scenario)
-    return render_tab(request, access, "labeling/data.html", context | notices_of(access.scenario))
+    return render_tab(request, access, "labeling/data.html", context)
 
 
 def _has_rulings(scenario: Scenario) -> bool:
@@ -118,8 +123,12 @@ def upload_votes(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return redirect("labeling:data", scenario_id)
 
 
-def _rows(keys: Sequence[int]) -> QuerySet[Any]:
+def excerpt_of_item() -> Left:
     first_message = Message.objects.filter(item=OuterRef("pk")).values("content")[:1]
+    return Left(Coalesce(Subquery(first_message), "text"), EXCERPT_CHARACTERS)
+
+
+def _rows(keys: Sequence[int]) -> QuerySet[Any]:
     votes = Vote.objects.done().filter(unit__item=OuterRef("pk")).values("unit__item")
     return (
         Item.objects.filter(pk__in=keys)
@@ -136,7 +145,7 @@ def _rows(keys: Sequence[int]) -> QuerySet[Any]:
             "is_check",
         )
         .annotate(
-            excerpt=Left(Coalesce(Subquery(first_message), "text"), EXCERPT_CHARACTERS),
+            excerpt=excerpt_of_item(),
             has_truth=Exists(Unit.objects.filter(has_ground_truth(), item=OuterRef("pk"))),
             vote_count=Subquery(votes.annotate(n=Count("pk")).values("n")),
             rater_count=Subquery(votes.annotate(n=Count("rater", distinct=True)).values("n")),

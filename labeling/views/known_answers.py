@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from labeling import hooks
+from labeling.importing.background import overview_of
 from labeling.items.search import item_of
 from labeling.known_answers import in_words, known_answers
 from labeling.known_answers.editing import change_known_answers
@@ -30,6 +31,8 @@ def of_item(request: HttpRequest, scenario_id: int) -> HttpResponse:
     shown = Paginator(units, SPANS_PER_PAGE).get_page(request.GET.get("page"))
     form = KnownAnswersForm(posted(request), AnswerFields(access.scenario.task, item, list(shown)))
     here, after = f"{request.path}?item={item.pk}", access.scenario.items.filter(position__gt=item.position)
+    if phase := item.phase if item.phase and item.phase.is_training else None:
+        after = after.filter(phase=phase)
     following = f"{here}&page={shown.next_page_number()}" if shown.has_next() else None
     if not following and (next_item := after.values_list("pk", flat=True).first()):
         following = f"{request.path}?item={next_item}"
@@ -38,9 +41,10 @@ def of_item(request: HttpRequest, scenario_id: int) -> HttpResponse:
             change_known_answers(access, item.pk, form.answers.changes_in(form))
             words = _("The known answers of item “%(id)s” were saved.")
             messages.success(request, words % {"id": item.external_id})
-            return redirect(
-                following if following and "next" in request.POST else f"{here}&page={shown.number}"
-            )
+            if "next" in request.POST and (following or phase):
+                # After a training's last item, the Overview has the button that opens it.
+                return redirect(following or overview_of(scenario_id))
+            return redirect(f"{here}&page={shown.number}")
     context = {"item": item, "form": form, "page": shown, "following": following, "here": here}
     context["cards"] = list(_cards(form, list(shown), is_first=shown.number == 1))
     context["candidates"] = [(one.external_id, _text_of(one.content)) for one in item.candidates.all()]

@@ -52,7 +52,7 @@ class Card:
 
     @property
     def has_open_work(self) -> bool:
-        return bool(self.own and self.own.left > 0 and not why_voting_is_closed(self.access.scenario))
+        return bool(self.own and self.own.has_open_work and not why_voting_is_closed(self.access.scenario))
 
 
 class Search(forms.Form):

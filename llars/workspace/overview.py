@@ -51,7 +51,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "new_versions": waiting_for_a_new_run(access.scenario),
         "closed": closed,
         "own": own,
-        "has_open_work": bool(own and own.left > 0 and not closed),
+        "has_open_work": bool(own and own.has_open_work and not closed),
         "invited": team.invited_assessors(access.scenario),
         **notices_of(access.scenario),
         **phases_of(access.scenario),

@@ -72,8 +72,9 @@ def phases_of(scenario: Scenario) -> dict[str, Any]:
             for one in progress
         ],
         "next_phase": next((phase for phase in phases if phase.is_locked and not phase.is_corpus), None),
+        "training_items": sum(one.items for one in training.values()),
         "sample_warnings": sample_warnings(scenario) if phases else [],
-        "training_warnings": [words for one in training.values() for words in one.warnings],
+        "trainings": list(training.values()),
         "shows_alpha": shows_alpha,
     }
 

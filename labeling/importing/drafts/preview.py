@@ -231,7 +231,7 @@ def _summarise(
         spans=sum(item.span_count() for item in items),
         units=sum(item.unit_count() for item in items),
     )
-    look.clusters = len({item.cluster or place for place, item in enumerate(items)})
+    look.clusters = len({item.cluster or place for place, item in enumerate(items) if not item.check})
     look.speakers, look.cuts = (
         speakers_in([item for item in items if not item.span_count()]),
         first_cuts(items),
@@ -254,7 +254,8 @@ def _summarise_answers(items: Sequence[ItemShape], look: Look) -> None:
     truths = {one.ground_truth for one in holders if isinstance(one.ground_truth, str)}
     look.span_truths = tuple(sorted(truths)) if len(truths) <= limits.LABELS else ()
     look.answered_roles = tuple(speakers_with_answers(items))
-    look.counts.update(checks=sum(bool(item.check) for item in items))
+    checks = [item for item in items if item.check]
+    look.counts.update(checks=len(checks), check_units=sum(item.unit_count() for item in checks))
 
 
 def settle_same_ids(draft: Draft, scenario: Scenario, items: Sequence[ItemShape], look: Look) -> None:

@@ -11,9 +11,11 @@ function partsOf({ correct, expected_text, given_text, explanation }) {
   if (correct === null) return [element("p", "", gettext("This one has no expected answer, so it does not count."))];
   const why = element("p", "because", explanation);
   why.dir = "auto";
+  const isSame = given_text === expected_text;
+  const praise = isSame ? gettext("Right") : gettext("Counts as right");
   return [
-    element("strong", "", correct ? gettext("Right") : gettext("Not right")),
-    ...(given_text === expected_text ? [] : [line(gettext("Your answer:"), given_text)]),
+    element("strong", "", correct ? praise : gettext("Not right")),
+    ...(isSame ? [] : [line(gettext("Your answer:"), given_text)]),
     line(gettext("Expected answer:"), expected_text),
     ...(explanation ? [why] : []),
   ];

@@ -9,6 +9,10 @@ const REACTION_MS = 600;
 const pause = (/** @type {number} */ ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const fromElsewhere = () => gettext("This is what you saved in another tab or on another device.");
 
+/** Another tab can start a training's next attempt, which hides the later messages again. @param {Item} before @param {Item} item */
+const isNewAttempt = (before, item) =>
+  Boolean(item.training) && before.units.some(({ id, done }) => done && item.unit(id)?.done === false);
+
 export class Position extends /** @type {Emitter<SessionEvents>} */ (EventTarget) {
   /** @type {Item | null} */
   item = null;
@@ -227,6 +231,11 @@ export class Position extends /** @type {Emitter<SessionEvents>} */ (EventTarget
     if (before?.id !== item.id || item.messages.length < before.messages.length) this.recorder.shown = -1;
     if (before?.id !== item.id) return;
     const gone = before.units.filter(({ id }) => !item.unit(id) && !this.#changedByRater.has(id));
+    if (gone.length && isNewAttempt(before, item)) {
+      const detail = gettext("You have started another attempt, so this conversation begins again.");
+      this.dispatchEvent(new CustomEvent("notice", { detail }));
+      return;
+    }
     const wasReported = (/** @type {Unit} */ unit) => outbox.refusals.all().some((refusal) => refusal.unit === unit.id);
     if (gone.length && !gone.some(wasReported)) {
       const words = gettext("The spans at “%(text)s” have been changed. Please label the new spans.");
@@ -240,6 +249,7 @@ export class Position extends /** @type {Emitter<SessionEvents>} */ (EventTarget
     const { unit } = this.current;
     this.recorder.watch(null);
     const item = new Item(reply);
+    const beginsAgain = isNewAttempt(this.current.item, item);
     this.#setItem(item);
     this.#reserve.fill(item);
     const firstOpen = this.canVote ? item.units.find(isOpen) : undefined;
@@ -251,7 +261,7 @@ export class Position extends /** @type {Emitter<SessionEvents>} */ (EventTarget
       if (phase === "finished" && firstOpen) return this.goTo(this.unit);
       return this.setPhase(phase, remark);
     }
-    const why = item.unit(unit.id) ? "" : gettext("This span has changed. Choose its label again.");
+    const why = beginsAgain || item.unit(unit.id) ? "" : gettext("This span has changed. Choose its label again.");
     this.#arriveAfterPause(this.#displace(), why);
   }
 

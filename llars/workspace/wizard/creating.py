@@ -36,9 +36,9 @@ def summary_of(wizard: Wizard) -> dict[str, Any]:
     scenario, people = plan.scenario, wizard.team.roles()
     warnings.update(speaker_warnings(scenario.task, wizard.items.labeled_roles))
     raters = sum(roles.evaluation_role == EvaluationRole.ASSESSOR for roles in people.values())
-    counts = wizard.items.counts
-    phases = _with_counts([*plan.phases, *missing_corpus(plan.phases)], counts["items"])
-    rated = counts["items"] - sum(count for phase, count in phases if phase.is_corpus)
+    counts, items = wizard.items.counts, wizard.team.frame.items
+    phases = _with_counts([*plan.phases, *missing_corpus(plan.phases)], items)
+    rated = items - sum(count for phase, count in phases if phase.is_corpus)
     share = share_of_a_rater(raters, scenario.raters_per_item, scenario.common_items, rated)
     has_samples = any(phase.is_drawn for phase, _count in phases)
     return {

@@ -185,7 +185,9 @@ class Wizard:
     @cached_property
     def team(self) -> TeamStepForm:
         task, counts = self.in_file or self.task, self.items.counts
-        frame = SamplingFrame(counts["items"], counts["units"], self.items.clusters or counts["items"])
+        # Checks are in no phase, and in nobody's share.
+        items, units = counts["items"] - counts["checks"], counts["units"] - counts["check_units"]
+        frame = SamplingFrame(items, units, self.items.clusters or items)
         return TeamStepForm(
             typed_in(self.draft, "team"), self.draft.user, self.data.settings, task, frame.items, frame
         )

@@ -60,6 +60,8 @@ def test_the_page_previews_and_copies_once(calibrated, olga):
     assert browser.post("/admin/labeling/item/", action)["Location"].startswith(address)
     preview = browser.get(address, {"item": [*offered, study.items[3]]})
     assert "Copy 2 items" in text_of(preview)
+    text = Item.objects.get(pk=study.items[0]).text
+    assert text in text_of(preview, "#answers") and text in text_of(browser.get(address), ".lesson-list")
     assert soup(preview).select_one("#obstacles a")["href"].endswith(f"adjudicate/?item={study.items[3]}")
 
     study.rule(study.units(0)[0], "Q", "It asks something.")

@@ -8,6 +8,7 @@ from labeling.models import CheckRecord, Rater, Revision
 from tests import of_each_type, studies
 from tests.conftest import Study
 from tests.labeling.checks.conftest import checks, texts
+from tests.pages import text_of
 
 
 def result(person):
@@ -58,6 +59,8 @@ def test_pausing_and_resuming(make, ana, ben):
     stop = answer_until_refused(study, ana, queue)
     assert 2 <= stop - places[1] <= 5
     assert result(ana).is_paused and not result(ben).is_paused
+    card = text_of(ana.browser().get("/"), ".scenario")
+    assert "Your rating is paused" in card and "Continue labeling" not in card
     refusal = study.answer(ana, queue[stop], "A").json()
     assert refusal["code"] == "paused" and "check" not in refusal["detail"]
     assert Revision.objects.filter(event="refused", reason="paused", value="A").count() == 1

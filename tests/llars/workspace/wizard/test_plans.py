@@ -6,7 +6,7 @@ from labeling.models import Draft, Phase
 from llars.workspace.plan.sizes import DEVELOPMENT, TEST, SamplingFrame
 from tests.evaluation.helpers import texts
 from tests.llars.workspace.wizard.test_steps import Researcher
-from tests.pages import text_of
+from tests.pages import soup, text_of
 
 FORTY = "id,text\n" + "\n".join(f"{n},Text {n}" for n in range(40))
 
@@ -73,3 +73,10 @@ def test_a_file_with_samples_keeps_its_own_plan(olga):
     assert text_of(wizard.go("summary").page, ".big") == "3"
     wizard.create()
     assert list(Phase.objects.values_list("purpose", "seed")) == [("test", 7), ("corpus", None)]
+
+
+def test_checks_are_in_no_phase_and_in_nobodys_share(olga):
+    rows = [f"{n},Text {n},{'ab'[n % 2]},{'yes' * (n < 3)}" for n in range(10)]
+    wizard = Researcher(olga, "\n".join(["id,text,ground_truth,check", *rows])).go("type", "task", "team")
+    assert soup(wizard.page).select_one(".phase-editor")["data-items"] == "7"
+    assert text_of(wizard.go("summary").page, ".big") == "7"
