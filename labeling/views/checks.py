@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from labeling.checks.marking import mark_as_checks
+from labeling.known_answers.loading import items_without_any_known_answer
 from labeling.views.data import chosen_items
 from scenarios.access import authorise
 from scenarios.grants import Can
@@ -22,7 +23,8 @@ def mark_chosen(request: HttpRequest, scenario_id: int) -> HttpResponse:
         return back
     if (wanted := request.POST.get("check")) not in ("yes", "no"):
         checks = sum(item.is_check for item in items)
-        context = {"scenario": access.scenario, "items": items, "checks": checks}
+        lacking = items_without_any_known_answer(access.scenario.task, items.filter(is_check=False))
+        context = {"scenario": access.scenario, "items": items, "checks": checks, "lacking": list(lacking)}
         return render(request, "labeling/checks/mark.html", context | {"others": len(items) - checks})
     with refusal_as_message(request):
         mark_as_checks(access, items.all(), is_check=wanted == "yes")

@@ -7,6 +7,8 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from labeling import hooks
@@ -15,7 +17,7 @@ from labeling.items.search import item_of
 from labeling.known_answers import in_words, known_answers
 from labeling.known_answers.editing import change_known_answers
 from labeling.known_answers.forms import SPANS_PER_PAGE, AnswerFields, KnownAnswersForm
-from labeling.models import Item, Unit
+from labeling.models import Item, Phase, Unit
 from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.models import Scenario
@@ -30,21 +32,16 @@ def of_item(request: HttpRequest, scenario_id: int) -> HttpResponse:
     units = item.units.select_related("message").in_reading_order()
     shown = Paginator(units, SPANS_PER_PAGE).get_page(request.GET.get("page"))
     form = KnownAnswersForm(posted(request), AnswerFields(access.scenario.task, item, list(shown)))
-    here, after = f"{request.path}?item={item.pk}", access.scenario.items.filter(position__gt=item.position)
-    if phase := item.phase if item.phase and item.phase.is_training else None:
-        after = after.filter(phase=phase)
-    following = f"{here}&page={shown.next_page_number()}" if shown.has_next() else None
-    if not following and (next_item := after.values_list("pk", flat=True).first()):
-        following = f"{request.path}?item={next_item}"
+    here = _address(request, _ticked(request) or [item.pk])
+    following = f"{here}&page={shown.next_page_number()}" if shown.has_next() else _after(request, item)
     if form.is_valid():
         with refusal_in(form):
             change_known_answers(access, item.pk, form.answers.changes_in(form))
             words = _("The known answers of item “%(id)s” were saved.")
             messages.success(request, words % {"id": item.external_id})
-            if "next" in request.POST and (following or phase):
-                # After a training's last item, the Overview has the button that opens it.
-                return redirect(following or overview_of(scenario_id))
-            return redirect(f"{here}&page={shown.number}")
+            return redirect(
+                following if following and "next" in request.POST else f"{here}&page={shown.number}"
+            )
     context = {"item": item, "form": form, "page": shown, "following": following, "here": here}
     context["cards"] = list(_cards(form, list(shown), is_first=shown.number == 1))
     context["candidates"] = [(one.external_id, _text_of(one.content)) for one in item.candidates.all()]
@@ -52,10 +49,39 @@ def of_item(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return render_tab(request, access, "labeling/known_answers.html", context)
 
 
+def _ticked(request: HttpRequest, name: str = "item") -> list[int]:
+    return [int(one) for one in request.GET.getlist(name) if one.isdecimal() and len(one) < 19]
+
+
 def _chosen(request: HttpRequest, scenario: Scenario) -> Item | None:
     """Returns the first item that was ticked in the table, or else the scenario's first."""
-    ticked = [one for one in request.GET.getlist("item") if one.isdecimal() and len(one) < 19]
-    return item_of(scenario, int(ticked[0])) if ticked else scenario.items.first()
+    ticked = _ticked(request)
+    return item_of(scenario, ticked[0]) if ticked else scenario.items.first()
+
+
+def _address(request: HttpRequest, items: Sequence[int]) -> str:
+    """`check` lists the items that are to become checks. `selected` marks what is left of a selection."""
+    is_selection = len(_ticked(request)) > 1 or "selected" in request.GET
+    query = {"item": items, "check": _ticked(request, "check"), "selected": ["1"] * is_selection}
+    return f"{request.path}?{urlencode(query, doseq=True)}"
+
+
+def _after(request: HttpRequest, item: Item) -> str | None:
+    """Returns the address of the next item or, after the last, of the page that waits for the answers."""
+    scenario = item.scenario
+    if rest := _ticked(request)[1:]:
+        return _address(request, rest)
+    if checks := _ticked(request, "check"):
+        query = urlencode({"item": checks}, doseq=True)
+        return f"{reverse('labeling:mark-checks', args=[scenario.pk])}?{query}"
+    if "selected" in request.GET:
+        return reverse("labeling:data", args=[scenario.pk])
+    later = scenario.items.filter(position__gt=item.position).values_list("pk", flat=True)
+    if item.phase and item.phase.is_training:
+        following = later.filter(phase=item.phase).first()
+        return _address(request, [following]) if following else overview_of(scenario.pk)
+    following = later.exclude(phase__purpose=Phase.Purpose.TRAINING).first()
+    return _address(request, [following]) if following else None
 
 
 def _cards(form: KnownAnswersForm, units: Sequence[Unit], *, is_first: bool) -> Iterator[dict[str, Any]]:

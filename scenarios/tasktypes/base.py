@@ -121,6 +121,11 @@ class TaskType(ABC):
         """Returns the first preset's config, adapted to the ground truth values in the data."""
         return config
 
+    @classmethod
+    def with_truth_parts(cls, config: Config, names: Sequence[str]) -> Config:
+        """Returns the first preset's config, adapted to a ground truth that has parts with these names."""
+        return config
+
     def faults_of_candidates(self, candidates: Candidates) -> Iterator[str]:
         """Yields the reasons why an item's candidates do not suit this config."""
         return iter(())

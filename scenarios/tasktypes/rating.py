@@ -64,7 +64,11 @@ class Rating(TaskType):
 
     @classmethod
     def fit(cls, item: Outline) -> int:
-        return 2 if item.has_reference else 0
+        return 2 if item.has_reference or isinstance(item.ground_truth, dict) else 0
+
+    @classmethod
+    def with_truth_parts(cls, config: Config, names: Sequence[str]) -> Config:
+        return config | {"dimensions": [{"id": name} for name in names]} if names else config
 
     def scales(self) -> list[tuple[RatedDimension, Scale]]:
         return [(one, one.scale or self.config.scale) for one in self.config.dimensions]

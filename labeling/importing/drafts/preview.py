@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
@@ -31,6 +31,7 @@ from labeling.importing.readers.uploads import faults_prefixed_with, files_in
 from labeling.importing.readers.workbooks import sheets_in
 from labeling.importing.roles import Roles, Speaker, speakers_found
 from labeling.importing.same_ids import SameIds, give_new_ids, same_ids_in
+from labeling.known_answers.reading import is_given
 from labeling.models import Draft
 from scenarios import limits
 from scenarios.errors import Refusal
@@ -40,6 +41,7 @@ from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.base import Outline
 
 COLUMNS_WITH_LISTS = 30
+ANSWERS_TRIED = 50
 CACHED_SECONDS = 3600
 
 
@@ -91,6 +93,8 @@ class Look:
     # The speakers whose rows have a ground truth each, and the different ground truths of rows and spans.
     answered_roles: tuple[str, ...] = ()
     span_truths: tuple[str, ...] = ()
+    # The first items that have a ground truth, with their ids.
+    answered: tuple[tuple[str, Outline], ...] = ()
 
     @property
     def waits_for_answer(self) -> bool:
@@ -254,6 +258,8 @@ def _summarise_answers(items: Sequence[ItemShape], look: Look) -> None:
     truths = {one.ground_truth for one in holders if isinstance(one.ground_truth, str)}
     look.span_truths = tuple(sorted(truths)) if len(truths) <= limits.LABELS else ()
     look.answered_roles = tuple(speakers_with_answers(items))
+    answered = islice((item for item in items if is_given(item.ground_truth)), ANSWERS_TRIED)
+    look.answered = tuple((str(item.id), item.outline()) for item in answered)
     checks = [item for item in items if item.check]
     look.counts.update(checks=len(checks), check_units=sum(item.unit_count() for item in checks))
 

@@ -34,7 +34,7 @@ def summary_of(wizard: Wizard) -> dict[str, Any]:
     except Refusal as refusal:
         return {"look": Look(faults=str(refusal).split("\n- "))}
     scenario, people = plan.scenario, wizard.team.roles()
-    warnings.update(speaker_warnings(scenario.task, wizard.items.labeled_roles))
+    warnings.update(speaker_warnings(scenario.task, wizard.items.labeled_roles), wizard.truth_warnings())
     raters = sum(roles.evaluation_role == EvaluationRole.ASSESSOR for roles in people.values())
     counts, items = wizard.items.counts, wizard.team.frame.items
     phases = _with_counts([*plan.phases, *missing_corpus(plan.phases)], items)

@@ -13,6 +13,7 @@ from labeling.importing.drafts.forms import CuttingForm
 from labeling.importing.drafts.preview import Look, look_at
 from labeling.importing.drafts.storage import typed_in
 from labeling.importing.readers.item_columns import Field
+from labeling.known_answers.reading import TruthReader
 from labeling.models import Draft
 from llars.workspace import inviting
 from llars.workspace.form_parts import AboutForm
@@ -129,9 +130,23 @@ class Wizard:
             return self.in_file
         preset = self.fitted(self.task_type.presets[0].config)
         try:
-            return self.task_type(self.task_type.with_truths(preset, self.truths))
+            with_parts = self.task_type.with_truth_parts(preset, self._truth_parts())
+            return self.task_type(self.task_type.with_truths(with_parts, self.truths))
         except Refusal:
             return self.task_type(preset)
+
+    def _truth_parts(self) -> list[str]:
+        truths = (outline.ground_truth for _id, outline in self.data.answered)
+        return list(dict.fromkeys(name for truth in truths if isinstance(truth, dict) for name in truth))
+
+    def truth_warnings(self) -> list[str]:
+        """Names the first item whose ground truth is no answer to the task, and so would not be used."""
+        reader = TruthReader(self.task)
+        for id_, outline in () if self.task.has_spans else self.items.answered:
+            if cause := reader.fault_of(outline.ground_truth, outline.candidates):
+                words = _("%(item)s: the ground truth is not valid. %(cause)s")
+                return [words % {"item": _("Item “%(id)s”") % {"id": id_}, "cause": cause}]
+        return []
 
     @property
     def truths(self) -> list[str]:

@@ -180,6 +180,7 @@ def task(request: HttpRequest, wizard: Wizard) -> dict[str, Any]:
             (one.name for one in wizard.data.column_list() if one.field == Field.GROUND_TRUTH), None
         ),
         "lists": lists.columns_with_lists(wizard),
+        "truth_warnings": wizard.truth_warnings(),
         "unmatched_truths": Truncator(", ".join(lists.unmatched_truths(wizard))).chars(300),
     }
 

@@ -8,6 +8,7 @@ from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
 from tests import studies
 from tests.labeling.checks.conftest import checks, texts
+from tests.pages import fields_of, soup, text_of
 
 SETTING = {"every": 2, "allowed_failures": 0, "tolerance": 0.5}
 
@@ -81,3 +82,15 @@ def test_a_study_can_be_copied_after_a_rater_has_merged_a_checks_spans(make, ana
     study.queue(ana)
     assert study.call(ana, "POST", "/units/merge", {"units": study.units()[:2]}).status_code == 200
     assert Item.objects.checks().filter(scenario=study.post("/duplicate", {"items": True})["id"]).count() == 1
+
+
+def test_marking_asks_for_the_missing_answers_of_the_selected_items_and_returns(make, olga):
+    study, browser = make(texts(5), checks={"every": 1}), olga.browser()
+    page = study.page(olga, f"data/checks/?item={study.items[1]}&item={study.items[3]}")
+    assert "no known answer yet: i1, i3" in text_of(page)
+    page = browser.get(soup(page).select_one("main a.primary")["href"])
+    for item in (1, 3):
+        typed = fields_of(page, ".known-answers") | {f"truth-{study.units(item)[0]}-0": "Q", "next": ""}
+        page = browser.post(soup(page).select_one(".known-answers")["action"], typed, follow=True)
+    study.submit(olga, "data/checks/", **fields_of(page, "main form"), check="yes")
+    assert study.check_ids() == {study.items[1], study.items[3]}

@@ -80,3 +80,11 @@ def test_checks_are_in_no_phase_and_in_nobodys_share(olga):
     wizard = Researcher(olga, "\n".join(["id,text,ground_truth,check", *rows])).go("type", "task", "team")
     assert soup(wizard.page).select_one(".phase-editor")["data-items"] == "7"
     assert text_of(wizard.go("summary").page, ".big") == "7"
+
+
+def test_columns_of_known_scores_become_the_dimensions_and_a_wrong_score_is_named(olga):
+    table = "id,text,ground_truth.fluency,ground_truth.depth\na,One,4,2\nb,Two,9,1\nc,Three,,"
+    wizard = Researcher(olga, table).go("type", "task")
+    assert "Item “b”: the ground truth is not valid" in text_of(wizard.page)
+    assert "Item “b”: the ground truth is not valid" in text_of(wizard.go("team", "summary").page)
+    assert [one["id"] for one in wizard.create()["config"]["dimensions"]] == ["fluency", "depth"]
