@@ -5,10 +5,10 @@ It reads no other rater's vote. So a unit that the votes settled without a rulin
 
 from collections import defaultdict
 from collections.abc import Collection
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 
 from evaluation.models import Ruling
 from evaluation.selection import Selection

@@ -1,7 +1,6 @@
 """A rater's queue: their items in their order, with their progress on each."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -19,6 +18,10 @@ from django.db.models import (
     When,
 )
 from django.db.models.functions import Coalesce
+
+# Before Python 3.12, that of functools has one lock for all instances. A request that waits for the database
+# with it would block the request that it waits for.
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 

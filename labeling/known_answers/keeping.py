@@ -54,9 +54,8 @@ def inherited(access: Access, old: Sequence[Unit]) -> dict[str, Any]:
 
 
 def _former_answer(unit: Unit) -> str:
-    return (
-        f"{Truncator(unit.text).chars(QUOTED_CHARACTERS)} → {unit.ground_truth}\n{unit.explanation}".strip()
-    )
+    text = Truncator(unit.text or "").chars(QUOTED_CHARACTERS)
+    return f"{text} → {unit.ground_truth}\n{unit.explanation}".strip()
 
 
 def keep_known_answers(before: Scenario, after: Scenario) -> None:

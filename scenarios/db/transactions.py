@@ -2,7 +2,8 @@
 
 On PostgreSQL, writers run concurrently. To avoid deadlocks, they all acquire locks in this order: a name
 (`take_turns_on`), scenarios by primary key, a scenario's items by primary key, and then anything else. Code
-that locks more than one item must hold the lock on their scenario.
+that locks more than one item must hold the lock on their scenario. Never wait for a lock inside a
+`functools.cached_property`: before Python 3.12 it holds a lock of its own, which the database cannot see.
 """
 
 import sqlite3

@@ -1,7 +1,11 @@
+import threading
+
 import pytest
 
+from labeling.assignment.queue import Queue
 from labeling.importing import publishing
 from labeling.models import Assignment, Item
+from scenarios.access import authorise
 from tests.labeling.checks.conftest import checks, texts
 
 OVERLAP = {"mode": "overlap", "raters_per_item": 1}
@@ -129,3 +133,19 @@ def test_an_import_in_steps_keeps_the_order_of_the_file(transactional_db, make, 
     stored = Item.objects.filter(scenario=study.id).values_list("external_id", "phase__name")
     phases = [None] * 3 + ["One"] * 4 + ["Two"] * 8
     assert list(stored) == [(one["id"], phase) for one, phase in zip(items, phases, strict=True)]
+
+
+def test_a_request_that_waits_to_place_checks_blocks_no_other_queue(make, ana, monkeypatch):
+    study = make(texts(2) + checks(1), checks={"every": 2})
+    waiting, other = (Queue(authorise(ana.user, study.id, None)) for _tab in range(2))
+    has_begun, may_end = threading.Event(), threading.Event()
+    # It stands for the database's lock, which a vote holds while it reads its queue.
+    monkeypatch.setattr(waiting, "place_checks", lambda: has_begun.set() or may_end.wait(5))
+    thread = threading.Thread(target=lambda: waiting._places)
+    thread.start()
+    has_begun.wait()
+
+    assert other.first_open() is not None
+    may_end.set()
+    thread.join()
+    assert waiting._places is True, "The other request went on only after this one had given up."
