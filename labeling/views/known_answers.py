@@ -33,7 +33,8 @@ def of_item(request: HttpRequest, scenario_id: int) -> HttpResponse:
     shown = Paginator(units, SPANS_PER_PAGE).get_page(request.GET.get("page"))
     form = KnownAnswersForm(posted(request), AnswerFields(access.scenario.task, item, list(shown)))
     here = _address(request, _ticked(request) or [item.pk])
-    following = f"{here}&page={shown.next_page_number()}" if shown.has_next() else _after(request, item)
+    next_page = f"{here}&page={shown.next_page_number()}" if shown.has_next() else None
+    following = next_page or _after(request, access.scenario, item)
     if form.is_valid():
         with refusal_in(form):
             change_known_answers(access, item.pk, form.answers.changes_in(form))
@@ -62,13 +63,12 @@ def _chosen(request: HttpRequest, scenario: Scenario) -> Item | None:
 def _address(request: HttpRequest, items: Sequence[int]) -> str:
     """`check` lists the items that are to become checks. `selected` marks what is left of a selection."""
     is_selection = len(_ticked(request)) > 1 or "selected" in request.GET
-    query = {"item": items, "check": _ticked(request, "check"), "selected": ["1"] * is_selection}
+    query = {"item": items, "check": _ticked(request, "check"), "selected": [1] * is_selection}
     return f"{request.path}?{urlencode(query, doseq=True)}"
 
 
-def _after(request: HttpRequest, item: Item) -> str | None:
+def _after(request: HttpRequest, scenario: Scenario, item: Item) -> str | None:
     """Returns the address of the next item or, after the last, of the page that waits for the answers."""
-    scenario = item.scenario
     if rest := _ticked(request)[1:]:
         return _address(request, rest)
     if checks := _ticked(request, "check"):
