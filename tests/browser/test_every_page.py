@@ -195,7 +195,9 @@ def learn_from_a_ruling(tour):
 
 def visit_a_training(tour):
     document = texts(2, phases=[TRAINING | {"size": 1}, MAIN], members=[{"username": "ana"}])
-    number = tour.site.call("olga", "POST", "", document)["id"]
+    # With a check, the labeling page has an address without the item's id.
+    document["items"].append({"id": "check", "content": "Why?", "ground_truth": "Q", "check": True})
+    number = tour.site.call("olga", "POST", "", document | {"checks": {"every": 1}})["id"]
     tour.site.call("ana", "POST", f"/{number}/invitation", {"response": "accept"})
     tour.sign_in("ana")
     tour.page.goto(f"/scenarios/{number}/label/continue/")

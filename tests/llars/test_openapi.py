@@ -143,26 +143,7 @@ def test_every_reply_is_as_the_schema_says(
     manage("import_votes", study.id, write(votes(a="QRA" * 10, b="QRR" * 10, c="QRA" * 10, gpt="QRA" * 10)))
     read_everything(study, ana)
 
-    # With a training, and a rater who gets a hint.
-    study = Study(olga, texts(30), [])
-    manage("import_votes", study.id, write(votes(a="QRA" * 10, b="QRA" * 10, c="Q" * 30)))
-    for one in (study, Study(olga, training_studies.texts(), [ana])):
-        raters = one.get(olga, "/raters")["results"]
-    for item in range(2):
-        vote(one, ana, "R", item)
-    one.open(ana)
-    one.call(ana, "POST", f"/phases/{one.get(ana, '/training')['phase']}/retry")
-    for step in ("grant-attempt", "let-through"):
-        one.call(olga, "POST", f"/raters/{raters[0]['id']}/{step}")
-
-    # With a released ruling, which then becomes a lesson.
-    study = Study(olga, texts(2) | {"phases": [{"name": "First", "size": 1}, {"name": "Main"}]}, [ana])
-    vote(study, ana, "Q", 0)
-    study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": "R", "note": "It reflects."})
-    first = study.get(olga, "/phases")["results"][0]["id"]
-    study.call(olga, "PATCH", f"/phases/{first}", {"state": "closed", "rulings_released": True})
-    study.get(ana, "/own-rulings")
-    study.call(olga, "POST", "/lessons", {"items": study.items[:1], "new_phase": {"name": "Lessons"}})
+    train_raters(olga, ana, manage, write)
 
     # With a sample, a model and two groups for the estimates.
     study = Study(olga, texts(30, metadata=[{"half": n % 2} for n in range(30)]), [])
@@ -191,6 +172,29 @@ def test_every_reply_is_as_the_schema_says(
     assert replies.faults == set()
     assert replies.successes().keys() - replies.operations == set()
     assert replies.shapes_in(list(replies.successes().values())) - replies.shapes == set()
+
+
+def train_raters(olga, ana, manage, write):
+    # With a training, and a rater who gets a hint.
+    study = Study(olga, texts(30), [])
+    manage("import_votes", study.id, write(votes(a="QRA" * 10, b="QRA" * 10, c="Q" * 30)))
+    for one in (study, Study(olga, training_studies.texts(), [ana])):
+        raters = one.get(olga, "/raters")["results"]
+    for item in range(2):
+        vote(one, ana, "R", item)
+    one.open(ana)
+    one.call(ana, "POST", f"/phases/{one.get(ana, '/training')['phase']}/retry")
+    for step in ("grant-attempt", "let-through"):
+        one.call(olga, "POST", f"/raters/{raters[0]['id']}/{step}")
+
+    # With a released ruling, which then becomes a lesson.
+    study = Study(olga, texts(2) | {"phases": [{"name": "First", "size": 1}, {"name": "Main"}]}, [ana])
+    vote(study, ana, "Q", 0)
+    study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": "R", "note": "It reflects."})
+    first = study.get(olga, "/phases")["results"][0]["id"]
+    study.call(olga, "PATCH", f"/phases/{first}", {"state": "closed", "rulings_released": True})
+    study.get(ana, "/own-rulings")
+    study.call(olga, "POST", "/lessons", {"items": study.items[:1], "new_phase": {"name": "Lessons"}})
 
 
 def read_everything(study, rater):
