@@ -37,13 +37,13 @@ def work_through(study, person, answers):
     names, done = dict(Item.objects.filter(scenario=study.id).values_list("pk", "external_id")), set()
     while True:
         queue = [names[row["id"]] for row in study.get(person, "/queue")["results"]]
-        if not (todo := [name for name in queue if name not in done and answers.get(name, ".") != "."]):
+        if not (left := [name for name in queue if name not in done and answers.get(name, ".") != "."]):
             return
-        for name in todo:
+        for name in left:
             assert (
                 study.put(person, unit_of(study, name), value=answers[name], time_ms=900).status_code == 200
             )
-        done.update(todo)
+        done.update(left)
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ class Button(NamedTuple):
     needs_editor: bool = True
 
 
-class Todo(NamedTuple):
+class Pending(NamedTuple):
     """What a step waits for, and the button that ends the wait."""
 
     words: str
@@ -48,7 +48,7 @@ class Step:
     name: str
     url: str
     # None once the step is done.
-    todo: Todo | None
+    pending: Pending | None
     # A step that only prepares the choice of a model is skipped once the study is past that choice.
     is_optional: bool = False
     ends_choosing: bool = False
@@ -61,9 +61,9 @@ def steps_of(access: Access) -> list[Step]:
     if test is None or corpus is None:
         return []
     steps = list(_Plan(access, test, corpus).steps())
-    is_past_choosing = any(step.ends_choosing and step.todo is None for step in steps)
+    is_past_choosing = any(step.ends_choosing and step.pending is None for step in steps)
     for step in steps:
-        if step.todo is None:
+        if step.pending is None:
             step.state = "done"
         elif step.is_optional and is_past_choosing:
             step.state = "skipped"
@@ -91,12 +91,12 @@ class _Plan:
         scoring = _("Score on the test sample")
         yield Step(scoring, scores, self._running(self.test, scoring), ends_choosing=True)
         rest = _("Label the corpus")
-        todo = self._running(self.corpus, rest)
-        todo = todo and todo._replace(alternative=_link(_("Show the test score"), scores))
-        yield Step(rest, self.url("copilot:page"), todo)
+        pending = self._running(self.corpus, rest)
+        pending = pending and pending._replace(alternative=_link(_("Show the test score"), scores))
+        yield Step(rest, self.url("copilot:page"), pending)
         findings = self.url("evaluation:findings")
         words = _("Everything is labeled. The findings correct the model’s figures with the people’s labels.")
-        yield Step(_("Findings"), findings, Todo(words, _link(_("Show the findings"), findings)))
+        yield Step(_("Findings"), findings, Pending(words, _link(_("Show the findings"), findings)))
 
     def _steps_on(self, development: Phase) -> Iterator[Step]:
         optional = partial(Step, is_optional=True)
@@ -106,17 +106,17 @@ class _Plan:
         table = self.url("evaluation:prompt-comparison", phase=development.pk)
         yield optional(_("Choose a prompt and a model"), table, self._choosing(table), ends_choosing=True)
 
-    def _drawing(self) -> Todo | None:
+    def _drawing(self) -> Pending | None:
         if self.test.items.exists():
             return None
         if self.scenario.items.exists():
-            return Todo(
+            return Pending(
                 _("The test sample has no items."), _link(_("Show the samples"), self.url("workspace:plan"))
             )
         words = _("The samples are drawn as soon as there are items. Import all of them at once.")
-        return Todo(words, Button(_("Import data"), self.url("labeling:data")))
+        return Pending(words, Button(_("Import data"), self.url("labeling:data")))
 
-    def _labeling(self, phase: Phase) -> Todo | None:
+    def _labeling(self, phase: Phase) -> Pending | None:
         settlement = Settlement(Scope(self.scenario, Selection(phase=phase.pk)), only_items=phase.items.all())
         counts = {id_: gold.counts() for id_, gold in settlement.by_dimension.items()}
         if not len(settlement.units) or any(one[Standing.WAITING] for one in counts.values()):
@@ -130,28 +130,28 @@ class _Plan:
             count,
         )
         url = self.url("evaluation:adjudicate", phase=phase.pk, which="open", dimension=next(iter(open_)))
-        todo = Todo(words % {"count": numbers.whole(count)}, Button(_("Adjudicate"), url))
+        pending = Pending(words % {"count": numbers.whole(count)}, Button(_("Adjudicate"), url))
         if scale := next(
             (one for one in self.scenario.task.dimensions() if one.is_scale and one.id in open_), None
         ):
             gold = self.url("evaluation:gold", "scale-gold", phase=phase.pk, dimension=scale.id)
-            return todo._replace(alternative=Button(_("Use the mean score instead"), gold))
-        return todo
+            return pending._replace(alternative=Button(_("Use the mean score instead"), gold))
+        return pending
 
-    def _waiting(self, phase: Phase, settlement: Settlement) -> Todo:
+    def _waiting(self, phase: Phase, settlement: Settlement) -> Pending:
         awaited = [one for one in settlement.awaited if not one.is_skipped]
         if phase.is_locked or (phase.is_closed and not any(one.voted_units for one in awaited)):
             url = reverse("phase-state", args=[self.scenario.pk, phase.pk])
             words = _("Raters cannot label “%(name)s” until it is open.") % {"name": phase.name}
-            return Todo(words, Button(_("Open the sample"), url, {"state": Phase.State.OPEN}))
+            return Pending(words, Button(_("Open the sample"), url, {"state": Phase.State.OPEN}))
         own_work = _link(_("Label the sample"), self.url("labeling:overview"))
         has_own_work = units_left_to_label(self.access, phase)
         if not awaited:
             inviting = Button(_("Invite raters"), self.url("team"))
             if has_own_work:
-                return Todo(_("Some units have no vote yet."), own_work, alternative=inviting)
+                return Pending(_("Some units have no vote yet."), own_work, alternative=inviting)
             words = _("Some units have no rater yet. Invite raters, or wait until they accept.")
-            return Todo(words, inviting)
+            return Pending(words, inviting)
         left = [
             ngettext("%(name)s (%(count)s unit)", "%(name)s (%(count)s units)", one.units)
             % {"name": one.rater.name, "count": numbers.whole(one.units)}
@@ -165,16 +165,16 @@ class _Plan:
         people = self.scenario.raters.counted().filter(kind=Rater.Kind.HUMAN)
         votes = Vote.objects.done().filter(rater__in=people, unit=OuterRef("pk"))
         if Unit.objects.filter(~Exists(votes), item__phase=phase).exists():
-            return Todo(words, button)
+            return Pending(words, button)
         # Every unit has a vote, as after an import, so the study can go on.
-        return Todo(words, button, alternative=Button(_("Go on without waiting"), gold))
+        return Pending(words, button, alternative=Button(_("Go on without waiting"), gold))
 
-    def _comparing(self, phase: Phase) -> Todo | None:
-        if todo := self._run_under_way(phase):
-            return todo
-        if todo := self._run_at_its_budget(phase):
+    def _comparing(self, phase: Phase) -> Pending | None:
+        if pending := self._run_under_way(phase):
+            return pending
+        if pending := self._run_at_its_budget(phase):
             table = self.url("evaluation:prompt-comparison", phase=phase.pk)
-            return todo._replace(alternative=_link(_("Show the comparison"), table))
+            return pending._replace(alternative=_link(_("Show the comparison"), table))
         # A trial has no number, and the comparison leaves it out.
         versions = self.scenario.model_versions.exclude(number=None)
         if Suggestion.objects.filter(version__in=versions, unit__item__phase=phase).exists():
@@ -182,17 +182,17 @@ class _Plan:
         words = _("Run one or more prompts on the development sample. You see the expected cost first.")
         button = Button(_("Run on the development sample"), self.url("copilot:new-run", phase=phase.pk))
         writing = Button(_("Write prompts first"), self.url("copilot:prompts"))
-        return self._missing_model() or Todo(words, button, alternative=writing)
+        return self._missing_model() or Pending(words, button, alternative=writing)
 
-    def _choosing(self, comparison: str) -> Todo | None:
+    def _choosing(self, comparison: str) -> Pending | None:
         if self.model:
             return None
         words = _(
             "Read what each prompt got wrong, improve it if you like, and choose the one to go on with."
         )
-        return Todo(words, _link(_("Show the comparison"), comparison))
+        return Pending(words, _link(_("Show the comparison"), comparison))
 
-    def _running(self, phase: Phase, text: str) -> Todo | None:
+    def _running(self, phase: Phase, text: str) -> Pending | None:
         units = phase.items.aggregate(units=Sum("unit_count", default=0))["units"]
         left = units - self._answered_in(phase)
         if left <= 0 and self.test.items.exists():
@@ -204,9 +204,9 @@ class _Plan:
         )
         prompt = self.chosen and self.chosen.name
         url = self.url("copilot:new-run", phase=phase.pk, prompt=prompt, model=self.model)
-        todo = Todo(words % {"count": numbers.whole(left)}, Button(text, url))
+        pending = Pending(words % {"count": numbers.whole(left)}, Button(text, url))
         stopped = self._run_at_its_budget(phase, only_chosen=True)
-        return self._run_under_way(phase) or self._missing_model() or stopped or todo
+        return self._run_under_way(phase) or self._missing_model() or stopped or pending
 
     def _answered_in(self, phase: Phase) -> int:
         """Counts the units that the chosen model has labeled or failed on, or else the furthest model."""
@@ -218,14 +218,14 @@ class _Plan:
         voted = votes.values_list("rater").annotate(Count("pk"))
         return max((count + failed.get(rater, 0) for rater, count in voted), default=0)
 
-    def _run_under_way(self, phase: Phase) -> Todo | None:
+    def _run_under_way(self, phase: Phase) -> Pending | None:
         versions = self.scenario.model_versions.exclude(number=None)
         if not open_jobs().filter(version__in=versions, unit__item__phase=phase).exists():
             return None
         words = _("A model is labeling “%(name)s”. The run continues if you close this page.")
-        return Todo(words % {"name": phase.name}, _link(_("Show the run"), self.url("copilot:page")), True)
+        return Pending(words % {"name": phase.name}, _link(_("Show the run"), self.url("copilot:page")), True)
 
-    def _run_at_its_budget(self, phase: Phase, *, only_chosen: bool = False) -> Todo | None:
+    def _run_at_its_budget(self, phase: Phase, *, only_chosen: bool = False) -> Pending | None:
         runs = Run.objects.filter(
             Exists(Job.objects.filter(run=OuterRef("pk"), has_failed=False)),
             phase=phase,
@@ -240,13 +240,13 @@ class _Plan:
             return None
         url = self.url("copilot:new-run", group=run.group_id)
         words = _("The run stopped at its budget. Raise the budget to resume it.")
-        return Todo(words, Button(_("Raise the budget"), url))
+        return Pending(words, Button(_("Raise the budget"), url))
 
-    def _missing_model(self) -> Todo | None:
+    def _missing_model(self) -> Pending | None:
         if self.scenario.llm_assessors:
             return None
         words = _("This scenario has no LLM assessor yet.")
-        return Todo(words, Button(_("Add a model"), self.url("team", fragment="models")))
+        return Pending(words, Button(_("Add a model"), self.url("team", fragment="models")))
 
 
 def _link(text: str, url: str) -> Button:
