@@ -29,7 +29,7 @@ def test_it_opens_on_people_and_the_peoples_alpha_stays_in_sight(mixed):
     for link in by_models.select(".topics a"):
         other = follow(mixed, link)
         assert alphas["human"] in words(other.select_one("#peoples-alpha"))
-        if link.string == "Findings":
+        if link.string in ("Raters", "Findings"):
             # The rater filter does not apply there, but is kept for the next page.
             assert not other.find("a", string="Models", id=True)
             other = follow(mixed, other.find("a", string="Answers"))

@@ -22,7 +22,7 @@ TALK = [["7", "1", "A", "Hi there", "open"], ["7", "2", "B", "Hello you", "close
         ("id,Frage,Musterlösung", TEXTS, "id text -"),
         ("id,prompt,response", TEXTS, "id reference text"),
         ("id,translation,source", TEXTS, "id text reference"),
-        ("id,gold_label,explanation", TEXTS, "id ground_truth -"),
+        ("id,gold_label,explanation", TEXTS, "id ground_truth explanation"),
         ("id,question,answer,explanation", [[*row, row[2]] for row in TEXTS], "id text - -"),
         ("Frage,Antwort", [["Wie war es?", row[1]] for row in TEXTS], "reference text"),
         ("text,item_label", [["a", "spam"], ["b", "spam"]], "text -"),
