@@ -193,8 +193,10 @@ def train_raters(olga, ana, manage, write):
     study.call(olga, "PUT", f"/units/{study.units()[0]}/gold", {"value": "R", "note": "It reflects."})
     first = study.get(olga, "/phases")["results"][0]["id"]
     study.call(olga, "PATCH", f"/phases/{first}", {"state": "closed", "rulings_released": True})
+    study.get(olga, f"/phases/{first}/release")
     study.get(ana, "/own-rulings")
     study.call(olga, "POST", "/lessons", {"items": study.items[:1], "new_phase": {"name": "Lessons"}})
+    study.change(checks={"every": 20})
 
 
 def read_everything(study, rater):
