@@ -1,6 +1,5 @@
 """Writes a prompt's examples: each unit with its answer, in the form in which a model must answer."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,7 @@ from pydantic import BaseModel
 
 from copilot.models import PromptExample
 from copilot.prompts.labels import withheld
-from copilot.prompts.material import Part
+from copilot.prompts.material import Part, tag_suffix
 from scenarios.errors import InvalidInput
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import EMPTY_SET
@@ -75,7 +74,7 @@ def written(examples: Sequence[Example]) -> str:
     if not examples:
         return ""
     whole = "\n".join(f"{one.material}\n{one.answer}" for one in examples)
-    suffix = f"-{hashlib.sha256(whole.encode()).hexdigest()[:8]}" if TAGS.search(whole) else ""
+    suffix = tag_suffix(whole, TAGS)
     parts = (
         Part("example", f"{one.material}\n{Part('answer', one.answer).written(suffix)}") for one in examples
     )

@@ -51,14 +51,13 @@ class Material:
         return [text for part in self.parts for text in part.texts()]
 
     def written(self, parts: list[Part]) -> str:
-        """Returns the parts as tagged text, without escaping the texts.
+        """Returns the parts as tagged text, without escaping the texts."""
+        return _written(parts, tag_suffix("\n".join(self.texts()), TAGS))
 
-        If a text contains one of our tags, all tags get a suffix, so that the text cannot close any of them.
-        """
-        whole = "\n".join(self.texts())
-        return _written(
-            parts, f"-{hashlib.sha256(whole.encode()).hexdigest()[:8]}" if TAGS.search(whole) else ""
-        )
+
+def tag_suffix(text: str, tags: re.Pattern[str]) -> str:
+    """Returns a suffix for all tags if the text contains one, so that the text cannot close any of them."""
+    return f"-{hashlib.sha256(text.encode()).hexdigest()[:8]}" if tags.search(text) else ""
 
 
 def materials_of(task: TaskType, model_name: str, unit_ids: Sequence[int]) -> dict[int, Material]:
