@@ -20,6 +20,7 @@ from tests.pages import text_of
 from tests.provider import answering, completion
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -109,7 +110,7 @@ def test_the_example_of_the_python_api_prints_its_alpha(manage, db, capsys):
 
 
 def test_every_name_of_the_python_api_imports_and_takes_its_arguments():
-    page = (DOCS / "reference/python-api.md").read_text()
+    page = "".join(one.read_text() for one in DOCS.glob("reference/python-*.md"))
     tables = re.findall(r"^\| name \| what it is \|\n.*\n((?:\|.*\n)+)", page, re.MULTILINE)
     assert len(tables) == page.count("| name |") > 0
     for row in "".join(tables).splitlines():
@@ -134,7 +135,7 @@ def check_arguments(named, arguments, path):
 
 
 def test_the_python_api_lists_the_attributes_that_a_task_type_must_set():
-    page = (DOCS / "reference/python-api.md").read_text()
+    page = (DOCS / "reference/python-task-types.md").read_text()
     table = page.split("| attribute | value |")[1].split("\n\n")[0]
     listed = {
         name for row in table.strip().splitlines() for name in re.findall(r"`(\w+)`", row.split("|")[1])
@@ -145,22 +146,27 @@ def test_the_python_api_lists_the_attributes_that_a_task_type_must_set():
 def test_the_paths_in_the_architecture_exist():
     paths = re.findall(
         r"`(\w+/[\w/.]*)`",
-        "".join((DOCS / f"reference/{name}.md").read_text() for name in ("architecture", "rules")),
+        "".join((DOCS / f"reference/{name}.md").read_text() for name in ("architecture", "folders", "rules")),
     )
     from_the_root = [path for path in paths if (DOCS.parent / path.split("/")[0]).is_dir()]
     assert from_the_root
     assert [path for path in from_the_root if not (DOCS.parent / path).exists()] == []
 
 
-def test_the_readme_lists_every_page():
-    readme = (DOCS.parent / "README.md").read_text()
-    pages = [page.relative_to(DOCS.parent).as_posix() for page in DOCS.rglob("*.md")]
-    assert [page for page in pages if f"]({page})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = (DOCS / "README.md").read_text()
+    pages = [page.relative_to(DOCS).as_posix() for page in DOCS.glob("*/*.md")]
+    assert [page for page in pages if f"]({page})" not in index] == []
+
+
+def test_no_page_is_over_1500_words():
+    lengths = {page.name: len(page.read_text().split()) for page in PAGES}
+    assert {name: words for name, words in lengths.items() if words > 1500} == {}
 
 
 def test_links_lead_to_a_page_and_a_heading():
     broken = []
-    for page in (DOCS.parent / "README.md", *DOCS.rglob("*.md")):
+    for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors_of(target)):
