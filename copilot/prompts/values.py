@@ -4,10 +4,10 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import Any, TypeVar
 
 from django.utils import translation
+from django.utils.functional import cached_property
 
 from copilot.prompts.labels import withheld
 from copilot.prompts.material import Material

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 
 from evaluation.adjudication.digests import Digests
 from evaluation.adjudication.waiting import Attendance, Awaited

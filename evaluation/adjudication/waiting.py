@@ -1,11 +1,11 @@
 """Finds out which units still wait for votes, and for whose."""
 
 from collections import Counter
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Max
+from django.utils.functional import cached_property
 
 from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.votes import Votes

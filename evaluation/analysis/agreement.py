@@ -1,7 +1,8 @@
 """Chooses the measures of agreement that suit a dimension, and computes them."""
 
 from collections.abc import Mapping
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from evaluation.analysis.matrices import Matrix
 from evaluation.analysis.thresholds import POOR_BELOW

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.agreement import Agreement, LazyAgreement

@@ -1,11 +1,11 @@
 """Scores every entry against the people's gold, on the same units."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, TypeVar
 
 import numpy as np
 from django.db.models import Exists, OuterRef
+from django.utils.functional import cached_property
 
 from copilot.costs import cost_of
 from copilot.models import Run

@@ -1,12 +1,12 @@
 """The three steps after the comparison: choose, score on the test sample, and label the corpus."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import Sum
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from copilot.costs import cost_of

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 from statistics import median
 from typing import Literal, NamedTuple
 
 from django.db.models import Count, F, Max, QuerySet
 from django.utils import timezone
+from django.utils.functional import cached_property
 from django.utils.translation import pgettext_lazy
 
 from evaluation.raters.standing import standings_in

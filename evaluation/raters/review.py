@@ -1,10 +1,10 @@
 """Compares every rater with the people who count."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.bands import band_of

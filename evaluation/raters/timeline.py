@@ -1,11 +1,11 @@
 """When each vote was decided, and how long it took."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from django.db.models import BigIntegerField, Func
 from django.db.models.functions import Coalesce
+from django.utils.functional import cached_property
 
 from evaluation.analysis.columns import columns_of_votes, integers
 from evaluation.analysis.matrices import ROWS_PER_UNIT

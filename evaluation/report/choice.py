@@ -5,9 +5,9 @@ It always covers the whole study, whatever the report's phase filter.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from django.db.models import Sum
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 

@@ -1,9 +1,9 @@
 """The counts that several parts of the report use."""
 
 from collections import Counter
-from functools import cached_property
 
 from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.utils.functional import cached_property
 
 from copilot.models import Exposure
 from evaluation.analysis.alt_test import alt_tests, everyone_in

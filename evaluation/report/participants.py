@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from statistics import fmean, median, stdev
 
 from django.db.models import Count
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 

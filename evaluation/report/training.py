@@ -1,8 +1,8 @@
 """Says how the raters were trained and checked. Excluded people are counted too."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext, pgettext
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 from evaluation.stats.arrays import Integers, looked_up
+from evaluation.stats.caching import cached_property
 from evaluation.stats.figure import Figure, Reason
 
 ABOUT_CLUSTERS = {

@@ -4,11 +4,11 @@ Two answers have the distance 0 if they are equal and else 1. On a scale, it is 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from evaluation.stats.arrays import Booleans, Floats, Integers, numbered, ratio, sums_by
+from evaluation.stats.caching import cached_property
 from evaluation.stats.ratings import Ratings
 
 # The items are cut into this many parts, so that the team's figure follows the difficulty of the material.

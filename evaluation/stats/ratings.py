@@ -1,10 +1,10 @@
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from evaluation.stats.arrays import Booleans, Floats, Integers, Numbered, numbered
+from evaluation.stats.caching import cached_property
 from evaluation.stats.clustering import NO_CLUSTERS, Clustering
 from evaluation.stats.figure import Reason
 

@@ -1,11 +1,11 @@
 """What the Evaluation tab's pages share: the filters, the menu, and the people's alpha."""
 
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode, urljoin
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from pydantic import Field
 

@@ -1,9 +1,9 @@
 """All figures of each model judge on one dimension."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from copilot.models import Version
 from evaluation.analysis.alt_test import everyone_in

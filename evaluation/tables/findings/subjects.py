@@ -1,8 +1,8 @@
 """Names and formats the estimates, and chooses the one that the sentences are about."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.estimates import Difference, Estimates, Result

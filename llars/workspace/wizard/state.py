@@ -1,10 +1,10 @@
 """Derives the wizard's state from a draft. Each step builds on the steps before it."""
 
 import json
-from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from labeling.importing.cases import items_of_cases
