@@ -1,6 +1,5 @@
 """Copies adjudicated items into a training phase, with their gold as known answers."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,6 +22,7 @@ from labeling.phases.lessons import add_phase_for_lessons, store_lessons
 from scenarios import limits
 from scenarios.access import Access, lock_scenario, refresh_scenario
 from scenarios.db.transactions import write_transaction
+from scenarios.digests import digest_of
 from scenarios.errors import Conflict, Fault, InvalidInput
 from scenarios.grants import Can
 from scenarios.models import Scenario
@@ -96,9 +96,9 @@ def plan_lessons(scenario: Scenario, items: QuerySet[Item]) -> list[Lesson]:
     return list(lessons.values())
 
 
-def digest_of(lessons: Sequence[Lesson]) -> str:
+def digest_of_lessons(lessons: Sequence[Lesson]) -> str:
     """Changes with the answers and explanations, so that a page copies only what it has shown."""
-    return hashlib.sha256(repr([(one.item.pk, one.answers) for one in lessons]).encode()).hexdigest()
+    return digest_of([(one.item.pk, one.answers) for one in lessons])
 
 
 def copy_to_training(
@@ -125,7 +125,7 @@ def copy_to_training(
         if obstacles := [one.obstacle for one in lessons if one.obstacle]:
             faults = [Fault("items", f"{one.message} {one.link}".strip()) for one in obstacles]
             raise Conflict.of(faults, code=obstacles[0].code)
-        if lessons and shown not in (None, digest_of(planned)):
+        if lessons and shown not in (None, digest_of_lessons(planned)):
             cause = _("Nothing was copied, because the answers have changed since you opened this page.")
             raise Conflict(cause, code="stale")
         if lessons and not dry_run:

@@ -1,7 +1,5 @@
 """Tells cheaply whether the results may have changed, so that an open page can poll often."""
 
-import hashlib
-
 from django.db.models import Count, Max, OuterRef, Q, Subquery, Sum
 from django.utils import timezone
 
@@ -9,6 +7,7 @@ from copilot.models import Exposure
 from evaluation.models import Ruling, SkippedRater
 from labeling.assignment.sharing import is_being_shared_out
 from labeling.models import Assignment, Revision
+from scenarios.digests import digest_of
 from scenarios.document import settings_of
 from scenarios.models import Scenario
 
@@ -37,7 +36,7 @@ def stamp_of(scenario: Scenario, page: str) -> str:
         scenario.fixed_status,
         [moment and moment <= timezone.now() for moment in (scenario.starts_at, scenario.ends_at)],
     )
-    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+    return digest_of(state)[:16]
 
 
 def _of_the_findings(scenario: Scenario) -> tuple[object, ...]:

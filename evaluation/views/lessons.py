@@ -19,7 +19,7 @@ from evaluation.learning.lessons import (
     Lesson,
     NewTraining,
     copy_to_training,
-    digest_of,
+    digest_of_lessons,
     plan_lessons,
     usual_position,
 )
@@ -118,7 +118,7 @@ def _preview_or_copy(request: HttpRequest, access: Access, items: QuerySet[Item]
         "obstacles": [one.obstacle for one in planned if one.obstacle],
         "warnings": list(warnings_on_originals(scenario, ready)),
         "trainings": [(phase, list(warnings_on_phase(phase, items))) for phase in form.trainings],
-        "shown": digest_of(ready),
+        "shown": digest_of_lessons(ready),
         "units": sum(len(one.answers) for one in ready),
         "ruled": sum(one.ruled for one in ready),
         "explained": sum(one.explained for one in ready),

@@ -1,7 +1,5 @@
 """The wizard's pages that take the codebook from a spreadsheet."""
 
-import hashlib
-import json
 from typing import Any
 
 from django.contrib import messages
@@ -20,6 +18,7 @@ from llars.workspace.wizard import lists, saving
 from llars.workspace.wizard.state import Wizard
 from llars.workspace.wizard.steps import wizard_draft
 from scenarios import limits
+from scenarios.digests import digest_of
 from scenarios.pages import page, refusal_as_message
 from scenarios.tasktypes.codebook import Codebook
 from scenarios.tasktypes.codebook_outline import outline_of
@@ -62,7 +61,7 @@ def preview(request: HttpRequest, draft_id: int, upload_id: int) -> HttpResponse
     with look.noting_faults():
         plan = _plan(wizard, look.read(file), look)
         losses = lists.losses(wizard, plan.task)
-        digest = hashlib.sha256(json.dumps([plan.digest, losses]).encode()).hexdigest()
+        digest = digest_of(plan.digest, losses)
         if "import" in request.POST and request.POST.get("digest") == digest:
             saving.start_over(wizard.draft, wizard.type_key, plan.task.config_for_raters(), keeps_ids=True)
             finish(file)

@@ -1,6 +1,5 @@
 """The views of the wizard's five steps. Each saves the user's entries before it validates them."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable
@@ -27,6 +26,7 @@ from llars.workspace.wizard import creating, lists, saving
 from llars.workspace.wizard.state import STEPS, Wizard
 from scenarios.access import check_is_researcher
 from scenarios.background.views import response_for
+from scenarios.digests import digest_of
 from scenarios.fields import halves_of
 from scenarios.models import Scenario
 from scenarios.pages import View, page, read_only_page, refusal_as_message
@@ -147,7 +147,7 @@ def _replace_config(request: HttpRequest, wizard: Wizard) -> HttpResponse | None
         new = wizard.task_type(config)
         losses = lists.losses(wizard, new)
         # Asks again if another tab has added to the losses since they were shown.
-        digest = hashlib.sha256(json.dumps(losses).encode()).hexdigest()
+        digest = digest_of(losses)
         if losses and request.POST.get("replace") != digest:
             preset = lists.preset_asked_for(wizard, request.POST)
             asked = {name: request.POST[name] for name in lists.ASKING if name in request.POST}
