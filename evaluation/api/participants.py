@@ -4,7 +4,7 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.api.rater_schemas import ChecksOfRater, TrainingOfRater
+from evaluation.api.schemas.raters import ChecksOfRater, TrainingOfRater
 from evaluation.participants.roster import Roster, State
 from evaluation.participants.rows import row_of
 from scenarios.api.base import ApiView

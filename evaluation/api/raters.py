@@ -3,7 +3,7 @@ from pydantic import StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.api.rater_schemas import ChangedRater, RaterRow
+from evaluation.api.schemas.raters import ChangedRater, RaterRow
 from evaluation.raters.results import row_of, standing_of
 from evaluation.raters.review import Review
 from evaluation.raters.standing import standings_in

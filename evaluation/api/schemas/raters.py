@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from evaluation.api.schemas import Figure
+from evaluation.api.schemas.results import Figure
 
 
 class TrainingOfRater(BaseModel):
