@@ -99,17 +99,14 @@ class Selection(BaseModel):
     def votes_of(self, rater_ids: list[int] | None, study: StudyItems | None = None) -> QuerySet[Vote]:
         """Returns these raters' selected votes that have a value. None means any rater.
 
-        Without `study`, which `study_in` returns, the caller must narrow the votes to the items that count.
+        Without `study`, which `study_in` returns, the caller must leave out checks and training.
         A model belongs to neither co-pilot group, so the co-pilot filter keeps its votes on the units on
         which a person is in the chosen group.
         """
         votes: QuerySet[Vote] = Vote.objects.filter(value__isnull=False)
         if rater_ids is not None:
             votes = by_raters(votes, rater_ids) if self.phase else votes.filter(rater__in=rater_ids)
-        if study:
-            votes = study.on_units(votes)
-        elif self.phase:
-            votes = votes.filter(unit__item__phase=self.phase)
+        votes = (study or StudyItems((), self.phase)).on_units(votes)
         if self.copilot is None:
             return votes
         in_arm = Exposure.objects.filter(unit=OuterRef("unit"), arm=self.copilot, is_decided=True)

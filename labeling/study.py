@@ -24,6 +24,8 @@ class StudyItems:
     @cached_property
     def left_out(self) -> QuerySet[Item] | None:
         """The few items that do not count, apart from those of other phases. None if there are none."""
+        if not self.scenarios:
+            return None
         # An index finds each of the two kinds, but not both at once.
         items = Item.objects.order_by().values("pk")
         keys = items.filter(scenario__in=self.scenarios, is_check=True)
