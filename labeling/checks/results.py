@@ -1,11 +1,12 @@
-"""Scores raters' checks. The results follow from the current votes and known answers, and are not stored."""
+"""Scores raters' checks. The results follow from the current votes and known answers."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from labeling.known_answers import is_right, known_answers
 from labeling.models import CheckRecord, Rater, Unit, Vote
+from scenarios.access import Access
 from scenarios.models import Scenario
 
 # A conversation is passed with this share of its spans right. One with up to four spans needs all of them.
@@ -52,7 +53,34 @@ def outcomes_of(scenario: Scenario, raters: list[Rater]) -> dict[int, dict[int, 
         scored = [mark for mark in of_item if mark is not None]
         if rater_id in outcomes and scored and len(of_item) == sizes.get(item_id):
             outcomes[rater_id][item_id] = sum(scored) / len(scored) >= PASS_MARK
+    if sizes and scenario.task.has_spans:
+        _add_kept_results(scenario, outcomes, sizes)
     return {rater.pk: outcomes.get(rater.pk, {}) for rater in raters}
+
+
+def _add_kept_results(
+    scenario: Scenario, outcomes: dict[int, dict[int, bool]], checks: Container[int]
+) -> None:
+    """A kept pass lasts. A kept failure lasts until the rater has finished the check again."""
+    records = CheckRecord.objects.filter(rater__scenario=scenario)
+    if len(outcomes) == 1:
+        records = records.filter(rater__in=outcomes)
+    for rater_id, kept in records.values_list("rater", "kept_results"):
+        for key, has_passed in kept.items() if rater_id in outcomes else ():
+            if (item_id := int(key)) in checks:
+                outcomes[rater_id][item_id] = has_passed or outcomes[rater_id].get(item_id, False)
+
+
+def keep_results(access: Access, units: Sequence[Unit]) -> None:
+    """Stores the results on a check before a split or merge drops everyone's votes on these spans."""
+    if not (item := units[0].item).is_check:
+        return
+    voters = access.scenario.raters.filter(pk__in=Vote.objects.filter(unit__in=units).values("rater"))
+    for rater_id, outcomes in outcomes_of(access.scenario, list(voters.order_by("pk"))).items():
+        if item.pk in outcomes:
+            record, _is_new = CheckRecord.objects.select_for_update().get_or_create(rater_id=rater_id)
+            record.kept_results[str(item.pk)] = outcomes[item.pk]
+            record.save(update_fields=["kept_results"])
 
 
 def failed_checks(scenario: Scenario, rater: Rater) -> set[int]:

@@ -222,7 +222,7 @@ class ItemShape(Shape):
         rest = _canonical(self.model_dump(exclude={"content"}, exclude_none=True))
         content = self.content.model_dump_json(exclude_none=True)
         if self.ground_truth is not None:
-            # A table's column once gave this value to the item alone, and now also gives it to the spans.
+            # An import once gave this value to the item alone, and now also gives it to the spans.
             content = content.replace(f',"ground_truth":{to_json(self.ground_truth).decode()}}}', "}")
         return hashlib.sha256((content + rest).encode()).hexdigest()
 

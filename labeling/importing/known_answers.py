@@ -85,14 +85,22 @@ def _faults_of_check(reader: TruthReader, item: ItemShape) -> Iterator[str]:
         yield _("%(item)s: the ground truth is not valid. %(cause)s") % {"item": _named(item), "cause": why}
 
 
+def _hand_down(reader: TruthReader, item: ItemShape) -> None:
+    """Gives a conversation's ground truth to its spans, if it is a label and none of them has its own."""
+    spans = [(message, span) for message in item.content.messages for span in message.spans or ()]
+    answer = reader.answer_or_none(item.ground_truth)
+    if answer is None or any(span.ground_truth is not None for _message, span in spans):
+        return
+    for message, span in spans:
+        if message.of_row or not reader.task.not_offered(answer, message.role):
+            span.ground_truth, span.explanation = item.ground_truth, span.explanation or item.explanation
+
+
 def _faults_of_spans(reader: TruthReader, item: ItemShape) -> Iterator[str]:
     has_any = False
-    # The same value in all rows of a conversation is about the spans only if it is one of their labels.
-    is_label = reader.answer_or_none(item.ground_truth) is not None
+    _hand_down(reader, item)
     for message in item.content.messages:
         for span in message.spans or ():
-            if is_label and message.of_row:
-                span.ground_truth = item.ground_truth
             if span.ground_truth is None:
                 continue
             has_any = True

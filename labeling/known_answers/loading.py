@@ -47,7 +47,7 @@ def items_without_any_known_answer(task: TaskType, items: QuerySet[Item]) -> Que
 
 
 def has_ground_truth() -> Q:
-    """Selects units. An item's ground truth does not apply to its spans."""
+    """Selects units. A span has only its own, which an import may have taken from the item."""
     return Q(ground_truth__isnull=False) | Q(message=None, item__ground_truth__isnull=False)
 
 

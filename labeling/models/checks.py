@@ -34,6 +34,8 @@ class CheckRecord(models.Model):
     paused_at = models.DateTimeField(null=True, blank=True)
     # The primary keys of the checks that the rater had failed when they were last resumed.
     forgiven = models.JSONField(default=list)
+    # Whether the rater had passed, by the key of each check whose spans changed after they had finished it.
+    kept_results = models.JSONField(default=dict)
 
     class Meta:
         default_permissions = ()

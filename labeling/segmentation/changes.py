@@ -10,6 +10,7 @@ from labeling import hooks
 from labeling.assignment.planned import claim
 from labeling.assignment.raters import rater_of
 from labeling.checks.pausing import check_not_paused
+from labeling.checks.results import keep_results
 from labeling.consent.agreements import check_consent
 from labeling.items.deletion import retire_units, why_retired
 from labeling.known_answers.keeping import inherited
@@ -117,6 +118,7 @@ def _replace(
     for check in hooks.spans_changing:
         check(access, old)
     known = inherited(access, old)
+    keep_results(access, old)
     rater = rater_of(access)
     change = SpanChange.objects.create(
         scenario=access.scenario,

@@ -113,7 +113,7 @@ def test_spans_have_their_own_known_answers_and_a_ruling_wins(make_study, olga):
     item = studies.conversation("c", ["One.", "Two.", "Three.", "Four."], ground_truth="A", check=True)
     for span in item["content"]["messages"][0]["spans"]:
         span.update(ground_truth="question", explanation="It asks.")
-    study = make_study(item, studies.conversation("d", ["Five."], ground_truth="A"))
+    study = make_study(item, studies.conversation("d", ["Five."], ground_truth="went well"))
     rulings = [{"value": "Q"}, {"value": "R"}, {"value": "R", "note": "It mirrors."}]
     for unit, ruling in zip(study.units()[1:], rulings, strict=True):
         assert study.call(olga, "PUT", f"/units/{unit}/gold", ruling).status_code == 200
