@@ -42,7 +42,7 @@ class Entry(NamedTuple):
     is_tied: bool = False
 
 
-def docket(
+def queue_entries(
     settlement: Settlement,
     dimension: str,
     which: Which,
@@ -103,7 +103,7 @@ class Option(NamedTuple):
     group: str = ""
 
 
-class Hearing(NamedTuple):
+class QueuedCase(NamedTuple):
     """A case as the adjudication page shows it, with the answers on offer and its current ruling."""
 
     case: Case
@@ -121,7 +121,7 @@ class Hearing(NamedTuple):
     entries: str = "[]"
 
 
-def hearings(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[Hearing]:
+def queued_cases(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[QueuedCase]:
     """Returns what the adjudication page shows for each of these rows."""
     units = [row // ROWS_PER_UNIT for row in rows]
     # The digests are read first, so that a vote that arrives between the two queries counts as unseen.
@@ -138,11 +138,11 @@ def hearings(scope: Scope, dimension: Dimension, rows: Sequence[int]) -> list[He
         options = _Options(scope.task, dimension, case, candidates, ruling).split(candidate)
         reason = current_reason(ruling, next(iter(newest_first), None))
         history = [(change, in_words(change, scope.scenario.task, candidates)) for change in newest_first]
-        found.append(Hearing(case, candidate, *options, ruling, digests.of(place), reason, history))
+        found.append(QueuedCase(case, candidate, *options, ruling, digests.of(place), reason, history))
     return _with_rivals(scope, dimension, found) if dimension.per_candidate else found
 
 
-def _with_rivals(scope: Scope, dimension: Dimension, found: list[Hearing]) -> list[Hearing]:
+def _with_rivals(scope: Scope, dimension: Dimension, found: list[QueuedCase]) -> list[QueuedCase]:
     units = sorted({one.case.unit.pk for one in found})
     settlement = Settlement(scope, only_units=units)
     gold, changed = settlement.by_dimension[dimension.id], settlement.rows_for_another_look(dimension.id)
@@ -238,3 +238,7 @@ class _Options:
         )
         people = self.people.get(ids, 0)
         return Option(side.answer, description, color, json.dumps(answer), key, people, ids == self.ruled)
+
+
+# The released names.
+docket, Hearing, hearings = queue_entries, QueuedCase, queued_cases

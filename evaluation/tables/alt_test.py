@@ -10,7 +10,7 @@ from evaluation.tables import numbers, reasons, wording
 from evaluation.tables.parts import Cell, Exhibit, Mark, Row, cells
 
 
-def stand_in(scope: Scope, agreement: Agreement, epsilon: float) -> list[Exhibit]:
+def alt_test_tables(scope: Scope, agreement: Agreement, epsilon: float) -> list[Exhibit]:
     """Builds the alt-test's tables: the result for each model, and the p-value for each person."""
     everyone = everyone_in(scope)
     tests = alt_tests(everyone, agreement.dimension.id, epsilon)
@@ -145,3 +145,7 @@ def _by_person(scope: Scope, tests: dict[str, AltTest]) -> Exhibit | None:
             )
         ],
     )
+
+
+# The released name.
+stand_in = alt_test_tables

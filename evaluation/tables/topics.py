@@ -19,7 +19,7 @@ from evaluation.analysis.sequences import blocks_in
 from evaluation.selection import Key, Selection
 from evaluation.tables import agreement as of_agreement
 from evaluation.tables import answers, conversations, copilot, sources, wording
-from evaluation.tables.alt_test import stand_in
+from evaluation.tables.alt_test import alt_test_tables
 from evaluation.tables.codebook import alpha_by_level, alpha_by_merges
 from evaluation.tables.gold import gold_set
 from evaluation.tables.ground_truth import against_the_truth
@@ -149,7 +149,7 @@ TOPICS = {
     ),
     "stand-in": Topic(
         _("Alt-test"),
-        lambda scope, agreement, inquiry: stand_in(scope, agreement, inquiry.epsilon),
+        lambda scope, agreement, inquiry: alt_test_tables(scope, agreement, inquiry.epsilon),
         has_data=lambda scope: bool(everyone_in(scope).models),
         own_votes=_(
             "The test uses the models’ votes and the votes that people made without a suggestion visible. "

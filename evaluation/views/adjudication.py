@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from evaluation.adjudication.consensus import Settlement, Standing
-from evaluation.adjudication.queue import Order, Which, docket, hearings
+from evaluation.adjudication.queue import Order, Which, queue_entries, queued_cases
 from evaluation.adjudication.skipping import Waiting, set_waiting
 from evaluation.analysis.bands import banded
 from evaluation.analysis.cases import title_of
@@ -36,7 +36,7 @@ ASSESSORS_LISTED = 50
 EVERYONE = "all"
 
 
-class DocketQuery(PageQuery):
+class QueueQuery(PageQuery):
     """The filters of the adjudication queue."""
 
     raters: RaterKinds = "human"
@@ -58,15 +58,15 @@ class Rows(BaseModel):
 def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
     """Renders the page with the queue's row numbers. The script fetches each row before it is needed."""
     scenario = authorise(request.user, scenario_id, Can.EDIT).scenario
-    query = parse(DocketQuery, request.GET.dict())
+    query = parse(QueueQuery, request.GET.dict())
     settlement = Settlement(Scope(scenario, Selection(phase=query.phase, excluded=query.excluded)))
     query.raters = query.shown_raters if _may_show_models(settlement.scope) else "human"
     dimension = dimension_named(scenario.task.dimensions(), query.dimension)
     answers = tuple(filter(None, (query.x, query.y)))
-    entries = docket(settlement, dimension.id, query.which, query.order, query.item, answers)
+    entries = queue_entries(settlement, dimension.id, query.which, query.order, query.item, answers)
     setup = {
         "api": reverse("api-scenario", args=[scenario_id]),
-        "hearings": reverse("evaluation:hearings", args=[scenario_id]),
+        "cases": reverse("evaluation:hearings", args=[scenario_id]),
         "query": {
             "dimension": dimension.id,
             "hide_names": query.hide_names,
@@ -136,7 +136,7 @@ def _open_in_other_dimensions(settlement: Settlement, dimension: str) -> list[tu
     return [(gold.matrix.dimension, count) for gold in others if (count := gold.counts()[Standing.OPEN])]
 
 
-def _filters(settlement: Settlement, query: DocketQuery, dimension: str) -> list[dict[str, Any]]:
+def _filters(settlement: Settlement, query: QueueQuery, dimension: str) -> list[dict[str, Any]]:
     scope = settlement.scope
     matrix = scope.people.agreements[dimension].matrix
     bands = [] if matrix.dimension.level == "interval" else banded(matrix, limits.LABELS).bands
@@ -178,14 +178,14 @@ def _filters(settlement: Settlement, query: DocketQuery, dimension: str) -> list
 
 
 @read_only_page
-def some_hearings(request: HttpRequest, scenario_id: int) -> HttpResponse:
+def some_cases(request: HttpRequest, scenario_id: int) -> HttpResponse:
     """Renders the requested rows of the adjudication queue, for the page's script."""
     scenario = authorise(request.user, scenario_id, Can.EDIT).scenario
-    query, rows = parse(DocketQuery, request.GET.dict()), parse(Rows, {"row": request.GET.getlist("row")}).row
+    query, rows = parse(QueueQuery, request.GET.dict()), parse(Rows, {"row": request.GET.getlist("row")}).row
     dimension = dimension_named(scenario.task.dimensions(), query.dimension)
     context = {
         "scenario": scenario,
-        "entries": hearings(
+        "entries": queued_cases(
             Scope(scenario, Selection(raters=query.shown_raters, excluded=query.excluded)), dimension, rows
         ),
         "standings": STANDINGS,
@@ -233,3 +233,7 @@ def change_waiting(request: HttpRequest, scenario_id: int) -> HttpResponse:
             messages.success(request, message % {"names": numbers.listed([one.name for one in raters])})
     page = "evaluation:adjudicate" if "adjudicating" in request.POST else "evaluation:gold"
     return redirect(f"{reverse(page, args=[scenario_id])}?{request.GET.urlencode()}")
+
+
+# The released names.
+DocketQuery, some_hearings = QueueQuery, some_cases

@@ -90,7 +90,7 @@ class AdjudicationPage:
         )
 
     def expect_span(self, text):
-        expect(self.page.locator(".hearing mark")).to_have_text(text)
+        expect(self.page.locator(".queued-case mark")).to_have_text(text)
 
     def rulings(self):
         expect(self.page.locator("#save-state")).to_have_text("Saved")

@@ -16,7 +16,7 @@ def start_adjudication(site, new_page, tmp_path):
         (tmp_path / "votes.csv").write_text("\n".join([header, *rows]))
         site.manage("import_votes", study, tmp_path / "votes.csv")
         page = new_page("olga", f"/scenarios/{study}/evaluation/adjudicate/?order=reading")
-        page.wait_for_selector(".hearing")
+        page.wait_for_selector(".queued-case")
         return AdjudicationPage(site, study, page)
 
     return make
@@ -161,7 +161,7 @@ def test_rulings_outlast_a_server_that_is_away(adjudication, site):
 
 
 def test_a_colleagues_ruling_stands_until_it_has_been_seen(adjudication, site):
-    unit = adjudication.page.locator(".hearing").get_attribute("data-unit")
+    unit = adjudication.page.locator(".queued-case").get_attribute("data-unit")
     site.call("olga", "POST", f"/{adjudication.study}/members", {"username": "ana", "manager_role": "editor"})
     site.call("ana", "POST", f"/{adjudication.study}/invitation", {"response": "accept"})
     site.call("ana", "PUT", f"/{adjudication.study}/units/{unit}/gold", {"value": "A", "note": "theirs"})

@@ -16,7 +16,7 @@ const setup = pageData("setup");
 const entryOf = ([row, status, isRuled, needsReview, isTied]) => ({ row, status, isRuled, needsReview, isTied });
 const entries = setup.entries.map(entryOf);
 const rows = entries.map(({ row }) => row);
-const cases = new CaseLoader(setup.hearings, setup.query, rows);
+const cases = new CaseLoader(setup.cases, setup.query, rows);
 /** @param {QueueRow} entry */
 const needsRuling = (entry) => entry.isTied || entry.needsReview || (!entry.isRuled && entry.status === setup.open);
 /** Returns a translated text from the template. @param {string} key @param {Record<string, unknown>} values */
@@ -43,7 +43,7 @@ async function goTo(wanted) {
   // It takes a reason that is typed while the case is loading.
   const early = Object.assign(document.createElement("textarea"), { hidden: true, ariaLabel: wording("label") });
   document.body.dataset.phase = "fetching";
-  byId("hearing").replaceChildren(element("p", "muted delayed", wording("waiting")), early);
+  byId("case").replaceChildren(element("p", "muted delayed", wording("waiting")), early);
   drawState();
   const loaded = entries[requested] && (await cases.at(requested));
   const wantsReason = document.activeElement === early;
@@ -57,7 +57,7 @@ async function goTo(wanted) {
   // The case was loaded after the list, and another manager may have made a ruling in between.
   if (shown) entries[requested].isRuled = !shown.querySelector(".ruled").hidden;
   drawState();
-  byId("hearing").replaceChildren(loaded ?? (entries[requested] ? element("p", "notice", wording("gone")) : ""));
+  byId("case").replaceChildren(loaded ?? (entries[requested] ? element("p", "notice", wording("gone")) : ""));
   shownAt = performance.now();
   document.body.dataset.phase = entries[requested] ? "on-unit" : "finished";
   history.replaceState(null, "", `#${entries[requested]?.row ?? ""}`);
@@ -68,22 +68,22 @@ async function goTo(wanted) {
   if (changedUnits.has(shown.dataset.unit)) refresh(shown);
 }
 
-/** Updates a case's history and other candidates once the server has every change. @param {HTMLElement} hearing */
-async function refresh(hearing) {
+/** Updates a case's history and other candidates once the server has every change. @param {HTMLElement} card */
+async function refresh(card) {
   await outbox.whenEmpty();
   const { postCount } = outbox;
-  const current = await cases.current(Number(hearing.dataset.row));
+  const current = await cases.current(Number(card.dataset.row));
   if (!current) return;
-  if (postCount !== outbox.postCount) return refresh(hearing);
+  if (postCount !== outbox.postCount) return refresh(card);
   for (const part of current.querySelectorAll("[data-part]")) {
-    const old = hearing.querySelector(`[data-part=${part.dataset.part}]`);
+    const old = card.querySelector(`[data-part=${part.dataset.part}]`);
     if (!old?.isEqualNode(part)) old?.replaceWith(part);
   }
-  hearing.querySelector(".ruling-history").hidden = current.querySelector(".ruling-history").hidden;
-  drawOptions(hearing);
+  card.querySelector(".ruling-history").hidden = current.querySelector(".ruling-history").hidden;
+  drawOptions(card);
   const wasAtTheEnd = !entries[place];
   // A ruling can open or settle the item's other candidates, even those that were not in the list.
-  for (const listed of JSON.parse(hearing.querySelector("[data-entries]")?.dataset.entries ?? "[]")) {
+  for (const listed of JSON.parse(card.querySelector("[data-entries]")?.dataset.entries ?? "[]")) {
     if (rows.includes(listed[0]) || entryOf(listed).isTied) Object.assign(entries[placeOf(listed)], entryOf(listed));
   }
   if (wasAtTheEnd && entries[place]) goTo(place);
@@ -99,19 +99,19 @@ function placeOf(listed) {
   return rows.indexOf(listed[0]);
 }
 
-/** Returns why a ruling on another candidate forbids this option. @param {HTMLElement} hearing @param {HTMLElement} option */
-const whyTaken = (hearing, option) =>
-  [...hearing.querySelectorAll("[data-blocks]")].find((one) => one.dataset.blocks === option.dataset.value)?.dataset
+/** Returns why a ruling on another candidate forbids this option. @param {HTMLElement} card @param {HTMLElement} option */
+const whyTaken = (card, option) =>
+  [...card.querySelectorAll("[data-blocks]")].find((one) => one.dataset.blocks === option.dataset.value)?.dataset
     .why;
 
-/** @param {HTMLElement} hearing */
-function drawOptions(hearing) {
-  Object.assign(hearing.querySelector(".problem"), {
-    hidden: !typed.text || hearing !== shown,
+/** @param {HTMLElement} card */
+function drawOptions(card) {
+  Object.assign(card.querySelector(".problem"), {
+    hidden: !typed.text || card !== shown,
     textContent: wording("typed", { number: typed.text }),
   });
-  for (const option of hearing.querySelectorAll(".options button")) {
-    option.classList.toggle("taken", Boolean(whyTaken(hearing, option)));
+  for (const option of card.querySelectorAll(".options button")) {
+    option.classList.toggle("taken", Boolean(whyTaken(card, option)));
   }
 }
 
@@ -135,11 +135,11 @@ function drawState() {
 
 /**
  * Returns the outbox entry for a change to the current case.
- * @param {HTMLElement} hearing @param {string} route @param {string} what @param {object} [more] @returns {NewEntry}
+ * @param {HTMLElement} card @param {string} route @param {string} what @param {object} [more] @returns {NewEntry}
  */
-function changeTo(hearing, route, what, more) {
-  const { unit, candidate, ruling, row } = hearing.dataset;
-  const note = hearing.querySelector("textarea").value;
+function changeTo(card, route, what, more) {
+  const { unit, candidate, ruling, row } = card.dataset;
+  const note = card.querySelector("textarea").value;
   changedUnits.add(unit);
   return {
     url: `${setup.api}/units/${unit}/gold/${route}`,
@@ -214,19 +214,19 @@ function takeKey(event) {
 function writeReason(text) {
   // After the last ruling, the reason is for that case.
   if (!entries[place]) goTo(place - 1);
-  const box = byId("hearing").querySelector("textarea");
+  const box = byId("case").querySelector("textarea");
   if (!box) return;
   box.hidden = false;
   box.selectionStart = box.value.length;
   typeInto(box, text);
 }
 
-/** Saves the reason as it is typed, with or without a ruling. @param {HTMLElement | null} hearing */
-function saveReason(hearing) {
-  if (!hearing) return;
-  const change = changeTo(hearing, "reason", wording("reason", { unit: hearing.querySelector("h3").textContent }));
+/** Saves the reason as it is typed, with or without a ruling. @param {HTMLElement | null} card */
+function saveReason(card) {
+  if (!card) return;
+  const change = changeTo(card, "reason", wording("reason", { unit: card.querySelector("h3").textContent }));
   // A draft replaces the waiting entries with the same `unit`. A negative one matches no vote and no ruling.
-  outbox.postDraft({ ...change, unit: -Number(hearing.dataset.row) }, TYPING_PAUSE_MS);
+  outbox.postDraft({ ...change, unit: -Number(card.dataset.row) }, TYPING_PAUSE_MS);
 }
 
 /** Shows the row that the address names. @returns {boolean} Whether there is such a row. */
@@ -246,7 +246,7 @@ function nextOpen() {
   goTo(found < 0 ? entries.length : found);
 }
 
-byId("hearing").addEventListener("click", (event) => {
+byId("case").addEventListener("click", (event) => {
   // The second click of a double click may land on the next case, however slowly it follows.
   if (event.detail > 1 && event.target.closest("a, button")) return event.preventDefault();
   const button = event.target.closest("button");
@@ -254,8 +254,8 @@ byId("hearing").addEventListener("click", (event) => {
   else if (button?.matches(".rules")) rule([...(shown?.querySelectorAll(".further :checked") ?? [])]);
   else if (button) rule([button]);
 });
-byId("hearing").addEventListener("input", ({ target }) => target instanceof HTMLTextAreaElement && saveReason(shown));
-byId("hearing").addEventListener("change", ({ target }) => {
+byId("case").addEventListener("input", ({ target }) => target instanceof HTMLTextAreaElement && saveReason(shown));
+byId("case").addEventListener("change", ({ target }) => {
   if (!(shown && target instanceof HTMLTextAreaElement)) return;
   outbox.sendNow();
   refresh(shown);
@@ -263,7 +263,7 @@ byId("hearing").addEventListener("change", ({ target }) => {
 document.addEventListener("visibilitychange", () => outbox.sendNow());
 // A reason for a case that is still loading is not in the outbox yet.
 addEventListener("beforeunload", (event) => {
-  if (!shown && byId("hearing").querySelector("textarea")?.value) event.preventDefault();
+  if (!shown && byId("case").querySelector("textarea")?.value) event.preventDefault();
 });
 addEventListener("hashchange", followAddress);
 byId("back").addEventListener("click", () => goTo(place - 1));
@@ -311,7 +311,7 @@ addEventListener("keydown", (event) => ownsKey(event) && event.stopPropagation()
 
 // The server rendered the list without the rulings that are still in the outbox.
 if (outbox.entries().some(({ row }) => row)) {
-  byId("hearing").replaceChildren(element("p", "muted", wording("waiting")));
+  byId("case").replaceChildren(element("p", "muted", wording("waiting")));
   await outbox.whenEmpty();
   location.reload();
 }

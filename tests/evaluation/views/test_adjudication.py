@@ -23,7 +23,7 @@ def test_a_page_does_not_replace_a_colleagues_ruling_that_it_has_not_shown(voted
     rule(voted, "A", item=3, by=sam, note="why")
     assert [send(olga, value, 0) for value in ("Q", None, "A")] == [409, 409, 200]
     assert standing() == ("A", "why", "sam")
-    shown = int(tab(voted, f"adjudicate/rows/?row={unit}00").select_one(".hearing")["data-ruling"])
+    shown = int(tab(voted, f"adjudicate/rows/?row={unit}00").select_one(".queued-case")["data-ruling"])
     assert [send(olga, value, shown) for value in "QR"] == [200, 200]
     assert standing() == ("R", "", "olga")
 
@@ -76,7 +76,7 @@ def test_every_type_can_be_adjudicated_with_what_the_page_offers(case, olga, ana
             "entries"
         ]
         rows = "&".join(f"row={entry[0]}" for entry in entries)
-        for hearing in tab(study, f"adjudicate/rows/?dimension={dimension}&{rows}").select(".hearing"):
+        for hearing in tab(study, f"adjudicate/rows/?dimension={dimension}&{rows}").select(".queued-case"):
             [by_ana] = [side for side in hearing.select(".sides li") if "ana" in words(side).split()]
             [option] = [
                 one for one in hearing.select(".options button") if one["data-name"] == by_ana.strong.string

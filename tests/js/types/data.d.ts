@@ -309,7 +309,7 @@ interface FlaggedSetup {
 interface AdjudicationSetup {
   api: string;
   /** The URL of the cases' HTML. */
-  hearings: string;
+  cases: string;
   query: { dimension: string; hide_names: boolean; raters: string };
   entries: QueueEntry[];
   /** The status of a unit that is not settled. */
