@@ -116,6 +116,27 @@ def test_examples_come_with_the_first_run_stay_fixed_and_leave_when_held_out(stu
     assert deleted.text not in json.dumps(list(Version.objects.values_list("spec")))
 
 
+def test_an_item_that_repeats_a_text_of_the_test_phase_is_no_example(study, olga):
+    repeating, other = units_in("development")[:2]
+    Item.objects.filter(pk=repeating.item_id).update(text=f"{units_in('test')[0].item.text} ")
+    settle(scenario_of(study), {repeating: "Q", other: "R"})
+    study.call(olga, "POST", "/prompts", {"name": "few", "examples": 2})
+    assert [one["item_id"] for one in picked(study)] == [other.item.external_id]
+
+
+def test_an_example_has_no_context_that_repeats_a_text_of_the_test_phase(olga):
+    items = [studies.conversation(f"i{n}", [f"Opening {n}."], [f"Reply {n}."]) for n in range(14)]
+    study = Study(olga, studies.document(*items, phases=PHASES), [])
+    repeating, other = [one for one in units_in("development") if one.text.startswith("Reply")][:2]
+    held_out = units_in("test")[0].text
+    repeating.item.messages.filter(index=0).update(content=held_out)
+    settle(scenario_of(study), {repeating: "Q", other: "R"})
+    study.call(olga, "POST", "/prompts", {"name": "few", "examples": 2})
+    texts = {one["value"]: one["text"] for one in picked(study)}
+    assert repeating.text in texts["Q"] and held_out not in texts["Q"]
+    assert "Opening" in texts["R"]
+
+
 def test_a_ruling_alone_makes_an_example_and_a_late_item_of_its_cluster_outdates_no_answer(study, olga):
     unit = units_in("development")[0]
     Item.objects.filter(pk=unit.item_id).update(cluster="same")

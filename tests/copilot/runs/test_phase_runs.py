@@ -128,6 +128,19 @@ def test_workers_cannot_spend_the_same_part_of_a_budget(study):
     assert (Run.objects.get().stop_cause, Run.objects.get().group.left) == ("budget", 0)
 
 
+def test_a_run_with_a_budget_makes_one_call_until_it_knows_what_a_call_costs(study):
+    start(study, phase="Rest", budget=100)
+    lane = Connection.objects.get(name="gpt").lane
+    batch = Batch(Lease.objects.create(lane=lane, held_until="2999-01-01T00:00Z"), is_short=False)
+    batch.refresh(0, [])
+    [first] = batch.ready
+    first.make()
+    record([first])
+    batch.ready.clear()
+    batch.refresh(0, [])
+    assert len(batch.ready) > 1
+
+
 def test_one_budget_covers_all_models_at_the_prices_of_the_time(study, olga, provider):
     Connection.objects.update(**PRICES)
     body = {"phase": "Dev", "models": ["gpt", "llama"]}

@@ -214,6 +214,15 @@ def test_where_people_labelled_everything_the_corrected_figure_is_theirs(importe
     assert "Model alone" not in tab(study, "findings/").text
 
 
+def test_repeating_each_item_within_its_cluster_does_not_narrow_the_corrected_interval(imported):
+    def corrected(times):
+        document = texts(24 * times, cluster=[f"c{n // times}" for n in range(24 * times)])
+        people, model = ("".join(one * times for one in given) for given in (PEOPLE[:12], MODEL[:24]))
+        return row(estimates(imported(document, votes(a=people, gpt=model))))["corrected"]["ci"]
+
+    assert corrected(2) == pytest.approx(corrected(1))
+
+
 def test_a_cluster_counts_as_one_and_only_when_it_is_finished(imported):
     clustered = texts(48, cluster=[f"c\n{n // 2}" for n in range(48)], metadata=[n % 2 for n in range(48)])
     doubled = "".join(one * 2 for one in PEOPLE[:12])
