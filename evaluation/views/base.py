@@ -160,9 +160,13 @@ class Tab:
         names = {one.id: one.name for one in self.dimensions}
         return self.choices("dimension", names, self.dimension.id) if len(names) > 1 else []
 
+    @cached_property
+    def peoples_agreement(self) -> Agreement:
+        """A page that has loaded the people's votes in another scope sets this, to save a second read."""
+        return self.scope.people.agreements[self.dimension.id]
+
     def peoples_alpha(self) -> dict[str, Any]:
-        people = self.scope.people
-        alpha = people.agreements[self.dimension.id].alpha
+        alpha = self.peoples_agreement.alpha
         return {"words": numbers.with_interval(alpha), "band": band_of(alpha)}
 
     def address_of_models(self) -> str:

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.hidden import WHY_HIDDEN, without_hidden_answers
 from evaluation.raters import chart
 from evaluation.raters.review import Hint, Review, counted_people, peers_in, with_all_raters
@@ -59,6 +60,8 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
     scenario, query, is_scale = tab.access.scenario, tab.own_query, tab.dimension.is_scale
     review = Review(scenario, query)
     comparison, timeline = review.on(tab.dimension), review.timeline
+    matrix = review.scope.agreements[tab.dimension.id].matrix
+    tab.peoples_agreement = Agreement(matrix.of_raters([*review.people]))
     entries = [
         Entry(
             review.standings[pk],

@@ -6,6 +6,8 @@ from datetime import timedelta
 
 import pyarrow.parquet
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from evaluation.raters.chart import MOST_POINTS, drawn_runs
@@ -14,7 +16,7 @@ from evaluation.stats.trends import Run
 from evaluation.views import raters as views
 from labeling.models import Rater, Trainee, Vote
 from tests.conftest import Study
-from tests.evaluation.helpers import follow, tab, texts, votes, words
+from tests.evaluation.helpers import follow, set_excluded, tab, texts, votes, words
 from tests.labeling.checks.conftest import CheckedStudy, checks
 from tests.labeling.training import studies as training
 from tests.of_each_type import CASES, vote
@@ -278,3 +280,12 @@ def test_an_excluded_person_is_among_the_others_only_when_included(imported):
     for query, share in (("", 1), ("excluded=include", 0.5)):
         assert listed(study, query)["a"]["with_others"][0]["own"]["value"] == share
         assert study.rows("raters", query)[0]["agreement.label"] == share
+
+
+def test_the_page_loads_the_answers_once_and_shows_the_alpha_of_the_people_who_count(voted):
+    set_excluded(voted, "c", "Guessed")
+    for query in ("", "?excluded=include"):
+        expected = words(tab(voted, query).select_one("#peoples-alpha"))
+        with CaptureQueriesContext(connection) as queries:
+            assert words(tab(voted, f"raters/{query}").select_one("#peoples-alpha")) == expected
+        assert sum('GROUP_CONCAT("labeling_vote"."value"' in one["sql"] for one in queries) == 1
