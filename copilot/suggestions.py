@@ -247,7 +247,7 @@ def keep_arms(before: Scenario, after: Scenario) -> None:
 
 
 def store_imported(rater: Rater, said: Mapping[int, Assistance]) -> None:
-    """Kept for programs that were written against 0.1.0."""
+    """Stores one rater's imported exposures. Kept for released callers."""
     if said:
         store_imported_exposures({(rater.pk, unit_id): one for unit_id, one in said.items()})
 

@@ -41,7 +41,7 @@ class Estimate:
 
 
 def spread_over(scenario: Scenario, count: int) -> list[int]:
-    """Returns the ids of up to `count` evenly spaced units, the same ones each time."""
+    """Returns the ids of up to `count` evenly spaced units. Kept for released callers."""
     return evenly_spaced(Unit.objects.filter(item__scenario=scenario), count)
 
 

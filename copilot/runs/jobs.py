@@ -15,6 +15,7 @@ from scenarios.models import Scenario
 
 
 def enqueue(version: Version, units: QuerySet[Unit], *, can_wait: bool = True) -> None:
+    """Adds jobs to the version's run. Kept for released callers."""
     add_jobs(version.run_for_new_jobs(), units, can_wait=can_wait)
 
 

@@ -55,5 +55,5 @@ def compared_with(truth: Votes, scope: Scope, dimension: str) -> Comparison:
 
 
 def scores_against(truth: Votes, scope: Scope, dimension: str) -> dict[int, Score]:
-    """Returns the score of each rater who voted on a unit that has a ground truth."""
+    """Returns the score of each rater who voted on a unit with a ground truth. Kept for released callers."""
     return compared_with(truth, scope, dimension).scores(scope.names)

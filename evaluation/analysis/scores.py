@@ -1,13 +1,12 @@
 """Scores raters' votes against reference answers: the ground truth or the gold set."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evaluation.analysis.matrices import Matrix
-from evaluation.stats.accuracy import accuracy, macro_f1, macro_f1_of_sets
-from evaluation.stats.arrays import Floats, Integers, sums_by
+from evaluation.stats.arrays import Floats, Integers, looked_up, sums_by
 from evaluation.stats.by_rater import RaterJackknife
 from evaluation.stats.figure import Figure
 from evaluation.stats.ratings import Ratings
@@ -61,19 +60,8 @@ class Comparison:
 
 
 def score_of(given: Ratings, right: Ratings, matrix: Matrix) -> Score | None:
-    """Scores `given` against `right`, on the rows that both have."""
-    _, at_right, at_given = np.intersect1d(right.units, given.units, assume_unique=True, return_indices=True)
-    if not len(at_right):
-        return None
-    x, y, clusters, sets = (
-        right.values[at_right],
-        given.values[at_given],
-        given.clusters[at_given],
-        matrix.sets,
-    )
-    f1 = macro_f1(x, y, clusters) if sets is None else macro_f1_of_sets(sets[x] > 0, sets[y] > 0, clusters)
-    error = None
-    if matrix.dimension.is_scale:
-        points = matrix.points()
-        error = float(np.abs(points[x] - points[y]).mean())
-    return Score(len(x), accuracy(x, y, clusters, given.items[at_given]), f1, error)
+    """Scores `given` against `right`, on the rows that both have. Kept for released callers."""
+    known = looked_up(given.units, right.units, right.values, default=-1)
+    # It scores all votes together, as if they were one rater's.
+    given = replace(given, raters=np.ones_like(given.raters))
+    return Comparison(matrix, given.where(known >= 0), known[known >= 0]).scores([1]).get(1)

@@ -48,13 +48,14 @@ def duels_between_sources(scope: Scope, matrix: Matrix) -> tuple[Sourced, Duels]
 
 
 def mean_by_source(scope: Scope, matrix: Matrix) -> dict[str, Mean]:
-    """Returns the mean score of each source's items."""
+    """Returns the mean score of each source's items. Kept for released callers."""
     (known, sources, names, _lacks), points = ratings_of_sources(scope, matrix), matrix.points()
     means = means_by(sources, points[known.values], known.items, (points[0], points[-1]), known.clustering)
     return {names[source]: mean for source, mean in means.items()}
 
 
 def strength_by_source(scope: Scope, matrix: Matrix) -> dict[str, Strength]:
+    """Returns the Bradley-Terry strength of each source. Kept for released callers."""
     found, duels = duels_between_sources(scope, matrix)
     return dict(zip(found.names, strengths(duels, len(found.names)), strict=True)) if len(duels.score) else {}
 
