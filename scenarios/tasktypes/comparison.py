@@ -15,10 +15,9 @@ from scenarios.tasktypes.dimensions import Candidate, Candidates, Category, Dime
 from scenarios.tasktypes.entry_editor import EntriesField
 from scenarios.tasktypes.guidance import Guidance
 from scenarios.tasktypes.labels import GREY, PALETTE, Entry, distinct
-from scenarios.tasktypes.pairs import Pairing
+from scenarios.tasktypes.pairs import PAIR_KEYS, Pairing
 
 TIE = "tie"
-PAIR_KEYS = {"pairs", "pairs_per_case"}
 MOST_PAIRS = Pairing().count(limits.CANDIDATES_PER_ITEM)
 
 

@@ -11,6 +11,9 @@ from typing import Literal
 from scenarios.tasktypes.pair_links import Pair, connected_groups, connecting
 from scenarios.tasktypes.pair_sides import with_sides
 
+# The keys of a config that choose the pairs.
+PAIR_KEYS = {"pairs", "pairs_per_case"}
+
 __all__ = ["Pair", "Pairing", "choose_pairs", "connected_groups", "digest"]
 
 

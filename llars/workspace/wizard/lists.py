@@ -15,7 +15,6 @@ from scenarios.errors import InvalidInput, Refusal
 from scenarios.fields import WordingField, halves_of
 from scenarios.tasktypes.base import Config, Preset, TaskType
 from scenarios.tasktypes.entry_editor import COLUMNS, EntriesField
-from scenarios.tasktypes.single_choice import Picking
 
 BULLET = re.compile(r"^\s*([-*•–]|[0-9]{1,3}[.)])\s+")
 NO_LISTS = (Field.ID, Field.MESSAGE_ID, Field.TIMESTAMP, Field.ROLE)
@@ -87,7 +86,7 @@ def _content_of(row: dict[str, str]) -> tuple[str | bool, ...]:
 def unmatched_truths(wizard: Wizard) -> list[str]:
     """Returns the ground truth values that no label stands for, if an item gets exactly one label."""
     dimension = wizard.task.dimensions()[0]
-    if not isinstance(wizard.task, Picking) or dimension.level != "nominal":
+    if wizard.task.has_candidates or dimension.level != "nominal":
         return []
     names, unmatched = {str(one.id): one.name for one in dimension.categories}, []
     for truth in filter(None, wizard.truths):

@@ -31,7 +31,7 @@ from scenarios.models import Scenario
 from scenarios.shapes import in_language
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.base import Config
-from scenarios.tasktypes.comparison import PAIR_KEYS
+from scenarios.tasktypes.pairs import PAIR_KEYS
 
 STEPS = ("data", "type", "task", "team", "summary")
 
