@@ -67,7 +67,7 @@ class RulingChangeAdmin(ScopedAdmin):
 
 @admin.register(SkippedRater)
 class SkippedRaterAdmin(ScopedAdmin):
-    """Only lists them. They are changed on the Gold set page, which shows what depends on it."""
+    """Lists the skipped raters. They are changed on the Gold set page, which shows the effect."""
 
     scenario_path = "rater__scenario"
     list_display = ["rater", "rater__scenario"]

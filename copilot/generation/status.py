@@ -161,7 +161,7 @@ def status_of_generation(scenario: Scenario) -> GenerationStatus:
 
 
 def failures_of(scenario: Scenario) -> QuerySet[Job]:
-    """Each has `case`, `version.system`, `cause`, `message` and `raw_reply`."""
+    """Returns the failed jobs, with their cases and systems loaded."""
     failed = jobs_of(scenario).filter(has_failed=True)
     return failed.select_related("case", "version__system").order_by("case", "version__system__position")
 

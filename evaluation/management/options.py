@@ -1,7 +1,8 @@
-"""The command-line options that select the votes that a command covers."""
+"""The options that the commands share: which votes they cover, and where they write."""
 
 from argparse import ArgumentParser
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, get_args
 
 from copilot.models.exposures import Arm
@@ -45,6 +46,13 @@ def add_counting(parser: ArgumentParser) -> None:
         choices=get_args(Excluded),
         default="exclude",
         help="whether excluded raters count (default: %(default)s)",
+    )
+
+
+def add_output(parser: ArgumentParser) -> None:
+    parser.add_argument("--pseudonyms", action="store_true", help="replace people's names with pseudonyms")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="the file to write (default: standard output)"
     )
 
 

@@ -117,7 +117,7 @@ class Details:
 
 
 class Roster:
-    """Making one brings the participants' outcomes up to date."""
+    """Lists the participants. Creating it brings their outcomes up to date."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.questions = scenario, questions_in(scenario)
@@ -157,7 +157,7 @@ class Roster:
 
     @cached_property
     def median_seconds(self) -> float | None:
-        """Of those who completed the study."""
+        """The median time of the workers who completed the study."""
         times = [one.seconds or 0 for one in self.entries if one.state == "completed"]
         return median(times) if times else None
 

@@ -104,7 +104,7 @@ class Facts:
 
     @property
     def exposures(self) -> QuerySet[Exposure]:
-        """Those of the people who count, in all phases of the study."""
+        """The exposures of the people who count, in all phases of the study."""
         of_people = Exposure.objects.filter(rater__in=self.scope.selection.counted_in(self.scenario))
         return self.scope.under(phase=None).study.on_units(of_people)
 

@@ -69,7 +69,7 @@ def _with_and_without(found: Estimates, scope: Scope, sample: Literal["voted"] |
 
 
 def _may_be_all_labelled(scope: Scope) -> bool:
-    """Is a quick test, so that the report of an unfinished study does not load its votes again."""
+    """Says whether every unit may have a vote or a ruling, without loading the votes."""
     units = Unit.objects.filter(item__in=scope.under(phase=None).items)
     # As a subquery for each unit, this would look up every rater on every unit.
     voted = Vote.objects.filter(rater__in=list(scope.people.raters)).values("unit")

@@ -20,7 +20,7 @@ def wilson(share: float, size: float, quantile: float = Z) -> tuple[float, float
 
 
 def with_width(share: Figure, size: float) -> Figure:
-    """Where all clusters are alike, as at 0 and 1, the jackknife claims certainty. Wilson's replaces it."""
+    """Uses Wilson's interval where the jackknife's has no width, as at a share of 0 or 1."""
     if share.value is None or share.ci is None or share.ci[1] - share.ci[0] > NO_WIDTH:
         return share
     return Figure(share.value, wilson(share.value, size))

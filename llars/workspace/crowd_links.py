@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from llars.workspace.inviting import address_of
+from llars.workspace.link_fields import expiry_field, uses_field
 from scenarios import limits, links, team
 from scenarios.access import authorise
 from scenarios.crowd_shapes import (
@@ -20,7 +21,7 @@ from scenarios.crowd_shapes import (
     checked_parameter,
     checked_web_address,
 )
-from scenarios.fields import MomentField, PlainForm, TimedForm
+from scenarios.fields import PlainForm, TimedForm
 from scenarios.grants import Can
 from scenarios.guarded_forms import GuardedForm
 from scenarios.models import JoinLink
@@ -86,16 +87,8 @@ class CrowdFields(PlainForm):
 
 class NewCrowdLinkForm(CrowdFields, TimedForm):
     name = forms.CharField(label=_("Name of the link"), max_length=limits.NAME_CHARACTERS, required=False)
-    expires_at = MomentField(
-        label=_("Expires"), required=False, help_text=_("Leave empty if the link should never expire.")
-    )
-    max_uses = forms.IntegerField(
-        label=_("Maximum number of uses"),
-        min_value=1,
-        max_value=links.MOST_USES,
-        required=False,
-        help_text=_("Leave empty for no limit."),
-    )
+    expires_at = expiry_field()
+    max_uses = uses_field()
 
 
 class ChangedCrowdForm(GuardedForm, CrowdFields):

@@ -15,10 +15,11 @@ from django.utils.translation import gettext_lazy as _
 from llars.addresses import is_local_only
 from llars.workspace import inviting
 from llars.workspace.crowd_links import panel_address
+from llars.workspace.link_fields import expiry_field, uses_field
 from scenarios import limits, links, team
 from scenarios.access import Access, access_to, authorise, scenarios_granting
 from scenarios.errors import Forbidden
-from scenarios.fields import MomentField, RowsField, TimedForm
+from scenarios.fields import RowsField, TimedForm
 from scenarios.grants import Can
 from scenarios.models import JoinLink, Scenario, Status
 from scenarios.pages import action, page, posted, read_only_page, refusal_as_message, refusal_in
@@ -37,17 +38,8 @@ class LinkForm(inviting.RolesForm, TimedForm):
     manager_role = forms.ChoiceField(
         label=_("Manager role"), choices=[(role, role.label) for role in links.LINK_MANAGER_ROLES]
     )
-    expires_at = MomentField(
-        label=_("Expires"), required=False, help_text=_("Leave empty if the link should never expire.")
-    )
-    max_uses = forms.IntegerField(
-        label=_("Maximum number of uses"),
-        min_value=1,
-        max_value=links.MOST_USES,
-        required=False,
-        initial=USUAL_USES,
-        help_text=_("Leave empty for no limit."),
-    )
+    expires_at = expiry_field()
+    max_uses = uses_field(USUAL_USES)
     others = RowsField(
         Scenario.objects.none(),
         label=_("Also valid for these scenarios"),

@@ -5,7 +5,7 @@ from typing import Any
 from evaluation.exports import Export
 from evaluation.exports.formats import FORMATS, ending_of
 from evaluation.exports.tables import TABLES
-from evaluation.management.options import add_selection, selected
+from evaluation.management.options import add_output, add_selection, selected
 from evaluation.management.output import output_to
 from scenarios.management import base
 from scenarios.shapes import parse
@@ -26,12 +26,7 @@ class Command(base.Command):
             "--columns", metavar="A,B", help="only these columns, in this order (default: all)"
         )
         add_selection(parser, "all")
-        parser.add_argument(
-            "--pseudonyms", action="store_true", help="replace people's names with pseudonyms"
-        )
-        parser.add_argument(
-            "--output", type=Path, metavar="FILE", help="the file to write (default: standard output)"
-        )
+        add_output(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         scenario = self.scenario(options["id"])

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import translation
 
 from evaluation.analysis.alt_test import FOR_EXPERTS
-from evaluation.management.options import add_selection, selected
+from evaluation.management.options import add_output, add_selection, selected
 from evaluation.management.output import output_to
 from evaluation.report.formats import FORMATS, ReportQuery
 from scenarios.management import base
@@ -36,17 +36,12 @@ class Command(base.Command):
             "--sample", choices=["voted"], help="take the items that people labelled as the random sample"
         )
         parser.add_argument(
-            "--pseudonyms", action="store_true", help="replace people's names with pseudonyms"
-        )
-        parser.add_argument(
             "--language",
             choices=dict(settings.LANGUAGES),
             default="en",
             help="the report's language (default: en)",
         )
-        parser.add_argument(
-            "--output", type=Path, metavar="FILE", help="the file to write (default: standard output)"
-        )
+        add_output(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         scenario = self.scenario(options["id"])

@@ -13,7 +13,7 @@ KEPT = (Field.ID, Field.ROLE, Field.MESSAGE_ID, Field.TIMESTAMP, Field.TITLE, Fi
 
 
 def case_column(draft: Draft, data: Look) -> str | None:
-    """In a table of articles and summaries, the Data step proposes the summary. Models need the article."""
+    """Returns the column that the models get, such as the article where raters would get its summary."""
     chosen = (typed_in(draft, "type") or {}).get("case_column")
     if chosen in data.columns or not data.columns:
         return chosen if data.columns else None

@@ -28,7 +28,7 @@ FEWEST_TO_COMPARE = 2
 
 
 class ModelsForm(PlainForm):
-    """Its choice is optional, because the generation page asks for the models too."""
+    """The models are optional here, because the generation page asks for the models too."""
 
     def __init__(self, typed: Any, user: User, in_file: Any) -> None:
         given = in_file if isinstance(in_file, dict) else {}
