@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from labeling.checks.results import paused_raters
 from labeling.importing.item_shapes import ItemShape
-from labeling.importing.readers.uploads import listed
 from labeling.known_answers.loading import items_without_any_known_answer
 from labeling.models import Phase
+from labeling.names import listed
 from scenarios.errors import Conflict
 from scenarios.models import Scenario
 

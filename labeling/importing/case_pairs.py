@@ -18,10 +18,10 @@ from labeling.importing.case_parts import (
     system_names,
 )
 from labeling.importing.item_shapes import CandidateShape, ItemShape
-from labeling.importing.readers.uploads import listed
 from labeling.importing.unit_limit import check_unit_count
 from labeling.known_answers.reading import TruthReader, is_given
 from labeling.models import Candidate
+from labeling.names import listed
 from labeling.voting.candidates import source_name
 from scenarios import limits
 from scenarios.errors import InvalidInput, TooLarge

@@ -18,8 +18,8 @@ from labeling.importing.known_answers import (
     give_to_spans,
     has_answer,
 )
-from labeling.importing.readers.uploads import listed
 from labeling.importing.unit_limit import check_unit_count
+from labeling.names import listed
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput
 from scenarios.shapes import Location, Warnings, dotted, faults_of

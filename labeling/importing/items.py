@@ -26,6 +26,7 @@ from labeling.phases.drawing import drawn_test_phase
 from labeling.phases.sample_checks import check_clusters_may_change
 from labeling.voting.write import LOOKUP_BATCH
 from scenarios.access import lock_scenario
+from scenarios.db.chunks import with_keys
 from scenarios.db.transactions import write_transaction
 from scenarios.errors import Conflict, Fault
 from scenarios.models import Scenario
@@ -158,9 +159,7 @@ def _plan(scenario: Scenario, items: Sequence[ItemShape]) -> ItemImport:
             "Import the clusters as metadata first, which draws the sample again."
         )
         raise Conflict(cause, code="is_drawn", field="cluster")
-    keys = list(plan.changed)
-    chunks = (keys[start : start + LOOKUP_BATCH] for start in range(0, len(keys), LOOKUP_BATCH))
-    _check_no_work(Item.objects.filter(pk__in=chunk) for chunk in chunks)
+    _check_no_work(with_keys(Item.objects.all(), list(plan.changed), LOOKUP_BATCH))
     stored |= {shape.id: shape.unit_count() for shape in (*plan.new, *plan.changed.values())}
     check_unit_count(sum(stored.values()))
     return plan

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
-from labeling.importing.readers.uploads import listed
 from labeling.models import Candidate
+from labeling.names import listed
 from labeling.voting.candidates import source_name
 from scenarios.models import Scenario
 

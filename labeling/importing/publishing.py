@@ -14,10 +14,10 @@ from django.utils.translation import ngettext
 from labeling import hooks
 from labeling.assignment.sharing import leave_share_out_to, redistribute
 from labeling.importing.replacing import replace_items, replaced_by, with_work
-from labeling.importing.same_ids import listed
 from labeling.importing.staging import PUBLISHING, batches_being_published, discard, keep_alive
 from labeling.items.locks import lock_items
 from labeling.models import ImportBatch, Item, Unit
+from labeling.names import listed
 from labeling.phases.dividing import announce_phases, divide_items, phase_of_staged_item
 from labeling.phases.drawing import drawn_test_phase
 from labeling.training.answers_needed import check_staged_items, keeping_answers_known

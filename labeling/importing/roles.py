@@ -10,7 +10,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from labeling.importing.cutting import speaker_key
-from labeling.importing.readers.uploads import listed
+from labeling.names import listed
 from scenarios import limits
 from scenarios.errors import InvalidInput
 from scenarios.files import UNSTORABLE

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from django.db.models import QuerySet
@@ -15,8 +14,8 @@ from labeling.items.deletion import rulings_on, votes_on
 from labeling.items.documents import documents_of, item_document
 from labeling.metadata.values import PerRow, canonical, changes_in, entries_of, is_empty
 from labeling.models import Item
+from labeling.names import listed, numbered
 from labeling.voting.write import LOOKUP_BATCH
-from scenarios import limits
 from scenarios.db.chunks import with_keys
 from scenarios.errors import Conflict
 from scenarios.models import Scenario
@@ -182,10 +181,8 @@ def give_new_ids(scenario: Scenario, items: Sequence[ItemShape]) -> None:
     stored = dict(scenario.items.values_list("external_id", "fingerprint"))
     in_file = {item.id for item in items}
     for shape in differing(scenario, items).values():
-        stem = shape.id
-        for number in count(2):
-            ending = f" ({number})"
-            shape.id = stem[: limits.NAME_CHARACTERS - len(ending)] + ending
+        for id_ in numbered(shape.id):
+            shape.id = id_
             # An id that this same item got in an earlier upload is used again, so it is not added twice.
             if shape.id not in in_file and (
                 shape.id not in stored or stored[shape.id] == shape.fingerprint()
@@ -206,10 +203,6 @@ def check_nothing_is_replaced(scenario: Scenario, items: Sequence[ItemShape]) ->
         )
         cause %= {"count": len(ids), "ids": listed(ids)}
         raise Conflict(f"{cause} {HOW_TO_IMPORT_METADATA}" if only_metadata else cause, field="file")
-
-
-def listed(ids: Sequence[str]) -> str:
-    return ", ".join([*ids[:LISTED], "…"][: len(ids)])
 
 
 def _shape_of(item_id: int) -> ItemShape:

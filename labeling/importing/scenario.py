@@ -23,6 +23,7 @@ from labeling.voting.write import LOOKUP_BATCH
 from scenarios.access import User, check_is_researcher
 from scenarios.background.steps import store_result
 from scenarios.db.bulk import update_many
+from scenarios.db.chunks import batched
 from scenarios.db.transactions import write_transaction
 from scenarios.document import Plan, read_plan, task_type_in
 from scenarios.errors import Fault, InvalidInput
@@ -127,6 +128,6 @@ def mark_lessons(batch: ImportBatch, originals: Mapping[str, str], phase: Phase)
 
 
 def _update(batch: ImportBatch, ids: Sequence[str], **values: Any) -> None:
-    for start in range(0, len(ids), LOOKUP_BATCH):
+    for some in batched(ids, LOOKUP_BATCH):
         # The filter for no scenario lets the query use the index of ids.
-        batch.items.filter(scenario=None, external_id__in=ids[start : start + LOOKUP_BATCH]).update(**values)
+        batch.items.filter(scenario=None, external_id__in=some).update(**values)

@@ -7,6 +7,7 @@ from unicodedata import category, normalize
 from django.utils.translation import gettext as _
 
 from labeling.importing.readers.rater_columns import MISSING
+from labeling.names import listed
 from scenarios.errors import InvalidInput
 from scenarios.files import parse_json
 from scenarios.tasktypes.dimensions import Dimension
@@ -37,7 +38,7 @@ def match(text: str, names: Mapping[str, str], column: str) -> str:
         id_ for id_, name in names.items() if _plain(name) in sought
     ]
     if len(alike) != 1:
-        ids = ", ".join(list(names)[:IDS_LISTED]) + (", …" if len(names) > IDS_LISTED else "")
+        ids = listed(names, IDS_LISTED)
         if not text.strip():
             raise InvalidInput(
                 _("The column %(column)s is missing or empty. It must contain one of these values: %(ids)s.")

@@ -14,6 +14,7 @@ from labeling.importing.vote_rows import GivenVote, VoteRowReader, fault_in, row
 from labeling.importing.vote_spool import Spool, by_vote
 from labeling.models import Rater, Vote
 from scenarios import limits
+from scenarios.db.chunks import in_chunks
 from scenarios.errors import Conflict, Fault, InvalidInput
 from scenarios.shapes import Warnings
 
@@ -56,7 +57,7 @@ class VoteCheck:
         models = self.named.scenario.raters.filter(kind=Rater.Kind.LLM)
         own = Vote.objects.filter(rater=OuterRef("pk"), decided_at__isnull=False)
         self.run_models = dict.fromkeys(models.filter(Exists(own)).values_list("pk", flat=True), False)
-        for batch in _batches(self._votes(rows), batch_size):
+        for batch in in_chunks(self._votes(rows), _cost_of, batch_size):
             if not self.faults:
                 self._compare(batch)
                 unfitting = [vote.numbers[0] for vote in batch if not self.reader.fits_speaker(vote)]
@@ -169,16 +170,6 @@ def _record(found: Found, numbers: Sequence[int], cause: str) -> None:
         found[fault_in(numbers, cause)] = numbers[0]
 
 
-def _batches(votes: Iterable[GivenVote], size: int) -> Iterator[list[GivenVote]]:
-    """Divides the votes into batches that take about the same time to write."""
-    batch: list[GivenVote] = []
-    work = 0
-    for vote in votes:
-        work += 1 + len(vote.changes.get("note", "")) // 500
-        if vote.assistance:
-            work += 4  # The co-pilot's columns go through the ORM.
-        batch.append(vote)
-        if work >= size:
-            yield batch
-            batch, work = [], 0
-    yield batch
+def _cost_of(vote: GivenVote) -> int:
+    """Returns how many plain votes take as long to write. The co-pilot's columns go through the ORM."""
+    return 1 + len(vote.changes.get("note", "")) // 500 + (4 if vote.assistance else 0)

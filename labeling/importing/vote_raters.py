@@ -1,11 +1,10 @@
 """Finds the raters that a votes table names, with the same few queries for any number of them."""
 
-from itertools import count
-
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from labeling.models import Rater
+from labeling.names import numbered
 from scenarios.models import Scenario
 from scenarios.shapes import Warnings
 
@@ -55,7 +54,6 @@ class NamedRaters:
             return None
         if user.pk in self._by_user:
             return self._by_user[user.pk]
-        names = (username if number == 1 else f"{username} ({number})" for number in count(1))
-        name = next(name for name in names if name not in self._taken)
+        name = next(name for name in numbered(username) if name not in self._taken)
         self._by_name[name] = Rater(scenario=self.scenario, user=user, name=name)
         return self._by_name[name]

@@ -29,6 +29,7 @@ from labeling.voting.write import LOOKUP_BATCH, apply_decisions
 from scenarios.access import lock_scenario
 from scenarios.background.steps import Reporter, note_partly_stored, step
 from scenarios.db.bulk import pairs_table
+from scenarios.db.chunks import batched
 from scenarios.db.statements import insert
 from scenarios.errors import Conflict
 from scenarios.models import BackgroundTask, Scenario
@@ -86,9 +87,9 @@ class VoteWriter:
         new = [rater for rater in self.raters if rater.scenario_id is None]
         for rater in new:
             rater.batch = batch
-        for start in range(0, len(new), LOOKUP_BATCH):
+        for raters in batched(new, LOOKUP_BATCH):
             with one_step(batch):
-                insert(new[start : start + LOOKUP_BATCH])
+                insert(raters)
         keys = [rater.pk for rater in self.raters]
         for votes in self._batches(self.of_new_raters):
             decisions = [(VoteRow(keys[one.rater], one.unit_id), one.decision(self.now)) for one in votes]

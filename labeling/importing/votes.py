@@ -22,6 +22,7 @@ from labeling.importing.vote_rows import RaterRows, VoteRowReader
 from labeling.importing.vote_spool import Spool
 from labeling.importing.vote_steps import VoteWriter
 from labeling.models import Rater, UnfinishedVoteImport
+from labeling.names import listed
 from labeling.voting.write import Decision
 from scenarios.background.steps import Reporter, step
 from scenarios.models import BackgroundTask, Scenario
@@ -97,9 +98,7 @@ def import_votes_with(
             "Votes that were not imported because their raters made a different decision on the labeling "
             "page during the import: %(count)d. They are in these rows: %(rows)s."
         )
-        numbers = sorted(set(overruled))
-        listed = ", ".join(map(str, numbers[:ROWS_LISTED])) + (", …" if len(numbers) > ROWS_LISTED else "")
-        warnings.add(cause % {"count": len(overruled), "rows": listed})
+        warnings.add(cause % {"count": len(overruled), "rows": listed(sorted(set(overruled)), ROWS_LISTED)})
     counts = planned - Counter(outcome for _number, outcome in writer.overruled)
     unchanged = counts[Outcome.UNCHANGED] + len(overruled)
     return VoteImport(len(raters), counts[Outcome.NEW], counts[Outcome.CHANGED], unchanged)

@@ -21,7 +21,7 @@ from labeling.voting.write import LOOKUP_BATCH, keep_dropped
 from scenarios.access import Access, lock_scenario
 from scenarios.background.running import start_task
 from scenarios.background.steps import Reporter, step
-from scenarios.db.chunks import in_chunks
+from scenarios.db.chunks import batched, in_chunks
 from scenarios.db.deleting import delete_at_once
 from scenarios.db.transactions import write_transaction
 from scenarios.errors import Forbidden, NotFound
@@ -49,8 +49,7 @@ def retire_units(
         )
         for unit in units
     )
-    for start in range(0, len(units), LOOKUP_BATCH):
-        batch = [unit.pk for unit in units[start : start + LOOKUP_BATCH]]
+    for batch in batched([unit.pk for unit in units], LOOKUP_BATCH):
         keep_dropped(Vote.objects.holding_work().filter(unit__in=batch), cause)
         Unit.objects.filter(pk__in=batch).delete()
 

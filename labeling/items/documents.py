@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -14,6 +13,7 @@ from labeling.models import Candidate, Item, Message, Unit
 from labeling.phases.dividing import phases_beyond_sizes, phases_document, samples_beyond_seeds
 from labeling.training.answers_needed import names_lacking_ground_truth
 from scenarios import hooks
+from scenarios.db.chunks import batched
 from scenarios.document import members_of, settings_of
 from scenarios.models import Scenario
 
@@ -93,7 +93,7 @@ def documents_of(items: QuerySet[Item]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yields each item's primary key and document."""
     # Model instances and `prefetch_related`, which builds a queryset for each item, take far longer.
     rows = items.values_list(*ITEM_FIELDS, named=True).iterator(chunk_size=ITEMS_PER_QUERY)
-    while chunk := list(islice(rows, ITEMS_PER_QUERY)):
+    for chunk in batched(rows, ITEMS_PER_QUERY):
         yield from _documents(chunk)
 
 

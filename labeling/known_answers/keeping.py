@@ -8,10 +8,10 @@ from django.db.models.functions import Cast
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from labeling.importing.readers.uploads import listed
 from labeling.known_answers.loading import known_answers
 from labeling.known_answers.reading import TruthReader
 from labeling.models import Item, Phase, Unit
+from labeling.names import listed
 from scenarios import limits
 from scenarios.access import Access
 from scenarios.errors import Conflict, Forbidden

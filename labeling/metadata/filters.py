@@ -16,8 +16,8 @@ from django.db.models import BooleanField, Count, F, Func, Max, Q, QuerySet, Sum
 
 from labeling.metadata.values import ONLY_KEY, as_text, is_empty
 from labeling.models import Item
+from labeling.names import by_number
 from scenarios import limits
-from scenarios.db.search import fold
 from scenarios.models import Scenario
 
 CACHED_SECONDS = 24 * 3600
@@ -108,7 +108,7 @@ class Summary:
         name = _cache_key(self.state, key)
         if (values := cache.get(name)) is None:
             found = _clusters(self.scenario_id) if key is None else _values(self.scenario_id, key)
-            texts = sorted({as_text(one) for one in found if not is_empty(one)}, key=_in_natural_order)
+            texts = sorted({as_text(one) for one in found if not is_empty(one)}, key=by_number)
             fits = len(found) <= VALUES_OFFERED and all(len(one) <= limits.NAME_CHARACTERS for one in texts)
             cache.set(name, values := texts if fits else [], CACHED_SECONDS)
         return values or None
@@ -124,18 +124,13 @@ def summary_of(scenario: Scenario) -> Summary:
     )
     state = repr((scenario.pk, counts))
     if (keys := cache.get(_cache_key(state))) is None:
-        keys = sorted(_keys(scenario.pk), key=_in_natural_order)
+        keys = sorted(_keys(scenario.pk), key=by_number)
         cache.set(_cache_key(state), keys, CACHED_SECONDS)
     return Summary(scenario.pk, state, keys, counts["clustered"] > 0)
 
 
 def _cache_key(*parts: str | None) -> str:
     return f"metadata:{hashlib.sha256(repr(parts).encode()).hexdigest()}"
-
-
-def _in_natural_order(text: str) -> tuple[list[str], str]:
-    """Sorts "9" before "10"."""
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", fold(text))], text
 
 
 def _keys(scenario_id: int) -> list[str]:

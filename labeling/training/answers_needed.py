@@ -10,6 +10,7 @@ from django.utils.translation import ngettext
 
 from labeling.known_answers import units_without_known_answer
 from labeling.models import Item, Phase, Unit
+from labeling.names import listed
 from scenarios.errors import InvalidInput
 from scenarios.models import Scenario
 
@@ -74,9 +75,8 @@ def refusal_for(phase: Phase, ids: list[str]) -> InvalidInput:
         "%(ids)s.",
         len(ids),
     )
-    named = ", ".join(ids[:ITEMS_NAMED]) + (", …" if ids[ITEMS_NAMED:] else "")
     advice = _(
         "Add a ground truth, or keep the phase locked until you have typed the answers in the Data tab."
     )
-    words = cause % {"name": phase.name, "count": len(ids), "ids": named}
+    words = cause % {"name": phase.name, "count": len(ids), "ids": listed(ids, ITEMS_NAMED)}
     return InvalidInput(f"{words} {advice}", code="no_known_answer", field="phases")

@@ -13,6 +13,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
+from scenarios.db.chunks import batched
 from scenarios.db.statements import ROWS_PER_INSERT, execute, is_supported
 
 # The values of all rows, by column name.
@@ -160,8 +161,7 @@ def _as_values(columns: Columns) -> Iterator[tuple[list[str], str, list[Any]]]:
             cells.append(f"column{len(varying)}")
     rows = list(zip(*varying, strict=True))
     marks = f"({', '.join(['%s'] * len(varying))})"
-    for start in range(0, len(rows), ROWS_PER_INSERT):
-        batch = rows[start : start + ROWS_PER_INSERT]
+    for batch in batched(rows, ROWS_PER_INSERT):
         yield cells, f"(VALUES {', '.join([marks] * len(batch))})", [*shared, *chain.from_iterable(batch)]
 
 

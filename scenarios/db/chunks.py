@@ -1,11 +1,19 @@
 """Divides long work into the parts that one short transaction can write."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
 Entry = TypeVar("Entry")
+
+
+def batched(entries: Iterable[Entry], size: int) -> Iterator[list[Entry]]:
+    """Works like `itertools.batched` of Python 3.12, but yields lists."""
+    rest = iter(entries)
+    while batch := list(islice(rest, size)):
+        yield batch
 
 
 def in_chunks(entries: Iterable[Entry], rows_of: Callable[[Entry], int], limit: int) -> Iterator[list[Entry]]:
@@ -24,4 +32,4 @@ def in_chunks(entries: Iterable[Entry], rows_of: Callable[[Entry], int], limit: 
 
 def with_keys(rows: QuerySet[Any], keys: Sequence[int], limit: int) -> Iterator[QuerySet[Any]]:
     """Yields the rows with these primary keys, in queries of up to `limit` keys."""
-    return (rows.filter(pk__in=keys[start : start + limit]) for start in range(0, len(keys), limit))
+    return (rows.filter(pk__in=batch) for batch in batched(keys, limit))

@@ -9,6 +9,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.signals import post_delete, pre_delete
 
 from scenarios.background.steps import Reporter, step
+from scenarios.db.chunks import batched
 
 ROWS_PER_STEP = 3_000
 
@@ -28,8 +29,7 @@ def delete_in_steps(*tables: models.QuerySet[Any], report: Reporter | None = Non
 def _steps(rows: models.QuerySet[Any], *above: type[models.Model]) -> Iterator[int]:
     """Deletes the rows, and yields after each step how many of them it deleted, without dependent rows."""
     keys = array("q", rows.order_by().values_list("pk", flat=True).iterator())
-    for start in range(0, len(keys), ROWS_PER_STEP):
-        chunk = keys[start : start + ROWS_PER_STEP]
+    for chunk in batched(keys, ROWS_PER_STEP):
         # The queries list the keys, because PostgreSQL plans joins badly while its statistics are outdated.
         # The ORM would prepare each key again for each table.
         listed = RawSQL(",".join(map(str, chunk)), [])

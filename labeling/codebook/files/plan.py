@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -16,6 +15,7 @@ from labeling.codebook.files.columns import PARTS, CodebookChoices
 from labeling.codebook.files.rows import EXAMPLES, FileEntry
 from labeling.codebook.files.updating import Update
 from labeling.codebook.files.writing import cells_of
+from labeling.names import listed
 from scenarios import limits
 from scenarios.db.search import fold
 from scenarios.errors import InvalidInput
@@ -146,7 +146,7 @@ def _doubts(update: Update, before: Codebook) -> Iterator[str]:
     lacking = {fold(id_) for id_ in before.labels.keys() - update.named_labels.keys() if id_ in update.labels}
     if ids := [id_ for id_ in update.named_labels.keys() - before.labels.keys() if fold(id_) in lacking]:
         words = _("These codes are new, but differ from stored ones only in upper and lower case: %(ids)s.")
-        yield words % {"ids": _listed(ids)}
+        yield words % {"ids": listed(sorted(ids))}
     if losing := [
         label.name
         for id_, label in before.labels.items()
@@ -154,10 +154,10 @@ def _doubts(update: Update, before: Codebook) -> Iterator[str]:
         if id_ in update.labels and {*getattr(label, part)} - {*update.labels[id_].get(part, ())}
     ]:
         words = _("These labels lose examples that are not in the file: %(names)s.")
-        yield words % {"names": _listed({*losing})}
+        yield words % {"names": listed(sorted({*losing}))}
     if update.untranslated:
         words = _("These entries get a new text, but keep their German one, which the file lacks: %(ids)s.")
-        yield words % {"ids": _listed(update.untranslated)}
+        yield words % {"ids": listed(sorted(update.untranslated))}
 
 
 def speaker_warnings(task: TaskType, speakers: Collection[str]) -> Iterator[str]:
@@ -173,12 +173,8 @@ def speaker_warnings(task: TaskType, speakers: Collection[str]) -> Iterator[str]
         yield _(
             "No item has spans of these speakers: %(unknown)s. "
             "A label that is only for them cannot be chosen. The speakers with spans are: %(known)s."
-        ) % {"unknown": _listed(unknown), "known": _listed(speakers)}
+        ) % {"unknown": listed(sorted(unknown)), "known": listed(sorted(speakers))}
     if left := [name for name in speakers if not codebook.has_label_for(name)]:
         yield _("No label is left for these speakers, so raters cannot label their spans: %(speakers)s.") % {
-            "speakers": _listed(left)
+            "speakers": listed(sorted(left))
         }
-
-
-def _listed(names: Collection[str]) -> str:
-    return Truncator(", ".join(sorted(names))).chars(300)

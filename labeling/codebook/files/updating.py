@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
-from itertools import count
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from labeling.codebook.files.cells import key_of, tidy
 from labeling.codebook.files.columns import PARTS
 from labeling.codebook.files.rows import FileEntry, row_fault
+from labeling.names import numbered
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput
 from scenarios.shapes import cause_of
@@ -197,5 +197,4 @@ class Update:
 
 
 def _free_id(wanted: str, taken: Collection[str]) -> str:
-    stem = wanted[: limits.NAME_CHARACTERS - 10]
-    return next(id_ for n in count(1) if (id_ := stem if n == 1 else f"{stem} ({n})") not in taken)
+    return next(id_ for id_ in numbered(wanted[: limits.NAME_CHARACTERS - 10]) if id_ not in taken)

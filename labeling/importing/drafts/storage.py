@@ -18,8 +18,9 @@ from django.utils.translation import gettext as _
 
 from labeling.importing.drafts.speakers import last_import, roles_in
 from labeling.importing.readers.archives import too_many_files
-from labeling.importing.readers.uploads import Upload, by_number
+from labeling.importing.readers.uploads import Upload
 from labeling.models import Draft, DraftFile
+from labeling.names import by_number
 from scenarios import limits
 from scenarios.access import User
 from scenarios.background.leases import renewed

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from labeling.importing.item_checks import read_items
 from labeling.importing.readers.item_columns import Field
 from labeling.importing.readers.item_files import Choices, ItemFile, open_items
-from labeling.importing.readers.uploads import faults_prefixed_with, listed
+from labeling.importing.readers.uploads import faults_prefixed_with
 from labeling.importing.unit_limit import check_unit_count
+from labeling.names import listed
 from scenarios import limits
 from scenarios.errors import InvalidInput, Refusal
 from scenarios.shapes import Warnings

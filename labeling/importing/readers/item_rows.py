@@ -19,8 +19,8 @@ from labeling.importing.readers.item_places import places_of
 from labeling.importing.readers.rounded_ids import doubt_about_ids
 from labeling.importing.readers.system_rows import doubts_about
 from labeling.importing.readers.table import Nested, Record, Table, check_rows, value_of
-from labeling.importing.readers.uploads import listed
 from labeling.metadata.values import PerRow
+from labeling.names import listed
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput, Refusal
 from scenarios.shapes import Warnings

@@ -12,7 +12,7 @@ from labeling.importing.readers import column_guesses as guesses
 from labeling.importing.readers.candidate_columns import ALONE
 from labeling.importing.readers.item_fields import Columns, Field
 from labeling.importing.readers.table import Table
-from labeling.importing.readers.uploads import listed
+from labeling.names import listed
 
 CASES = "item_id id case case_id prompt_id question_id doc_id document_id example_id fall fall_id fall_nr"
 # What R, pandas and spreadsheets write for a missing value.

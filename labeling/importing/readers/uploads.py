@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,9 +14,10 @@ from zipfile import ZipFile
 from django.utils.translation import gettext as _
 
 from labeling.importing.readers import archives
+from labeling.names import by_number, cleaned, listed
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput, Refusal, TooLarge
-from scenarios.files import UNSTORABLE, read_file
+from scenarios.files import read_file
 from scenarios.shapes import Warnings
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".docx", ".vtt", ".srt")
@@ -25,7 +25,6 @@ OTHER_DOCUMENTS = (".doc", ".rtf", ".odt", ".pages", ".pdf")
 MEDIA = (".mp3", ".m4a", ".wav", ".mp4", ".mov", ".png", ".jpg", ".jpeg")
 # Hidden files, Word's lock files, and what macOS and Windows add to a folder.
 SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX/|(Thumbs\.db|desktop\.ini)$)")
-NAMES_LISTED = 10
 
 
 class Upload(NamedTuple):
@@ -73,7 +72,7 @@ def files_in(given: Iterable[Upload], warnings: Warnings) -> list[tuple[str, byt
         if len(uploads) > archives.ENTRIES:
             raise archives.too_many_files()
     if len(uploads) == 1 and "/" not in uploads[0].name:
-        return [(_clean(uploads[0].name), uploads[0].read())]
+        return [(cleaned(uploads[0].name), uploads[0].read())]
     wanted = _readable([one for one in uploads if not SYSTEM_FILE.search(one.name)], warnings)
     if len(wanted) > limits.FILES_AT_ONCE:
         raise archives.too_many_files()
@@ -81,7 +80,7 @@ def files_in(given: Iterable[Upload], warnings: Warnings) -> list[tuple[str, byt
     files = []
     for upload in wanted:
         with faults_prefixed_with(upload.name):
-            files.append((_clean(upload.name), upload.read()))
+            files.append((cleaned(upload.name), upload.read()))
     _check_total(sum(archives.unpacked_size(data) for _name, data in files), limits.WORKBOOK_BYTES)
     # A file that was given twice is read once.
     return list(dict.fromkeys(files))
@@ -93,7 +92,7 @@ def _unpacked(upload: Upload) -> list[Upload]:
     data = upload.read()
     if (kind := archives.kind_of_zip(data)) is None and upload.suffix == ".zip":
         cause = _("The ZIP file %(name)s is damaged. Make it again.")
-        raise InvalidInput(cause % {"name": _clean(upload.name)}, field="file")
+        raise InvalidInput(cause % {"name": cleaned(upload.name)}, field="file")
     if kind != "archive":
         return [Upload.of(upload.name, data)]
     archive = ZipFile(io.BytesIO(data))
@@ -137,23 +136,6 @@ def _check_total(size: int, limit: int) -> None:
         raise TooLarge(cause % {"limit": limit >> 20}, field="file")
 
 
-def _clean(name: str) -> str:
-    # macOS writes "ä" as two characters, which would give the same file another id.
-    return unicodedata.normalize("NFC", UNSTORABLE.sub("", name))
-
-
-def by_number(name: str) -> str:
-    """Sorts "Interview 2" before "Interview 10"."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.casefold())
-
-
-def listed(names: Sequence[str]) -> str:
-    first = ", ".join(map(_clean, names[:NAMES_LISTED]))
-    if len(names) <= NAMES_LISTED:
-        return first
-    return _("%(names)s and %(count)d more") % {"names": first, "count": len(names) - NAMES_LISTED}
-
-
 @contextmanager
 def faults_prefixed_with(file_name: str) -> Iterator[None]:
     try:
@@ -163,5 +145,5 @@ def faults_prefixed_with(file_name: str) -> Iterator[None]:
             raise
         causes = [fault.message for fault in refusal.faults] or [refusal.message]
         raise type(refusal).of(
-            [Fault("file", f"{_clean(file_name)}: {cause}") for cause in causes]
+            [Fault("file", f"{cleaned(file_name)}: {cause}") for cause in causes]
         ) from refusal

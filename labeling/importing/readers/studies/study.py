@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -24,12 +23,12 @@ from labeling.importing.readers.studies.roles import (
 from labeling.importing.readers.studies.rows import Cell, Collected, Collector
 from labeling.importing.readers.table import SEPARATOR_NAMES, Hints, plain
 from labeling.importing.vote_rows import fault_in
+from labeling.names import by_number, listed
 from scenarios import limits
 from scenarios.errors import Fault, InvalidInput
 from scenarios.shapes import Warnings
 from scenarios.tasktypes.scales import MOST_ORDINAL_POINTS
 
-NAMES_LISTED = 20
 MEDIA = re.compile(
     r"\S+\.(jpe?g|png|gif|webp|svg|tiff?|mp3|wav|ogg|flac|m4a|mp4|webm|pdf)(\?\S*)?", re.IGNORECASE
 )
@@ -162,7 +161,7 @@ class Study:
         [question] = self.taken
         by_cell, replaced = question.labels(kind)
         self.votes[""] = self._votes_of(question, by_cell)
-        labels = sorted({label for labels in self.votes[""].values() for label in labels}, key=_natural)
+        labels = sorted({label for labels in self.votes[""].values() for label in labels}, key=by_number)
         self.config = {"labels": labels, "mode": "multi" if kind == Kind.SEVERAL else "single"}
         if replaced:
             words = _("These answers were read as labels with almost the same spelling: %(names)s.")
@@ -265,17 +264,5 @@ class Study:
         )
 
 
-def listed(names: Iterable[str]) -> str:
-    every = [name[:80] for name in names]
-    return ", ".join(every[:NAMES_LISTED]) + (", …" if len(every) > NAMES_LISTED else "")
-
-
 def _is_short(scale: dict[str, Any]) -> bool:
     return (scale["max"] - scale["min"]) / scale["step"] < MOST_ORDINAL_POINTS
-
-
-def _natural(label: str) -> list[Any]:
-    """Sorts "2" before "10"."""
-    return [
-        int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", label.casefold()))
-    ]

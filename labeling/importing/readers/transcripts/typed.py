@@ -17,7 +17,7 @@ from labeling.importing.readers.transcripts.turns import (
     clock_time,
     of_cues,
 )
-from labeling.importing.readers.uploads import listed
+from labeling.names import listed
 from scenarios.shapes import Warnings
 
 WITH_SECONDS = r"\d{1,3}:\d{1,2}:\d{1,2}(?:[.,-]\d{1,3})?"
