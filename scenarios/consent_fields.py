@@ -8,7 +8,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 from pydantic import ValidationError
 
-from scenarios.fields import WordingField, WordingValue, halves_of, wording_from
+from scenarios.fields import WordingField, WordingValue, halves_of, posted_rows, wording_from
 from scenarios.models import Scenario
 from scenarios.question_shapes import Question
 from scenarios.shapes import cause_of, in_language
@@ -28,8 +28,7 @@ class QuestionsWidget(forms.Widget):
     use_fieldset = True
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[Row]:
-        columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
-        return [dict(zip(COLUMNS, row, strict=True)) for row in zip_longest(*columns, fillvalue="")]
+        return posted_rows(data, name, COLUMNS)
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         rows = [{column.replace("-", "_"): text for column, text in row.items()} for row in value or ()]

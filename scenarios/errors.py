@@ -52,9 +52,13 @@ class Refusal(Exception):
     def listed_faults(self) -> list[Fault]:
         return self.faults[: limits.FAULTS_LISTED]
 
+    def lines(self) -> list[str]:
+        """Returns the message, followed by the faults that it sums up."""
+        details = [fault.message for fault in self.listed_faults() if fault.message != self.message]
+        return [*map(str, (self.message, *details))]
+
     def __str__(self) -> str:
-        details = [f"- {fault.message}" for fault in self.listed_faults() if fault.message != self.message]
-        return "\n".join([self.message, *details])
+        return "\n- ".join(self.lines())
 
 
 class InvalidInput(Refusal):

@@ -1,6 +1,7 @@
 """Form fields that produce values for the scenario document, so that nobody has to write JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,6 +12,12 @@ from scenarios import limits
 from scenarios.guarded_forms import GuardedForm as GuardedForm  # Released under this path.
 
 WordingValue = str | dict[str, str]
+
+
+def posted_rows(data: Any, name: str, columns: Sequence[str]) -> list[dict[str, str]]:
+    """Reads the rows of a list editor, each of whose inputs is named `NAME-COLUMN`."""
+    by_column = [data.getlist(f"{name}-{column}") for column in columns]
+    return [dict(zip(columns, row, strict=True)) for row in zip_longest(*by_column, fillvalue="")]
 
 
 def halves_of(wording: WordingValue | None) -> dict[str, str]:

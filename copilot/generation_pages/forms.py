@@ -1,6 +1,6 @@
 """The form for a generation's prompts, models and call settings."""
 
-from itertools import count, zip_longest
+from itertools import count
 from typing import Any
 
 from django import forms
@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from copilot.forms import model_choices
 from scenarios.access import User
-from scenarios.fields import PlainForm
+from scenarios.fields import PlainForm, posted_rows
 from scenarios.generation_shapes import GenerationPrompt, GenerationSettings
 from scenarios.guarded_forms import GuardedForm
 from scenarios.prompt_shapes import HIGHEST_TEMPERATURE
@@ -27,8 +27,7 @@ class PromptsWidget(forms.Widget):
     use_fieldset = True
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[dict[str, str]]:
-        columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
-        return [dict(zip(COLUMNS, row, strict=True)) for row in zip_longest(*columns, fillvalue="")]
+        return posted_rows(data, name, COLUMNS)
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         return super().get_context(name, value, attrs) | {"rows": value or [FIRST_PROMPT], "blank": {}}

@@ -58,7 +58,7 @@ def confirm(request: HttpRequest, scenario_id: int, draft_id: int) -> HttpRespon
     try:
         found = _preview(access.scenario, draft, look)
     except Refusal as refusal:
-        found, look.faults = {}, str(refusal).split("\n- ")
+        found, look.faults = {}, refusal.lines()
     if "import" in request.POST and found:
         return import_in_task(request, IMPORTING, draft, look, {})
     context = columns_context(draft, look) | found | {"parts": list(CASE_PARTS.items())}

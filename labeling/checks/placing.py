@@ -11,7 +11,6 @@ from labeling.checks.secrecy import random_for
 from labeling.items.locks import take_turn_of
 from labeling.models import CheckPlace, CheckRecord, Item, Phase, Rater
 from labeling.voting.write import LOOKUP_BATCH
-from scenarios.db.chunks import batched
 from scenarios.db.statements import insert_rows
 from scenarios.db.transactions import write_transaction
 from scenarios.models import Scenario
@@ -120,7 +119,7 @@ class _Placing:
     def _write(self, anchors: dict[int, int]) -> None:
         stored = dict(self.rater.check_places.values_list("item", "anchor"))
         gone = [item for item, anchor in stored.items() if item not in anchors or anchors[item] != anchor]
-        for batch in batched(gone, LOOKUP_BATCH):
-            self.rater.check_places.filter(item__in=batch).delete()
+        for start in range(0, len(gone), LOOKUP_BATCH):
+            self.rater.check_places.filter(item__in=gone[start : start + LOOKUP_BATCH]).delete()
         new = [(item, anchor) for item, anchor in anchors.items() if stored.get(item) != anchor]
         insert_rows(CheckPlace, [{"rater": self.rater.pk, "item": item, "anchor": one} for item, one in new])

@@ -10,7 +10,6 @@ from dataclasses import asdict
 from functools import wraps
 from typing import Any
 
-from django.db.models import Sum
 from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext as _
@@ -152,9 +151,7 @@ def duplicate(task: BackgroundTask, report: Reporter, warnings: Warnings) -> Non
 
 
 def duplicate_from_page(request: HttpRequest, scenario: Scenario, copy: Copy) -> BackgroundTask:
-    is_large = (
-        copy.items and scenario.items.aggregate(units=Sum("unit_count", default=0))["units"] > UNITS_AT_ONCE
-    )
+    is_large = copy.items and scenario.items.count_units() > UNITS_AT_ONCE
     return start_from_page(
         request, "duplicate", {"copy": copy.model_dump()}, is_large=is_large, scenario=scenario
     )
@@ -165,8 +162,7 @@ def _data_tab(task: BackgroundTask) -> str:
 
 
 def _after_draft(task: BackgroundTask) -> str:
-    has_failed = task.scenario_id and task.state == BackgroundTask.State.FAILED
-    if has_failed and "draft" in task.arguments and storage.has_draft(task):
+    if task.scenario_id and storage.has_failed_with_draft(task):
         preview = "labeling:import-votes" if task.kind == "import_votes" else "labeling:import"
         return reverse(preview, args=[task.scenario_id, task.arguments["draft"]])
     return _data_tab(task)

@@ -32,7 +32,7 @@ from scenarios.access import User, access_to, check_is_researcher
 from scenarios.background.executing import run_task
 from scenarios.background.files import read_upload_of
 from scenarios.background.kinds import Kind, register, requested_kinds, user_of
-from scenarios.background.running import request_task, run_unless_taken
+from scenarios.background.running import mark_seen, request_task, run_unless_taken
 from scenarios.background.steps import LeaseLostError, Reporter, step, store_result
 from scenarios.db.transactions import write_transaction
 from scenarios.document import Plan, read_plan
@@ -73,8 +73,7 @@ def import_study(
     finally:
         warnings.update(task.result.get("warnings", ()))
         # The caller has the outcome, so the home page need not show it.
-        with write_transaction():
-            BackgroundTask.objects.filter(pk=task.pk, ended_at__isnull=False).update(is_seen=True)
+        mark_seen(task)
     if task.state != BackgroundTask.State.DONE:
         raise Conflict(_("This import is already running."))
     return {key: value for key, value in task.result.items() if key != "warnings"}
@@ -217,7 +216,7 @@ def _after_crash(task: BackgroundTask) -> str:
 def _next_page(task: BackgroundTask) -> str:
     if task.state == BackgroundTask.State.DONE:
         return evaluation_of(task.result["scenario"])
-    if task.state == BackgroundTask.State.FAILED and "draft" in task.arguments and storage.has_draft(task):
+    if storage.has_failed_with_draft(task):
         return reverse("labeling:study-preview", args=[task.arguments["draft"]])
     return ""
 

@@ -5,10 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from labeling.importing.drafts.table_choices import TablePreview, choices_in, columns_in
+from labeling.importing.drafts.table_choices import (
+    TablePreview,
+    choices_in,
+    columns_in,
+    first_values,
+)
 from labeling.importing.readers.vote_columns import IGNORE, LABEL, MODEL_VOTES, SCORES, VOTES, VoteColumns
 from labeling.importing.readers.vote_files import VoteChoices, open_votes, rows_of
 from labeling.importing.readers.vote_table import Row
@@ -98,11 +102,7 @@ def _start_of(rows: Iterable[Row], preview: VotePreview) -> Iterator[Row]:
 def _described(columns: VoteColumns, chosen: set[str]) -> Iterator[Column]:
     offered = _parts_for(columns.expected.task)
     for name, cells in columns.table.sample().items():
-        part, filled = (
-            columns.parts.get(name, IGNORE),
-            [cell for cell in dict.fromkeys(cells) if cell.strip()],
-        )
-        examples = [Truncator(" ".join(cell[:400].split())).chars(90) for cell in filled[:3]]
+        part, examples = columns.parts.get(name, IGNORE), first_values(cells)
         if examples or part != IGNORE or name in chosen or not name.startswith("#"):
             options = offered if part in offered else {part: part} | offered
             yield Column(name, part, name in chosen, options, examples)

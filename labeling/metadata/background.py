@@ -64,7 +64,7 @@ def _store(
 def _next_page(task: BackgroundTask) -> str:
     if not task.scenario_id:
         return ""
-    if task.state == BackgroundTask.State.FAILED and "draft" in task.arguments and storage.has_draft(task):
+    if storage.has_failed_with_draft(task):
         return reverse("labeling:import-metadata", args=[task.scenario_id, task.arguments["draft"]])
     return reverse("labeling:data", args=[task.scenario_id])
 

@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from labeling.importing.item_shapes import ItemShape
+from labeling.importing.readers.cell_faults import CellFaults
 from labeling.importing.readers.item_columns import Proposal
 from labeling.importing.readers.item_fields import CONVERSATION_IDS, Columns, Field, no_column
 from labeling.importing.readers.item_files import Choices, open_items
@@ -15,7 +16,7 @@ from labeling.importing.readers.json_rows import table_of_objects
 from labeling.importing.readers.table import Hints, Nested, Record, Table, plain, value_of
 from labeling.metadata.values import ONLY_KEY, PerRow, Update, changes_in, entries_of, is_empty
 from scenarios import limits
-from scenarios.errors import Fault, InvalidInput
+from scenarios.errors import InvalidInput
 from scenarios.shapes import Warnings
 from scenarios.tasktypes import TaskType
 
@@ -119,7 +120,7 @@ class _Rows:
         self.file, self.warnings = file, warnings
         self.names = file.table.columns
         self.places = {field: [*map(self.names.index, file.named(field))] for field in READ}
-        self.faults: list[tuple[int, str]] = []
+        self.faults = CellFaults(self.names)
         self.listed: set[int] = set()
         self._check_columns()
 
@@ -132,13 +133,13 @@ class _Rows:
             if item_id := cells[id_place].strip():
                 by_id[item_id].append(row)
             else:
-                self._fault(row, id_place, _("the id is missing. Give each row the id of its item."))
-        if not (by_id or self.faults):
+                self.faults.add(row, id_place, _("the id is missing. Give each row the id of its item."))
+        if not by_id:
+            self.faults.raise_if_any()
             raise InvalidInput(_("The table has a header but no rows."), field="file")
         for item_id, rows in by_id.items():
             yield item_id, Update(self._metadata(rows), self._cluster(rows))
-        if self.faults:
-            raise self._refusal()
+        self.faults.raise_if_any()
         if self.listed:
             words = _("These columns differ between the rows of an item, so they become lists: %(columns)s.")
             self.warnings.add(words % {"columns": ", ".join(self.names[n] for n in sorted(self.listed))})
@@ -173,7 +174,7 @@ class _Rows:
         for place in self.places[Field.CLUSTER]:
             cell = self._single(rows, place, limits.NAME_CHARACTERS)
             if isinstance(cell, Nested):
-                self._fault(rows[0], place, _("the cell must contain text, not a list or an object."))
+                self.faults.add(rows[0], place, _("the cell must contain text, not a list or an object."))
             return cell.strip() or None
         return None
 
@@ -186,21 +187,12 @@ class _Rows:
             first = first or row
             if len(text) > limit:
                 cause = _("the cell is longer than %(limit)s characters.")
-                self._fault(row, place, cause % {"limit": f"{limit:,}"})
+                self.faults.add(row, place, cause % {"limit": f"{limit:,}"})
             elif row is not first and text != first[1][place].strip():
                 cause = _("row %(row)d has the same id, but another value. Correct one of them.")
-                self._fault(row, place, cause % {"row": first[0]})
+                self.faults.add(row, place, cause % {"row": first[0]})
                 break
         return first[1][place] if first else ""
-
-    def _fault(self, row: Record, place: int, cause: str) -> None:
-        where = {"row": row[0], "column": self.names[place], "cause": cause}
-        self.faults.append((row[0], _("Row %(row)d, column %(column)s: %(cause)s") % where))
-        if len(self.faults) > limits.FAULTS_COUNTED:
-            raise self._refusal()
-
-    def _refusal(self) -> Exception:
-        return InvalidInput.of([Fault("file", cause) for _row, cause in sorted(self.faults)])
 
 
 def _value(cell: str) -> Any:

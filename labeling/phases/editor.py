@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from decimal import Decimal
-from itertools import zip_longest
 from typing import Any
 
 from django import forms
@@ -14,6 +13,7 @@ from labeling.phases.changes import Wanted
 from labeling.phases.dividing import holding_work, settings_of_phase
 from scenarios import limits
 from scenarios.errors import InvalidInput
+from scenarios.fields import posted_rows
 from scenarios.models import Scenario
 from scenarios.phase_shapes import (
     ATTEMPTS,
@@ -77,8 +77,7 @@ class PhasesWidget(forms.Widget):
         # The hidden input tells an editor without rows from a request that did not include the editor.
         if name not in data:
             return self.start
-        columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
-        rows = [dict(zip(COLUMNS, cells, strict=True)) for cells in zip_longest(*columns, fillvalue="")]
+        rows = posted_rows(data, name, COLUMNS)
         # A page or draft from before there were purposes does not change them.
         stored = {row["id"]: row for row in self.start if row["id"]}
         for row in rows:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from labeling.importing.item_shapes import ItemShape
@@ -38,7 +38,7 @@ def store_lessons(phase: Phase, items: QuerySet[Item], answers: Mapping[int, Kno
     check_not_archived(scenario)
     check_no_import_is_unfinished(scenario)
     copies = list(_copies(phase, items, answers))
-    stored = scenario.items.aggregate(units=Sum("unit_count", default=0))["units"]
+    stored = scenario.items.count_units()
     check_unit_count(stored + sum(copy.unit_count() for copy in copies))
     with staged(copies) as batch:
         batch.items.update(phase=phase, is_moved=True)

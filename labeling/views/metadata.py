@@ -11,7 +11,11 @@ from django.utils.translation import gettext_lazy
 
 from labeling.importing.background import UPLOAD_BYTES_AT_ONCE
 from labeling.importing.drafts import storage
-from labeling.importing.drafts.table_choices import has_another_sheet, table_controls
+from labeling.importing.drafts.table_choices import (
+    TABLE_ENDINGS,
+    has_another_sheet,
+    table_controls,
+)
 from labeling.importing.readers.item_fields import Field
 from labeling.items.search import item_of
 from labeling.metadata.changes import change_item
@@ -24,7 +28,6 @@ from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.pages import page, posted, refusal_as_message, refusal_in, render_tab
 
-ENDINGS = ".csv,.tsv,.txt,.xlsx,.json,.jsonl"
 FIELDS = [
     (Field.ID, gettext_lazy("Id of the item")),
     (Field.METADATA, gettext_lazy("Metadata")),
@@ -40,7 +43,7 @@ def upload(request: HttpRequest, scenario_id: int) -> HttpResponse:
         with refusal_as_message(request):
             draft = storage.new_draft(request.user, files, access.scenario, Draft.Kind.METADATA)
             return redirect("labeling:import-metadata", scenario_id, draft.pk)
-    return render_tab(request, access, "labeling/metadata/upload.html", {"endings": ENDINGS})
+    return render_tab(request, access, "labeling/metadata/upload.html", {"endings": TABLE_ENDINGS})
 
 
 @page

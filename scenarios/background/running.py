@@ -156,3 +156,8 @@ def try_again(tasks: QuerySet[BackgroundTask]) -> int:
             ended_at=None,
             is_seen=False,
         )
+
+
+def mark_seen(task: BackgroundTask) -> None:
+    with write_transaction():
+        BackgroundTask.objects.filter(pk=task.pk, ended_at__isnull=False).update(is_seen=True)

@@ -18,9 +18,8 @@ from scenarios.background.cancelling import cancel
 from scenarios.background.display import ShownTask, task_of
 from scenarios.background.executing import run_task
 from scenarios.background.kinds import access_of, kind_of, messages_of
-from scenarios.background.running import leaves_work_to_workers, request_task, run_unless_taken
+from scenarios.background.running import leaves_work_to_workers, mark_seen, request_task, run_unless_taken
 from scenarios.background.steps import LeaseLostError
-from scenarios.db.transactions import write_transaction
 from scenarios.disk import is_disk_full
 from scenarios.errors import Conflict, Fault, NotFound, Refusal
 from scenarios.grants import Can
@@ -48,7 +47,7 @@ def start_from_page(
             run_task(task)
         except Exception as error:
             if not (isinstance(error, Refusal | LeaseLostError) or (task.has_ended and is_disk_full(error))):
-                _mark_seen(task)
+                mark_seen(task)
                 raise
     return task
 
@@ -71,7 +70,7 @@ def show_result(request: HttpRequest, task: BackgroundTask, form: BaseForm | Non
         del lines[0]
     for level, text in lines:
         messages.add_message(request, level, text)
-    _mark_seen(task)
+    mark_seen(task)
 
 
 @page
@@ -94,7 +93,7 @@ def _act(request: HttpRequest, task: BackgroundTask) -> HttpResponse:
         with suppress(Refusal, LeaseLostError):
             run_unless_taken(task)
     elif "dismiss" in request.POST:
-        _mark_seen(task)
+        mark_seen(task)
     elif "cancel" in request.POST:
         try:
             cancel(task)
@@ -122,7 +121,7 @@ def file_of(task: BackgroundTask) -> FileResponse:
     access_of(task, Can.VIEW_RESULTS)
     # The download must also work on a full disk, on which nothing can be marked.
     try:
-        _mark_seen(task)
+        mark_seen(task)
     except Exception as error:
         if not is_disk_full(error):
             raise
@@ -132,11 +131,6 @@ def file_of(task: BackgroundTask) -> FileResponse:
         filename=task.result["file_name"],
         content_type="application/octet-stream",
     )
-
-
-def _mark_seen(task: BackgroundTask) -> None:
-    with write_transaction():
-        BackgroundTask.objects.filter(pk=task.pk, ended_at__isnull=False).update(is_seen=True)
 
 
 def _home() -> str:

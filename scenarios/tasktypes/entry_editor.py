@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
 
-from scenarios.fields import halves_of, wording_from
+from scenarios.fields import halves_of, posted_rows, wording_from
 from scenarios.tasktypes.labels import PALETTE, default_color
 from scenarios.tasktypes.names import repeated_names
 from scenarios.tasktypes.scales import tidy
@@ -29,8 +28,7 @@ class EntriesWidget(forms.Widget):
     restored: Sequence[dict[str, str]] = ()
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[dict[str, Any]]:
-        columns = [data.getlist(f"{name}-{column}") for column in COLUMNS]
-        return [dict(zip(COLUMNS, row, strict=True)) for row in zip_longest(*columns, fillvalue="")]
+        return posted_rows(data, name, COLUMNS)
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         value = list(value or ())

@@ -4,15 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.utils.text import Truncator
-
 from labeling.codebook.files.columns import PARTS, CodebookChoices, CodebookTable
 from labeling.codebook.files.rows import FileEntry, entries_in
 from labeling.importing.drafts.storage import first_upload_of
-from labeling.importing.drafts.table_choices import TablePreview, choices_in, columns_in, table_controls
+from labeling.importing.drafts.table_choices import (
+    TABLE_ENDINGS,
+    TablePreview,
+    choices_in,
+    columns_in,
+    first_values,
+    table_controls,
+)
 from labeling.models import Draft
 
-ENDINGS = ".csv,.tsv,.txt,.xlsx,.json,.jsonl"
+ENDINGS = TABLE_ENDINGS
 
 
 @dataclass
@@ -50,7 +55,7 @@ class CodebookPreview(TablePreview):
         chosen = [(part, name) for part, name in columns_in(self.typed) if name in table.table.columns]
         table.choose(chosen)
         for name in table.table.columns:
-            values = [Truncator(cell[:400]).chars(90) for cell in [*dict.fromkeys(table.values(name))][:3]]
+            values = first_values(table.values(name))
             if values or not name.startswith("#"):
                 self.columns.append((name, table.parts[name], " · ".join(values)))
         self.has_empty_groups = any(len(table.values(one)) < len(table.rows) for one in table.named("group"))

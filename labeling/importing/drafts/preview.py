@@ -10,14 +10,13 @@ from typing import Any
 
 from django.core.cache import cache
 from django.db.models import Count, Max, Sum
-from django.utils.text import Truncator
 from django.utils.translation import get_language
 
 from labeling.importing.cases import read_items_for
 from labeling.importing.cutting import Cutting, first_cuts, speaker_key, speakers_in
 from labeling.importing.drafts.speakers import roles_in
 from labeling.importing.drafts.storage import typed_in, uploads_of
-from labeling.importing.drafts.table_choices import choices_in
+from labeling.importing.drafts.table_choices import choices_in, first_values
 from labeling.importing.item_checks import read_items, speakers_with_answers
 from labeling.importing.item_shapes import ItemShape, marked_as_cases
 from labeling.importing.items import store_items
@@ -137,7 +136,7 @@ def look_at(
         try:
             _summarise(draft, items_of(draft, task_type, cutting, look, choices), task_type, look)
         except Refusal as refusal:
-            look.faults = str(refusal).split("\n- ")
+            look.faults = refusal.lines()
         cache.set(key, look, CACHED_SECONDS)
     if roles and not task_type:
         _give_roles(look, Roles(roles))
@@ -214,12 +213,8 @@ def _record_columns(item_file: ItemFile, look: Look) -> None:
         look.separator = look.separator or table.separator
         look.header_row = look.header_row or table.header_row
     for name, cells in item_file.table.sample().items() if item_file.table else ():
-        if examples := [
-            Truncator(" ".join(cell[:400].split())).chars(90) for cell in dict.fromkeys(cells) if cell.strip()
-        ]:
-            look.columns.setdefault(name, Column(name, item_file.columns[name], examples[:3]))
-        elif not name.startswith("#"):
-            look.columns.setdefault(name, Column(name, item_file.columns[name], []))
+        if (examples := first_values(cells)) or not name.startswith("#"):
+            look.columns.setdefault(name, Column(name, item_file.columns[name], examples))
 
 
 def _record_value_lists(item_file: ItemFile, cutting: Cutting | None, given: Roles, look: Look) -> None:

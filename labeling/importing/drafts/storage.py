@@ -193,6 +193,11 @@ def has_draft(task: BackgroundTask) -> bool:
     return Draft.objects.filter(pk=task.arguments["draft"], is_finished=False).exists()
 
 
+def has_failed_with_draft(task: BackgroundTask) -> bool:
+    """Returns whether the user can go back to the preview of a failed task, and try again."""
+    return task.state == BackgroundTask.State.FAILED and "draft" in task.arguments and has_draft(task)
+
+
 def draft_of(task: BackgroundTask) -> Draft:
     """Returns the draft that a task imports, if it still has the files that the user confirmed."""
     draft = own_draft(task.user, task.arguments["draft"])

@@ -1,10 +1,11 @@
 """Reads a user's choices of sheet, separator, header row and columns from the preview's form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from labeling.importing.drafts.storage import COLUMN_PREFIX
@@ -17,6 +18,7 @@ from labeling.importing.readers.workbooks import sheets_in
 from scenarios.errors import Refusal
 from scenarios.shapes import Warnings
 
+TABLE_ENDINGS = ".csv,.tsv,.txt,.xlsx,.json,.jsonl"
 SEPARATOR_WORDS = {
     "comma": _("Comma"),
     "semicolon": _("Semicolon"),
@@ -49,7 +51,13 @@ class TablePreview:
         try:
             yield
         except Refusal as refusal:
-            self.faults = str(refusal).split("\n- ")
+            self.faults = refusal.lines()
+
+
+def first_values(cells: Iterable[str]) -> list[str]:
+    """Returns the first different values of a column, each shortened to one line."""
+    filled = [cell for cell in dict.fromkeys(cells) if cell.strip()]
+    return [Truncator(" ".join(cell[:400].split())).chars(90) for cell in filled[:3]]
 
 
 def has_another_sheet(typed: Any) -> bool:

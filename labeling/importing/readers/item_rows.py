@@ -7,62 +7,34 @@ from decimal import Decimal
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
-from labeling.importing.item_checks import check_unit_count
 from labeling.importing.item_shapes import is_ticked
 from labeling.importing.readers.answer_columns import truth_in
 from labeling.importing.readers.chat_messages import as_content
-from labeling.importing.readers.dates import in_iso
+from labeling.importing.readers.item_cells import MAY_BE_NESTED as MAY_BE_NESTED  # Released under this path.
+from labeling.importing.readers.item_cells import MISSING, ItemCells
+from labeling.importing.readers.item_cells import SHORT_FIELDS as SHORT_FIELDS  # Released under this path.
 from labeling.importing.readers.item_fields import Columns, Field
-from labeling.importing.readers.item_places import places_of
 from labeling.importing.readers.rounded_ids import doubt_about_ids
 from labeling.importing.readers.system_rows import doubts_about
-from labeling.importing.readers.table import Nested, Record, Table, check_rows, value_of
+from labeling.importing.readers.table import Nested, Record, Table, value_of
 from labeling.metadata.values import PerRow
 from labeling.names import listed
-from scenarios import limits
-from scenarios.errors import Fault, InvalidInput, Refusal
+from scenarios.errors import InvalidInput
 from scenarios.shapes import Warnings
 
-MISSING = {
-    Field.ID: gettext_lazy("the id is missing. Give each row the id of its item."),
-    Field.ROLE: gettext_lazy("the speaker is missing."),
-    Field.TEXT: gettext_lazy("the text is empty. Fill it in, or delete the row."),
-}
 SOURCE_TYPES = ("human", "llm")
-SHORT_FIELDS = {
-    Field.ID,
-    Field.ROLE,
-    Field.CANDIDATE_ID,
-    Field.GROUP,
-    Field.SOURCE,
-    Field.MESSAGE_ID,
-    Field.TIMESTAMP,
-    Field.CLUSTER,
-}
 OF_THE_CASE = (Field.TEXT, Field.REFERENCE, Field.TITLE, Field.CLUSTER, Field.GROUND_TRUTH)
 SINGLE_VALUES = {"label": Field.TITLE, "cluster": Field.CLUSTER}
-MAY_BE_NESTED = {
-    Field.TEXT,
-    Field.REFERENCE,
-    Field.CANDIDATE,
-    Field.SOURCE,
-    Field.GROUND_TRUTH,
-    Field.METADATA,
-}
 
 
-class ItemRows:
+class ItemRows(ItemCells):
     """Reads a table in which each row is an item, a message or a candidate."""
 
     def __init__(
         self, table: Table, columns: Columns, warnings: Warnings, *, may_have_spans: bool = True
     ) -> None:
-        self.table, self.warnings = table, warnings
-        self.places = places_of(table, columns, warnings)
-        self.has_messages = bool(self.places[Field.ROLE])
-        self.has_candidate_rows = len(self.places[Field.CANDIDATE]) == 1
+        super().__init__(table, columns, warnings)
         # Whether a row's answer may be about its message, and whether it cannot be about the whole item.
         self.answers_in_rows = may_have_spans and self.has_messages and bool(self.places[Field.GROUND_TRUTH])
         self.answers_only_in_rows = False
@@ -70,7 +42,6 @@ class ItemRows:
         self.has_system_rows = (
             self.has_candidate_rows and bool(self.places[Field.SOURCE]) and not self.has_messages
         )
-        self.faults: list[tuple[int, str]] = []
         self.doubt_about_ids: str | None = None
 
     def items(self, file_id: str) -> list[dict[str, Any]]:
@@ -104,8 +75,7 @@ class ItemRows:
         )
         self._check_outputs(by_id)
         items = [self._item(item_id, rows) for item_id, rows in by_id.items()]
-        if self.faults:
-            raise self._refusal()
+        self.faults.raise_if_any()
         if not items:
             raise InvalidInput(_("The table has a header but no rows."), field="file")
         return items
@@ -133,42 +103,6 @@ class ItemRows:
                         filled[0][1][place] = self._item_value(rows, field, nth) or ""
                 by_id[id_] = filled
 
-    def _check_size(self) -> None:
-        """Counts the rows of a large table, to refuse one with too many before it is read into memory."""
-        most_rows = self.table.most_rows
-        if (
-            most_rows <= limits.UNITS_PER_SCENARIO
-            and most_rows * len(self.table.columns) <= limits.TABLE_CELLS
-        ):
-            return
-        are_grouped = self.has_messages or self.has_candidate_rows
-        ids: set[int] = set()
-        for count, row in enumerate(self.table.rows(), start=1):
-            if are_grouped:
-                ids.add(hash(self._cell(row, Field.ID)))
-            check_rows(count)
-            check_unit_count(len(ids) if are_grouped else count)
-
-    def _clean_cells(self, row: Record) -> None:
-        cells = row[1]
-        for field, places in self.places.items():
-            limit = limits.NAME_CHARACTERS if field in SHORT_FIELDS else limits.TEXT_CHARACTERS
-            for place in places if field != Field.IGNORE else ():
-                text = cells[place]
-                if not isinstance(text, Nested):
-                    text = cells[place] = (
-                        text.strip() if field in SHORT_FIELDS else text.replace("\r\n", "\n")
-                    )
-                elif field not in MAY_BE_NESTED:
-                    self._fault(row, place, _("the cell must contain text, not a list or an object."))
-                # The messages of a conversation are checked one by one.
-                if len(text) > limit and not (field == Field.TEXT and isinstance(text, Nested)):
-                    self._fault(
-                        row,
-                        place,
-                        _("the cell is longer than %(limit)s characters.") % {"limit": f"{limit:,}"},
-                    )
-
     def _id_of(self, row: Record, position: int, file_id: str) -> str | None:
         if self.places[Field.ID]:
             return self._required_cell(row, Field.ID)
@@ -180,14 +114,6 @@ class ItemRows:
         texts = [row[1][place] for place in (*self.places[Field.TEXT], *self.places[Field.CANDIDATE])]
         return made_id(position, texts)
 
-    def _convert_dates(self, rows: Sequence[Record]) -> None:
-        for place in self.places[Field.TIMESTAMP]:
-            iso_dates = in_iso(
-                (cells[place] for _number, cells in rows), self.table.columns[place], self.warnings
-            )
-            for _number, cells in rows:
-                cells[place] = iso_dates.get(cells[place], cells[place])
-
     def _item(self, item_id: str, rows: list[Record]) -> dict[str, Any]:
         if not (self.has_messages or self.has_candidate_rows):
             for row in rows[1:]:
@@ -195,7 +121,7 @@ class ItemRows:
                     "row %(row)d has the same id. "
                     "If the rows are messages of a conversation, map a column to the speaker."
                 )
-                self._fault(
+                self.faults.add(
                     row, self.places[Field.ID][0], self.doubt_about_ids or cause % {"row": rows[0][0]}
                 )
             rows = rows[:1]
@@ -216,7 +142,7 @@ class ItemRows:
     def _outputs(self, rows: Sequence[Record]) -> dict[str, Any]:
         candidates = [*self._candidates(rows)]
         if not (candidates or self.has_messages):
-            self._fault(rows[0], self.places[Field.CANDIDATE][0], str(MISSING[Field.TEXT]))
+            self.faults.add(rows[0], self.places[Field.CANDIDATE][0], str(MISSING[Field.TEXT]))
         has_system_columns = not (self.has_candidate_rows or self._sources_are_of_candidates())
         is_case = self.has_system_rows or has_system_columns
         return {"candidates": candidates} | ({"is_case": True} if is_case else {})
@@ -238,7 +164,7 @@ class ItemRows:
         try:
             return is_ticked(self._cell(row, Field.CHECK))
         except ValueError as error:
-            self._fault(row, self.places[Field.CHECK][0], _("the cell %(cause)s.") % {"cause": error})
+            self.faults.add(row, self.places[Field.CHECK][0], _("the cell %(cause)s.") % {"cause": error})
             return False
 
     def _truth_in(self, row: Record) -> Any:
@@ -275,7 +201,7 @@ class ItemRows:
         for row, message_id in zip(with_text, ids, strict=True):
             seen[message_id] += 1
             if message_id and seen[message_id] > 1:
-                self._fault(
+                self.faults.add(
                     row,
                     self.places[Field.MESSAGE_ID][0],
                     _("this conversation already has a message with this id."),
@@ -323,39 +249,6 @@ class ItemRows:
             for column, cells in by_column.items()
             if "".join(cells).strip()
         }
-
-    def _cell(self, row: Record, field: Field) -> str:
-        places = self.places[field]
-        return row[1][places[0]] if places else ""
-
-    def _required_cell(self, row: Record, field: Field) -> str | None:
-        if (text := self._cell(row, field)).strip():
-            return text
-        self._fault(row, self.places[field][0], str(MISSING.get(field, MISSING[Field.TEXT])))
-        return None
-
-    def _item_value(self, rows: Sequence[Record], field: Field, nth: int = 0) -> str | None:
-        """Returns a value that applies to the whole item. It may be in one of the item's rows or in all."""
-        if not self.places[field]:
-            return None
-        place = self.places[field][nth]
-        filled = [row for row in rows if row[1][place].strip()]
-        if other := next((row for row in filled if row[1][place] != filled[0][1][place]), None):
-            cause = _(
-                "the value differs from row %(row)d, but must be the same in all rows of an item. "
-                "To keep both values, import the column as metadata."
-            )
-            self._fault(other, place, cause % {"row": filled[0][0]})
-        return filled[0][1][place] if filled else None
-
-    def _fault(self, row: Record, place: int, cause: str) -> None:
-        where = {"row": row[0], "column": self.table.columns[place], "cause": cause}
-        self.faults.append((row[0], _("Row %(row)d, column %(column)s: %(cause)s") % where))
-        if len(self.faults) > limits.FAULTS_COUNTED:
-            raise self._refusal()
-
-    def _refusal(self) -> Refusal:
-        return InvalidInput.of([Fault("file", cause) for _row, cause in sorted(self.faults)])
 
 
 def made_id(position: int, texts: list[Any]) -> str:

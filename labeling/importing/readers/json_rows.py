@@ -1,6 +1,5 @@
 """Reads a list of JSON objects as a table. Its columns are their keys, and paths into them."""
 
-import json
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from labeling.importing.readers.json_paths import Steps, nested_keys, steps_of, value_at
-from labeling.importing.readers.table import SAMPLE_ROWS, Hints, Nested, Record, Table, column_names, plain
+from labeling.importing.readers.table import SAMPLE_ROWS, Hints, Record, Table, as_cell, column_names, plain
 from scenarios import limits
 from scenarios.errors import InvalidInput
 
@@ -24,8 +23,8 @@ def table_of_objects(objects: Any, hints: Hints) -> Table:
 
     def records() -> Iterator[Record]:
         for number, row in enumerate(objects, start=1):
-            cells = [_as_text(row.get(key)) for key in keys]
-            yield number, cells + [_as_text(value_at(row, steps)) for steps in paths.values()]
+            cells = [as_cell(row.get(key)) for key in keys]
+            yield number, cells + [as_cell(value_at(row, steps)) for steps in paths.values()]
 
     names = column_names([*keys, *paths], hints)
     return Table(names, records, len(objects), is_keyed=True, paths=names[len(keys) :])
@@ -45,9 +44,3 @@ def _paths(objects: list[dict[str, Any]], keys: list[str], hints: Hints) -> dict
             taken.add(plain(name))
             paths[name] = steps
     return paths
-
-
-def _as_text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return (Nested if isinstance(value, list | dict) else str)(json.dumps(value, ensure_ascii=False))

@@ -50,6 +50,13 @@ def value_of(cell: Any) -> Any:
     return json.loads(cell) if isinstance(cell, Nested) else cell
 
 
+def as_cell(value: Any) -> str:
+    """Returns the cell for a JSON value."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return (Nested if isinstance(value, list | dict) else str)(json.dumps(value, ensure_ascii=False))
+
+
 @dataclass(frozen=True)
 class Table:
     columns: list[str]

@@ -38,7 +38,7 @@ def summary_of(wizard: Wizard) -> dict[str, Any]:
     try:
         plan = read_plan(wizard.document(), warnings, user=wizard.draft.user)
     except Refusal as refusal:
-        return {"look": Look(faults=str(refusal).split("\n- "))}
+        return {"look": Look(faults=refusal.lines())}
     scenario, people = plan.scenario, wizard.team.roles()
     warnings.update(speaker_warnings(scenario.task, wizard.items.labeled_roles), wizard.truth_warnings())
     if wizard.offer.generates and wizard.items.first:

@@ -10,7 +10,13 @@ from typing import Any
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from labeling.importing.readers.table import Nested, Record, Table, check_columns, check_rows
+from labeling.importing.readers.table import (
+    Record,
+    Table,
+    as_cell,
+    check_columns,
+    check_rows,
+)
 
 
 class Role(TextChoices):
@@ -83,7 +89,7 @@ def table_of_rows(rows: Sequence[tuple[int, Mapping[str, Any]]]) -> Table:
     check_columns(len(columns))
 
     def records() -> Iterator[Record]:
-        return ((number, [_cell(row.get(column)) for column in columns]) for number, row in rows)
+        return ((number, [as_cell(row.get(column)) for column in columns]) for number, row in rows)
 
     return Table(columns, records, len(rows), is_keyed=True)
 
@@ -100,9 +106,3 @@ def parsed(cell: str) -> Any:
         return json.loads(cell)
     except (ValueError, RecursionError):
         return cell
-
-
-def _cell(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return (Nested if isinstance(value, list | dict) else str)(json.dumps(value, ensure_ascii=False))
