@@ -1,10 +1,10 @@
 """Narrows queries to the items that count: those of the study, or those of one phase."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 
 from labeling.models import Item, Phase, Unit
 from scenarios.models import Scenario

@@ -5,12 +5,12 @@ A retired label cannot be chosen, so any new decision ends the wait, and no vote
 
 import json
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, StrIndex
 from django.db.models.lookups import Exact, GreaterThan
+from django.utils.functional import cached_property
 
 from labeling.codebook.changes import codebook_of
 from labeling.models import CheckPlace, LabelSplit, Phase, Rater, Vote

@@ -2,9 +2,9 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from labeling.importing.readers.vote_table import Row

@@ -4,7 +4,6 @@ Django's JSON lookups read a key such as "7" as a place in a list, and cannot lo
 this module has SQL of its own, in which the key is always a parameter.
 """
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from labeling.metadata.values import ONLY_KEY, as_text, is_empty
 from labeling.models import Item
 from labeling.names import by_number
 from scenarios import limits
+from scenarios.digests import digest_of
 from scenarios.models import Scenario
 
 CACHED_SECONDS = 24 * 3600
@@ -130,7 +130,7 @@ def summary_of(scenario: Scenario) -> Summary:
 
 
 def _cache_key(*parts: str | None) -> str:
-    return f"metadata:{hashlib.sha256(repr(parts).encode()).hexdigest()}"
+    return f"metadata:{digest_of(*parts)}"
 
 
 def _keys(scenario_id: int) -> list[str]:

@@ -1,10 +1,10 @@
 """Metadata in the Data tab's list: its filter, and the tags below each item."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils.functional import cached_property
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 

@@ -1,7 +1,5 @@
 """The page that asks which phase the items selected in the Data tab are to be moved to."""
 
-import hashlib
-
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -20,6 +18,7 @@ from labeling.phases.moving import (
 )
 from labeling.views.data import chosen_items
 from scenarios.access import Access, authorise
+from scenarios.digests import digest_of
 from scenarios.grants import Can
 from scenarios.pages import page, refusal_as_message
 
@@ -55,7 +54,7 @@ def _ask_or_move(
         messages.success(request, _("The selected items are in the phase “%(name)s”.") % {"name": target})
         return back
     # Ask again if the move would now do something else than the page said.
-    shown = hashlib.sha256(repr(effects).encode()).hexdigest()
+    shown = digest_of(effects)
     if target and request.POST.get("shown") == shown:
         moved = move_items(access, items, target.pk)
         words = ngettext(

@@ -1,9 +1,10 @@
 import json
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from scenarios import limits

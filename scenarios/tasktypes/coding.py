@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
 from typing import Any, Self
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from scenarios.tasktypes.base import Config

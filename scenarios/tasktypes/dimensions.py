@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
+
+from django.utils.functional import cached_property
 
 # At the level "set", an answer can have several categories at once.
 Level = Literal["nominal", "ordinal", "interval", "set"]

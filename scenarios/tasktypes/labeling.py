@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from django import forms
 from django.conf import settings
+from django.utils.functional import cached_property
 from django.utils.translation import gettext, gettext_lazy, override
 from pydantic import AfterValidator, Field, TypeAdapter, model_validator
 

@@ -1,9 +1,9 @@
 """What the labeling page needs to offer a list or a tree of labels."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from scenarios.tasktypes.codebook import Codebook

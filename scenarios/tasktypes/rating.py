@@ -1,10 +1,10 @@
 """The rating task type: raters score a text on several dimensions, next to its reference."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
 from django import forms
+from django.utils.functional import cached_property
 from django.utils.translation import gettext, gettext_lazy
 from pydantic import AfterValidator, Field, Strict, TypeAdapter
 

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property  # noqa: TID251 - pydantic accepts no other.
 from typing import Annotated, Any
 
 from django import forms

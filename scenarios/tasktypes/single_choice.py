@@ -1,9 +1,9 @@
 """The base class of the task types in which a rater chooses from a list of labels."""
 
-from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter
 

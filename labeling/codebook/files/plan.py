@@ -1,12 +1,10 @@
 """Works out what a table would make of a codebook, for the preview and for the import."""
 
-import hashlib
-import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -18,6 +16,7 @@ from labeling.codebook.files.writing import cells_of
 from labeling.names import listed
 from scenarios import limits
 from scenarios.db.search import fold
+from scenarios.digests import digest_of
 from scenarios.errors import InvalidInput
 from scenarios.shapes import Warnings
 from scenarios.tasktypes import TaskType
@@ -90,7 +89,7 @@ class Plan:
     @property
     def digest(self) -> str:
         """Changes with the outcome, so that a page can tell whether its preview is still true."""
-        return hashlib.sha256(json.dumps([lists_in(self.before), self.lists]).encode()).hexdigest()
+        return digest_of(lists_in(self.before), self.lists)
 
 
 def plan_for(

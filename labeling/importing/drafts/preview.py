@@ -1,6 +1,5 @@
 """Reads a draft's files with the user's choices, and summarises the result for a preview."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,6 +34,7 @@ from labeling.known_answers.reading import is_given
 from labeling.models import Draft
 from labeling.pair_form import Outputs
 from scenarios import limits
+from scenarios.digests import digest_of
 from scenarios.errors import Refusal
 from scenarios.models import Scenario
 from scenarios.shapes import Warnings
@@ -129,8 +129,7 @@ def look_at(
     # Without a task type, the roles are applied afterwards, so that typing one does not read the files again.
     roles = roles_in(draft)
     reading = (choices or choices_of(draft), task_type and roles, _answer_on_ids(draft), task_type, cutting)
-    state = repr((files, reading, stored, get_language()))
-    key = f"look:{hashlib.sha256(state.encode()).hexdigest()}"
+    key = f"look:{digest_of(files, reading, stored, get_language())}"
     if (look := cache.get(key)) is None:
         look = Look()
         try:

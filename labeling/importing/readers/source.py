@@ -1,8 +1,9 @@
 """What every reader is given."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
+
+from django.utils.functional import cached_property
 
 from labeling.importing.readers.table import Hints
 from scenarios.files import decode

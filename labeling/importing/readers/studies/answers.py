@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from functools import cached_property
 from math import gcd
 from typing import Any
 from unicodedata import normalize
 
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from labeling.importing.readers.rater_columns import is_missing
