@@ -19,7 +19,7 @@ from labeling.importing.scenario import create_scenario
 from labeling.importing.staging import discard
 from labeling.items.documents import scenario_document
 from labeling.items.locks import lock_items
-from labeling.known_answers.keeping import keep_known_answers
+from labeling.known_answers.preserving import keep_known_answers
 from labeling.models import ImportBatch, PendingShareOut, Revision, Unit, Vote
 from labeling.voting.config_changes import follow_config
 from scenarios import limits

@@ -24,7 +24,7 @@ def checks_in(places: QuerySet[CheckPlace], phases: Collection[int]) -> QuerySet
 def put_into_phase(scenario: Scenario, rater: Rater | None, item: Item) -> bool:
     """Gives a loaded check the phase that it has for this rater, so that all rules on phases apply to it.
 
-    A check that the rater does not get is as good as locked. The result is then False. Never save the item.
+    If the rater does not get the check, it gets a locked phase, and the result is False. Never save the item.
     """
     if item.is_check:
         place = places_of(scenario, rater).filter(item=item).values_list("anchor__phase").first()

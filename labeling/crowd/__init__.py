@@ -1,1 +1,1 @@
-"""Crowd studies: guests, and a worker's way from the link to the completion code."""
+"""Crowd studies: guests, and a worker's steps from the link to the completion code."""

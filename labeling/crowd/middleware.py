@@ -7,7 +7,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
 from labeling.crowd import browsers
-from labeling.crowd.reach import guests_may_reach, is_api
+from labeling.crowd.guest_routes import guests_may_reach, is_api
 from scenarios.guests import is_guest
 
 # Other pages link to these as the way back.

@@ -26,7 +26,7 @@ def store_completed(rater: Rater) -> None:
 
 
 def finished_among(scenario: Scenario, raters: Sequence[Rater]) -> list[Rater]:
-    """Returns those who have decided all their items and checks, and are in no trouble over their checks."""
+    """Returns those who have decided all their items and checks, and have not failed too many checks."""
     only = {"rater__in": raters if len(raters) <= LOOKUP_BATCH else scenario.raters.all()}
     study = StudyItems([scenario])
     places = study.items(Assignment.objects.filter(is_given_up=False, **only), "item")

@@ -1,4 +1,4 @@
-"""The steps of a worker's way, and the one that is next."""
+"""The steps that a worker goes through, and the one that is next."""
 
 from dataclasses import dataclass
 

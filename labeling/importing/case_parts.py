@@ -51,7 +51,7 @@ def part_of(case: ItemShape, outputs: Sequence[CandidateShape], **fields: Any) -
 
 
 def _metadata_of(case: ItemShape, outputs: Sequence[CandidateShape]) -> Any:
-    """Of a table with a row per output, an item keeps the cells of its own rows."""
+    """If the table has a row per output, an item keeps only the cells of its own rows."""
     if not isinstance(case.metadata, dict) or PerRow not in map(type, case.metadata.values()):
         return case.metadata
     ids = [one.id for one in case.candidates or ()]

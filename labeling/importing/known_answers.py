@@ -45,7 +45,7 @@ def give_to_spans(item: ItemShape, warnings: Warnings) -> None:
 
 
 def give_to_item(item: ItemShape) -> Iterator[str]:
-    """For a task that is about the whole conversation. Yields the faults."""
+    """Gives the rows' answer to their item, for a task without spans. Yields the faults."""
     rows = [one.of_row for one in answered_rows(item) if one.of_row]
     for key in ("ground_truth", "explanation") if rows else ():
         values = {repr(value): value for row in rows if (value := getattr(row, key)) is not None}

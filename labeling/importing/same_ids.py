@@ -54,7 +54,7 @@ def differing(scenario: Scenario, items: Sequence[ItemShape]) -> dict[int, ItemS
 
 
 def _compare(scenario: Scenario, items: Sequence[ItemShape]) -> tuple[dict[int, ItemShape], set[int]]:
-    """Also returns which of them differ only in their metadata or cluster."""
+    """Returns the items of `differing`, and the keys of those that differ only in metadata or cluster."""
     stored = {row[0]: row[1:] for row in scenario.items.values_list("external_id", "pk", "fingerprint")}
     found = {
         stored[shape.id][0]: shape

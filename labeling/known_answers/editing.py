@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from labeling.items.locks import lock_items
 from labeling.items.search import item_of
-from labeling.known_answers.keeping import needing_answers
 from labeling.known_answers.loading import known_answers
+from labeling.known_answers.preserving import needing_answers
 from labeling.known_answers.reading import TruthReader, is_given
 from labeling.models import Item, Unit
 from labeling.training.attempts import follow_training

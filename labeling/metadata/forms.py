@@ -35,7 +35,7 @@ def _tidy(text: str) -> str:
     return UNSTORABLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
-class EntriesWidget(forms.Widget):
+class MetadataWidget(forms.Widget):
     template_name = "labeling/metadata/entries.html"
     use_fieldset = True
     fixed: frozenset[str] = frozenset()
@@ -53,10 +53,10 @@ class EntriesWidget(forms.Widget):
         return [row for row in rows if row["name"] or row["value"] or row["id"]]
 
 
-class EntriesField(forms.Field):
+class MetadataField(forms.Field):
     """Cleans to the keys that the user changed, with None for a key that is removed."""
 
-    widget = EntriesWidget
+    widget = MetadataWidget
 
     def show(self, metadata: Any) -> None:
         self.stored = entries_of(metadata)
@@ -101,7 +101,7 @@ def _of_the_same_type(text: str, old: Any) -> Any:
 class MetadataForm(GuardedForm):
     """Call `show` with the stored item before the form is used."""
 
-    entries = EntriesField(label=_("Metadata"), required=False)
+    entries = MetadataField(label=_("Metadata"), required=False)
     cluster = forms.CharField(
         label=_("Cluster"),
         required=False,

@@ -13,7 +13,7 @@ from labeling.checks.pausing import check_not_paused
 from labeling.checks.results import keep_results
 from labeling.consent.agreements import check_consent
 from labeling.items.deletion import retire_units, why_retired
-from labeling.known_answers.keeping import inherited
+from labeling.known_answers.preserving import inherited
 from labeling.models import Item, Message, RetiredUnit, SpanChange, Unit
 from labeling.phases.states import check_phase_is_open
 from labeling.segmentation.rules import Extent, check_cut, check_neighbours

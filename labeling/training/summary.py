@@ -21,7 +21,7 @@ class Summary:
     failed: int
     items: int
     items_lacking_answers: int
-    # Of those who count as passed.
+    # These people are also counted in `passed`.
     let_through: int = 0
 
     @property

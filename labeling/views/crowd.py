@@ -11,7 +11,7 @@ from django.utils import timezone
 from labeling.assignment.queue import Queue
 from labeling.checks.pausing import has_failed_checks, screen_out_leavers
 from labeling.crowd.completion import Completion, completion_of
-from labeling.crowd.reach import PAGES
+from labeling.crowd.guest_routes import PAGES
 from labeling.crowd.steps import has_more_to_do, next_step, workload_of
 from labeling.models import Hold
 from scenarios.access import authorise
@@ -61,7 +61,7 @@ def completion(request: HttpRequest, scenario_id: int) -> HttpResponse:
 
 
 def _details(queue: Queue, reached: Completion) -> dict[str, Any]:
-    """Returns what the page needs to say why the worker's way has ended."""
+    """Returns what the page needs to say why the worker cannot go on."""
     scenario, rater, training = queue.scenario, queue.rater, queue.training.current
     lost_places = Hold.objects.filter(rater=rater).values_list("lost", flat=True).first()
     if reached.state == "completed" or rater is None:

@@ -48,7 +48,7 @@ def show_step(request: HttpRequest, scenario_id: int, worker_step: str) -> HttpR
 
 
 class _Preview:
-    """What a worker's steps would store travels in the address."""
+    """Renders one step. The address holds what a worker's steps would store."""
 
     def __init__(self, request: HttpRequest, access: Access, step: str) -> None:
         self.request, self.access, self.scenario, self.step = request, access, access.scenario, step

@@ -3,7 +3,7 @@ import re
 import pytest
 from django.core.management import CommandError
 
-from labeling.crowd import reach
+from labeling.crowd import guest_routes
 from labeling.models import Participant, Rater, Vote
 from llars.accounts.creating import set_password_path
 from llars.accounts.models import User
@@ -59,7 +59,9 @@ def test_every_url_but_those_of_their_labeling_is_closed_to_a_guest(study, worke
 
 
 def test_the_api_routes_that_are_open_to_guests_exist():
-    assert {f"api/v1/{OWN}" + re.sub(r"<int:(\w+)>", r"{\1}", one) for one in reach.API_ROUTES} <= set(URLS)
+    assert {f"api/v1/{OWN}" + re.sub(r"<int:(\w+)>", r"{\1}", one) for one in guest_routes.API_ROUTES} <= set(
+        URLS
+    )
 
 
 def test_a_guest_gets_no_other_role_and_no_other_scenario(study, worker, olga):

@@ -1,4 +1,4 @@
-"""What a guest may reach. Every route that is not listed here is refused."""
+"""The routes that a guest may open. Every other route is refused."""
 
 from django.urls import ResolverMatch
 
