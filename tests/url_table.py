@@ -92,6 +92,8 @@ SCENARIO_PAGES = {
     "team/participants/": [get(MANAGERS)],
     "team/participants/download/": [get(MANAGERS)],
     "crowd/": [get(EDITORS), post(EDITORS)],
+    "crowd/training/": [get(EDITORS), post(EDITORS)],
+    "crowd/checks/": [get(EDITORS), post(EDITORS)],
     "crowd/step/": [post(EDITORS, {"step": "training"})],
     "plan/": [get(MANAGERS), post(EDITORS)],
     "codebook/merge/": [get(EDITORS, "label=Q"), get(EDITORS, "label=Q&into=R"), post(EDITORS)],

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from copilot.models import Case, GeneratedAnswer, System
@@ -106,7 +106,10 @@ def _stored_sources(scenario: Scenario, ids: Collection[str]) -> Sources:
 
 
 def _in_use(scenario: Scenario, ids: Collection[str], *, if_shown: bool) -> set[str]:
-    """Locks these items, and returns the ids of those with votes or rulings, or in a drawn sample."""
+    """Locks these items, and returns the ids of those with votes or rulings.
+
+    `if_shown` adds those that a rater has seen, those of a drawn sample, training items and checks.
+    """
     used: set[str] = set()
     for items in _batches(scenario, ids):
         lock_items(items)
@@ -115,7 +118,9 @@ def _in_use(scenario: Scenario, ids: Collection[str], *, if_shown: bool) -> set[
             # A rater's decision may still be on its way.
             shown = Assignment.objects.filter(item__in=items, is_served=True)
             used.update(shown.values_list("item__external_id", flat=True))
-            used.update(items.filter(phase__purpose__in=Phase.DRAWN).values_list("external_id", flat=True))
+            with_answers_typed = Q(is_check=True) | Q(phase__purpose=Phase.Purpose.TRAINING)
+            placed = Q(phase__purpose__in=Phase.DRAWN) | with_answers_typed & Q(ground_truth__isnull=False)
+            used.update(items.filter(placed).values_list("external_id", flat=True))
     return used
 
 

@@ -1,7 +1,9 @@
 """Form fields for the ground truth of units: a choice for each cell of an answer, and an explanation."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import Any
 
 from django import forms
@@ -20,6 +22,8 @@ from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import EMPTY_SET, Cell, Dimension
 
 SPANS_PER_PAGE = 50
+# The id of a generated answer means nothing to a reader.
+GENERATED_ID = re.compile(r"[0-9a-f]{8}")
 # The choice that stands for a stored ground truth which is not a valid answer.
 AS_STORED = " as stored"
 
@@ -37,11 +41,21 @@ class AnswerFields:
     """The Data tab and the admin put these fields into their forms."""
 
     def __init__(
-        self, task: TaskType, item: Item, units: Sequence[Unit], *, names_spans: bool = False
+        self,
+        task: TaskType,
+        item: Item,
+        units: Sequence[Unit],
+        *,
+        names_spans: bool = False,
+        is_blind: bool = False,
     ) -> None:
+        """If `is_blind`, candidates get letters, because an id can be the name of a system."""
         self.names_spans = names_spans
         self.task, self.item, self.units, self.reader = task, item, units, TruthReader(task)
         self.candidates = candidates_by_item(task, item=item.pk)[item.pk]
+        ids = [one.id for one in self.candidates]
+        by_letter = (is_blind or all(map(GENERATED_ID.fullmatch, ids))) and len(ids) <= len(ascii_uppercase)
+        self.candidate_names = dict(zip(ids, ascii_uppercase if by_letter else ids, strict=False))
         self.questions = list(self._questions())
 
     def _questions(self) -> Iterator[Question]:
@@ -49,15 +63,14 @@ class AnswerFields:
         for one in dimensions:
             options = {category.id: category.name for category in one.categories}
             if one.picks_candidate:
-                ids = [candidate.id for candidate in self.candidates]
-                options = dict(zip(ids, ids, strict=True)) | dict(list(options.items())[len(ids) :])
+                options = self.candidate_names | dict(list(options.items())[len(self.candidates) :])
             if one.level == "set" and self.task.is_complete([], ()):
                 options[EMPTY_SET] = _("None of these")
             if not one.per_candidate:
                 yield Question((one.id, None), one, one.name if one.is_scale else _("Ground truth"), options)
             for candidate in self.candidates if one.per_candidate else ():
                 if len(dimensions) == 1 or candidate.group == one.id:
-                    yield Question((one.id, candidate.id), one, candidate.id, options)
+                    yield Question((one.id, candidate.id), one, self.candidate_names[candidate.id], options)
 
     def names_of(self, unit: Unit) -> list[str]:
         """The explanation's field comes last."""

@@ -45,9 +45,17 @@ def of_item(request: HttpRequest, scenario_id: int) -> HttpResponse:
             )
     context = {"item": item, "form": form, "page": shown, "following": following, "here": here}
     context["cards"] = list(_cards(form, list(shown), is_first=shown.number == 1))
-    context["candidates"] = [(one.external_id, _text_of(one.content)) for one in item.candidates.all()]
-    context["reference"] = _text_of((item.reference or {}).get("content", ""))
+    context |= texts_of(form.answers)
     return render_tab(request, access, "labeling/known_answers.html", context)
+
+
+def texts_of(answers: AnswerFields) -> dict[str, Any]:
+    """Returns the context of `labeling/known_answers_texts.html`."""
+    item, names = answers.item, answers.candidate_names
+    return {
+        "candidates": [(names[one.external_id], _text_of(one.content)) for one in item.candidates.all()],
+        "reference": _text_of((item.reference or {}).get("content", "")),
+    }
 
 
 def _ticked(request: HttpRequest, name: str = "item") -> list[int]:

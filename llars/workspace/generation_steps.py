@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext, pgettext
@@ -12,13 +13,16 @@ from copilot.runs.status import RunState
 from evaluation.tables import numbers
 from labeling.models import Phase
 from llars.workspace.plan.steps import Button, Pending, Step
+from llars.workspace.result_steps import result_steps
 from scenarios import team
 from scenarios.access import Access
 from scenarios.hooks import Progress
 from scenarios.status import progress_of, why_voting_is_closed
 
 
-def generation_steps(access: Access, crowd: list[Step], *, has_own_work: bool) -> dict[str, Any] | None:
+def generation_steps(
+    request: HttpRequest, access: Access, crowd: list[Step], *, has_own_work: bool
+) -> dict[str, Any] | None:
     """Returns None unless the study generates. A crowd's steps take the place of rating."""
     if not generation_of(access.scenario):
         return None
@@ -26,14 +30,11 @@ def generation_steps(access: Access, crowd: list[Step], *, has_own_work: bool) -
     if plan.status.items and not plan.status.cases:
         return None  # Its items were imported.
     first = Step(pgettext("step of a plan", "Generate"), plan.url("copilot:generation"), plan.generating())
-    rating = crowd[:-1] or [
+    results = result_steps(request, access, plan.failures() if plan.status.failed else "")
+    rating = crowd[: -len(results)] or [
         Step(pgettext("step of a plan", "Rate"), plan.url("team"), plan.rating(has_own_work=has_own_work))
     ]
-    words = _("See how the systems rank, and which differences are real.")
-    if plan.status.failed:
-        words = f"{words} {plan.failures()}"
-    last = Step(_("Leaderboard"), plan.leaderboard.url, Pending(words, plan.leaderboard))
-    steps = [first, *rating, last]
+    steps = [first, *rating, *results]
     for step in steps:
         step.state = "skipped" if step.is_left_out else "later" if step.pending else "done"
     (next_step := next(step for step in steps if step.state == "later")).state = "next"

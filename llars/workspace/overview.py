@@ -46,7 +46,9 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
     sent_back = SentBack(access.scenario)
     steps = steps_of(access)
     has_open_work = bool(own and own.has_open_work and not closed)
-    generation = generation_steps(access, crowd["steps"] if crowd else [], has_own_work=has_open_work)
+    generation = generation_steps(
+        request, access, crowd["steps"] if crowd else [], has_own_work=has_open_work
+    )
     context = {
         # Once there are items, a plan with samples has the next step.
         "generation": None if generation and generation["is_generated"] and steps else generation,

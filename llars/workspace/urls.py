@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from llars.workspace import assessors, crowd_links, home, joining, links, overview, phases, settings, team
 from llars.workspace.codebook import arranging, files, merging, splitting, tab, usage
 from llars.workspace.crowd.page import set_up, take_step
+from llars.workspace.crowd.setting_aside_page import set_aside
 from llars.workspace.plan.page import plan
 from llars.workspace.wizard import codebook as wizard_codebook
 from llars.workspace.wizard import starting, steps
@@ -10,6 +11,8 @@ from llars.workspace.wizard import starting, steps
 of_a_plan = [
     path("plan/", plan, name="plan"),
     path("crowd/", set_up, name="crowd"),
+    path("crowd/training/", set_aside, {"is_training": True}, name="crowd-training"),
+    path("crowd/checks/", set_aside, {"is_training": False}, name="crowd-checks"),
     path("crowd/step/", take_step, name="crowd-step"),
 ]
 

@@ -265,6 +265,7 @@ def visit_a_workers_way(tour):
     link = tour.site.call("olga", "POST", f"/{number}/links", {"crowd": {"completion_url": COMPLETION_URL}})
     tour.sign_in("olga")
     tour.visit(f"/scenarios/{number}/links/{link['id']}/crowd/")
+    tour.visit(f"/scenarios/{number}/crowd/training/")
     tour.visit(f"/scenarios/{number}/worker-preview/")
     tour.page.context.clear_cookies()
     tour.visit(f"/scenarios/{number}/label/step/")

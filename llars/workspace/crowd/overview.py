@@ -35,7 +35,7 @@ def crowd_on_overview(request: HttpRequest, access: Access) -> dict[str, Any] | 
         return None
     roster = Roster(access.scenario)
     pool = pool_state(access.scenario) if access.scenario.has_pool else None
-    steps = crowd_steps(request, roster, link, pool)
+    steps = crowd_steps(request, access, roster, link, pool)
     return address_and_warnings(request, access, link) | {
         "pool": pool,
         "steps": steps,

@@ -11,8 +11,9 @@ from copilot.generation_pages.outlook import expected_items
 from labeling.models import Rater, Vote
 from llars.workspace.crowd.forms import CODES, CrowdForm
 from llars.workspace.crowd.overview import address_and_warnings, crowd_link_of
-from llars.workspace.crowd.steps import items_to_rate, tick_off
+from llars.workspace.crowd.setting_aside import items_to_rate
 from llars.workspace.crowd_links import PROLIFIC_RETURN
+from llars.workspace.ticks import PAGES, tick_off
 from scenarios import links, team
 from scenarios.access import Access, authorise, lock_scenario
 from scenarios.db.transactions import write_transaction
@@ -83,4 +84,4 @@ def take_step(request: HttpRequest, scenario_id: int) -> HttpResponse:
     """Ticks off one of the Overview's steps that leaves no trace in the study."""
     access = authorise(request.user, scenario_id, Can.EDIT)
     tick_off(request, access.scenario, step := request.POST.get("step", ""))
-    return redirect("labeling:worker-preview" if step == "preview" else "workspace", scenario_id)
+    return redirect(PAGES.get(step, "workspace"), scenario_id)

@@ -2,48 +2,36 @@
 
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from copilot.generation.systems import generation_of
 from evaluation.participants.roster import Roster
 from evaluation.tables import numbers
 from labeling.assignment.pool import has_free_places
 from labeling.assignment.pool_state import PoolState
 from labeling.checks.notices import why_no_checks
-from labeling.models import Hold, Item, Phase
+from labeling.models import Hold, Phase
 from labeling.training.answers_needed import items_lacking_answers
 from labeling.training.standing import training_phases
+from llars.workspace.crowd.setting_aside import items_to_rate
 from llars.workspace.plan.steps import Button, Pending, Step
-from scenarios.models import JoinLink, Scenario
+from llars.workspace.result_steps import result_steps
+from llars.workspace.ticks import tick_button, ticked_steps
+from scenarios.access import Access
+from scenarios.models import JoinLink
 from scenarios.status import why_voting_is_closed
 
-# These steps leave no trace in the study when they are skipped or done, so the manager's session has them.
-TICKED = ("training", "checks", "consent", "preview", "workers", "approve")
 
-
-def items_to_rate(scenario: Scenario) -> QuerySet[Item]:
-    others = [Phase.Purpose.TRAINING, Phase.Purpose.CORPUS]
-    return scenario.items.filter(is_check=False).exclude(phase__purpose__in=others)
-
-
-def tick_off(request: HttpRequest, scenario: Scenario, step: str) -> None:
-    """Notes the step, with the number of workers who have completed the study so far."""
-    if step in TICKED:
-        request.session[_key(scenario.pk, step)] = scenario.participants.filter(outcome="completed").count()
-
-
-def _key(scenario_id: int, step: str) -> str:
-    return f"crowd:{scenario_id}:{step}"
-
-
-def crowd_steps(request: HttpRequest, roster: Roster, link: JoinLink, pool: PoolState | None) -> list[Step]:
+def crowd_steps(
+    request: HttpRequest, access: Access, roster: Roster, link: JoinLink, pool: PoolState | None
+) -> list[Step]:
     """Exactly one step is `next`."""
-    keys = {step: _key(roster.scenario.pk, step) for step in TICKED}
-    ticked = {step: request.session[key] for step, key in keys.items() if key in request.session}
-    steps = list(_Plan(roster, link, pool, ticked).steps())
+    plan = _Plan(roster, link, pool, ticked_steps(request, access.scenario))
+    compares_systems = access.scenario.task.has_candidates or generation_of(access.scenario)
+    steps = [*plan.steps(), *(result_steps(request, access) if compares_systems else [plan.evaluation()])]
     for step in steps:
         step.state = "skipped" if step.is_left_out else "later" if step.pending else "done"
     next(step for step in steps if step.state == "later").state = "next"
@@ -61,7 +49,7 @@ class _Plan:
         return reverse(route, args=[self.scenario.pk], fragment=fragment)
 
     def tick(self, text: str, step: str) -> Button:
-        return Button(text, self.url("workspace:crowd-step"), {"step": step})
+        return tick_button(self.scenario, text, step)
 
     def steps(self) -> Iterator[Step]:
         yield self._training()
@@ -72,10 +60,12 @@ class _Plan:
         waiting = self._workers()
         yield Step(_("Workers"), participants, waiting, is_left_out=bool(waiting) and self._has_stopped())
         yield Step(_("Approve"), participants, self._approving(is_early=bool(waiting)))
+
+    def evaluation(self) -> Step:
         results = self.url("evaluation:page")
         words = _("Read how far the workers agree. The methods report describes them.")
         button = Button(_("Show the evaluation"), results, needs_editor=False)
-        yield Step(_("Evaluation"), results, Pending(words, button))
+        return Step(_("Evaluation"), results, Pending(words, button))
 
     def _offer(self, key: str, name: str, words: str, button: Button) -> Step:
         """Returns a step that the study can do without."""
@@ -86,7 +76,8 @@ class _Plan:
         name, settings = _("Training"), self.url("settings", "phases")
         if not (phases := training_phases(self.scenario)):
             words = _("Workers can practise on a few items with known answers, and must pass to go on.")
-            return self._offer("training", name, words, Button(_("Add a training"), settings))
+            url = settings if self.scenario.task.has_spans else self.url("workspace:crowd-training")
+            return self._offer("training", name, words, Button(_("Add a training"), url))
         for phase in phases:
             if item := items_lacking_answers(phase).values_list("pk", flat=True).first():
                 words = _("Some items of “%(name)s” have no known answer.") % {"name": phase.name}
@@ -108,6 +99,8 @@ class _Plan:
             if self.scenario.checks
             else Button(_("Turn on checks"), self.url("settings", "checks"))
         )
+        if not (has_items or self.scenario.task.has_spans):
+            button = Button(_("Add checks"), self.url("workspace:crowd-checks"))
         return self._offer("checks", name, words, button)
 
     def _consent(self) -> Step:
