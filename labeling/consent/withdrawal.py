@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from labeling.assignment.raters import rater_in, rater_of
 from labeling.assignment.sharing import redistribute
 from labeling.consent.agreements import end_agreement, own_rater, scenario_agreements
+from labeling.crowd.barring import hash_of_id
 from labeling.crowd.guests import delete_guest
 from labeling.exclusion import Names, take_out_of_reasons
 from labeling.items.locks import take_turn_of
@@ -34,11 +35,14 @@ class Losses:
     votes: int
     has_answers: bool
     is_guest: bool
+    # A hash of their id stays if they withdraw themselves.
+    is_screened_out: bool = False
 
 
 def losses_of(rater: Rater) -> Losses:
     has_answers = RaterAnswers.objects.filter(rater=rater).exclude(values={}).exists()
-    return Losses(rater.votes.holding_work().count(), has_answers, _participant(rater) is not None)
+    is_guest = _participant(rater) is not None
+    return Losses(rater.votes.holding_work().count(), has_answers, is_guest, is_guest and rater.is_excluded)
 
 
 def _participant(rater: Rater) -> Participant | None:
@@ -52,7 +56,7 @@ def decline(access: Access) -> bool:
         if _participant(rater) is None:
             end_agreement(rater)
             return False
-        _delete(access.scenario, rater, is_decline=not has_begun(rater))
+        _delete(access.scenario, rater, is_decline=not has_begun(rater), is_own=True)
     return True
 
 
@@ -100,13 +104,16 @@ def withdraw(access: Access, rater_id: int | None = None) -> Losses:
         lock_scenario(access.scenario)
         rater = rater_to_withdraw(access, rater_id)
         losses = losses_of(rater)
-        _delete(access.scenario, rater, is_decline=False)
+        _delete(access.scenario, rater, is_decline=False, is_own=rater_id is None)
     return losses
 
 
-def _delete(scenario: Scenario, rater: Rater, *, is_decline: bool) -> None:
+def _delete(scenario: Scenario, rater: Rater, *, is_decline: bool, is_own: bool) -> None:
     scenario, participant = lock_scenario(scenario), _participant(rater)
     had_votes = rater.votes.exists()
+    barred = (
+        hash_of_id(scenario, participant.worker_id) if participant and is_own and rater.is_excluded else ""
+    )
     # Splits and merges stay, because other raters' votes are on these spans.
     changes = SpanChange.objects.filter(scenario=scenario)
     own = changes.filter(user=rater.user_id) if rater.user_id else changes.filter(user_name=rater.name)
@@ -127,7 +134,7 @@ def _delete(scenario: Scenario, rater: Rater, *, is_decline: bool) -> None:
             membership.membership_status = MembershipStatus.ARCHIVED
         save_membership(membership)
     redistribute(scenario)
-    Withdrawal.objects.create(scenario=scenario, is_decline=is_decline)
+    Withdrawal.objects.create(scenario=scenario, is_decline=is_decline, barred=barred)
     if had_votes:
         transaction.on_commit(partial(delete_downloads, scenario.pk))
 

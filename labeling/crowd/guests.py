@@ -9,6 +9,7 @@ from django.contrib.auth import get_user_model
 from django.utils.crypto import constant_time_compare, get_random_string
 from django.utils.translation import gettext as _
 
+from labeling.crowd.barring import check_not_barred
 from labeling.models import Participant
 from scenarios import limits, links, team
 from scenarios.access import Access, User, lock_scenario
@@ -85,6 +86,7 @@ def admit(link: JoinLink, visit: Visit) -> Participant:
             _check_may_resume(participant, visit)
             return participant
         links.check_is_open(link)
+        check_not_barred(scenario, visit.worker_id)
         user = _new_guest()
         # The hooks of a new membership may ask who the participant is.
         participant = Participant.objects.create(

@@ -67,11 +67,13 @@ class RaterAnswers(models.Model):
 
 
 class Withdrawal(models.Model):
-    """Counts someone whose data was deleted. It has no name and no time, so that it identifies nobody."""
+    """Counts someone whose data was deleted. It has no name and no time."""
 
     scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="withdrawals")
     # True for a guest who never agreed.
     is_decline = models.BooleanField(default=False)
+    # A hash of the id of a worker who withdrew after being screened out, so that they cannot start anew.
+    barred = models.CharField(max_length=64, blank=True, default="")
 
     class Meta:
         default_permissions = ()

@@ -67,6 +67,13 @@ def test_the_overview_leads_from_no_cases_to_the_leaderboard(olga, provider):
     assert next_step(study) == ("Rate", "Rate the answers")
     assert study.put(olga, Unit.objects.get().pk, value="tie").status_code == 200
     assert next_step(study) == ("Leaderboard", "Show the leaderboard")
+    browser = olga.browser()
+    for step, then in (("leaderboard", "Add a model"), ("no-judge", "Create the report")):
+        browser.post(f"/scenarios/{study.id}/crowd/step/", {"step": step})
+        assert (
+            browser.get(f"/scenarios/{study.id}/").context["generation"]["next_step"].pending.button.text
+            == then
+        )
 
 
 @pytest.mark.exhaustive
@@ -76,7 +83,7 @@ def test_a_crowds_steps_stand_between_generating_and_the_leaderboard(study, olga
     generate(study)
     overview = study.page(olga)
     names = [step.name for step in overview.context["generation"]["steps"]]
-    assert (names[0], names[-3:]) == ("Generate", ["Workers", "Approve", "Leaderboard"])
+    assert (names[0], names[-4:]) == ("Generate", ["Approve", "Leaderboard", "Model as judge", "Report"])
     assert overview.text.count('next-step-button"') == 1
     assert "crowd-preview" in overview.text
 

@@ -8,7 +8,7 @@ from labeling.crowd.completion import Completion, states_of
 from labeling.models import Assignment, CheckRecord, Hold, Participant, Rater
 from scenarios.models import Scenario
 from tests.conftest import Study
-from tests.crowd import COMPLETION_URL, SCREEN_OUT_URL, arrive, crowd_study
+from tests.crowd import COMPLETION_URL, SCREEN_OUT_URL, Worker, arrive, crowd_study
 from tests.labeling.crowd.ways import CHECKS, CONSENT, TRAINING, document, open_units, state, step, work
 
 WORKING, FULL = ("working", None), ("full", None)
@@ -231,3 +231,17 @@ def test_the_next_workers_script_frees_the_places_of_someone_who_failed_and_left
     CheckRecord.objects.update(due_at=LONG_AGO)
     study.get(arrive(study, "next"), route)
     assert rater_of(leaver).is_excluded
+
+
+@pytest.mark.parametrize(("is_excluded", "is_own", "status"), [(1, 1, 409), (0, 1, 302), (1, 0, 302)])
+def test_withdrawing_does_not_undo_a_screening(olga, is_excluded, is_own, status):
+    study = crowd_study(olga, document=document())
+    worker = arrive(study, "secret")
+    exclude(study, worker, bool(is_excluded))
+    if is_own:
+        assert study.call(worker, "POST", "/withdraw").status_code == 200
+    else:
+        manage(study, worker, "POST", "/withdraw")
+    assert not Participant.objects.exists()
+    assert Worker().open(study.link, "secret").status_code == status
+    arrive(study, "other")

@@ -1,0 +1,54 @@
+"""A crowd's training and checks are made by answering a few of the study's items."""
+
+from labeling.models import Item, Phase
+from scenarios.models import Scenario
+from tests.crowd import arrive, crowd_study
+from tests.pages import fields_of, soup, text_of
+
+POOL = {"mode": "pool", "raters_per_item": 1, "items_per_rater": 6}
+CASES = [
+    {
+        "id": f"c{n}",
+        "content": "Why?",
+        "candidates": [{"id": id_, "content": "So."} for id_ in ("ours", "base", "big")],
+    }
+    for n in range(6)
+]
+DOCUMENT = {"name": "Pairs", "type": "comparison", "config": {"pairs": "all"}, "items": CASES}
+
+
+def answered(study, path, count):
+    """Returns the page's fields, with the first choice made for the first items."""
+    page = study.page(study.owner, path)
+    assert "ours" not in text_of(page, "#setting-aside")
+    radios = [card.select_one("[type=radio]") for card in soup(page).select("#setting-aside section")]
+    return fields_of(page, "#setting-aside") | {one["name"]: one["value"] for one in radios[:count]}
+
+
+def test_answered_items_become_the_training_and_the_checks(olga):
+    study = crowd_study(olga, document=DOCUMENT | {"distribution": POOL})
+    empty = study.submit(olga, "crowd/training/", **answered(study, "crowd/training/", 0))
+    assert ("at least one item" in empty.text, Phase.objects.count()) == (True, 0)
+    fields = answered(study, "crowd/training/", 2)
+    for _double_click in range(2):
+        study.submit(olga, "crowd/training/", **fields)
+    study.submit(olga, "crowd/checks/", **answered(study, "crowd/checks/", 1), more="")
+    study.submit(olga, "crowd/checks/", **answered(study, "crowd/checks/", 1))
+
+    phases = [(one.purpose, one.state, one.items.count()) for one in Phase.objects.all()]
+    assert phases == [("training", "open", 2), ("work", "open", 14)]
+    known = Item.objects.exclude(ground_truth=None)
+    assert (known.count(), len({one.cluster for one in known}), known.checks().count()) == (4, 4, 2)
+    assert Scenario.objects.get().checks == {"every": 3, "allowed_failures": 1}
+    assert text_of(study.page(olga), "#crowd-next-step p").startswith("Next: Consent")
+    queue = study.get(arrive(study), "/queue")["results"]
+    assert {row["id"] for row in queue} == {one.pk for one in known if not one.is_check}
+
+    copy = olga.call("POST", "", study.get(olga, "/document")).json()["id"]
+    assert [one.items.count() for one in Phase.objects.filter(scenario=copy)] == [2, 14]
+
+
+def test_a_setting_for_checks_that_someone_has_chosen_stays(olga):
+    study = crowd_study(olga, document=DOCUMENT | {"distribution": POOL, "checks": {"every": 5}})
+    study.submit(olga, "crowd/checks/", **answered(study, "crowd/checks/", 2))
+    assert (Scenario.objects.get().checks, Item.objects.checks().count()) == ({"every": 5}, 2)
