@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("labeling", "0029_drafts_of_cases"),
+        ("labeling", "0030_kept_check_results"),
     ]
 
     operations = [
