@@ -3,10 +3,10 @@
 import random
 from typing import Any
 
-from copilot.connections import save_connection
 from copilot.control_group import arm_of
-from copilot.models import Arm, Connection, Draw, Suggestion
+from copilot.models import Arm, Draw, Suggestion
 from labeling.models import Unit
+from llars.demo.connections import RATIONALE, add_simulated_models
 from llars.demo.conversations import CONVERSATIONS, as_item
 from llars.demo.simulating import Row
 from scenarios.models import Scenario
@@ -14,7 +14,6 @@ from scenarios.models import Scenario
 NAME = "Simulated co-pilot"
 # With this salt, the first span that a visitor sees is not in the control group.
 CONFIG = {"model": NAME, "top_k": 2, "hidden_control_ratio": 0.3, "hidden_control_salt": "demo"}
-RATIONALE = "Simulated, not by a model · Simuliert, von keinem Modell."
 # The probability that the first suggestion is not the intended label.
 STRAYS = 0.25
 # The probability that a simulated rater accepts a visible suggestion.
@@ -23,8 +22,7 @@ QUOTED_WORDS = 4
 
 
 def add_simulated_connection() -> None:
-    if not Connection.objects.filter(name=NAME).exists():
-        save_connection(Connection(name=NAME, model="simulated"))
+    add_simulated_models(NAME)
 
 
 def with_suggestions(scenario: Scenario, votes: list[Row]) -> list[Row]:

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from labeling.importing.drafts.storage import drafts_without_scenario
 from labeling.models import Draft
 from labeling.phases.progress import OwnProgress, own_progress
+from llars.demo.start import offers_among
 from scenarios import team
 from scenarios.access import Access, User, access_to, authorise, is_researcher, scenarios_named_to
 from scenarios.db.search import fold
@@ -97,6 +98,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "pending": sum(card.access.is_invited for card in cards),
         "drafts": drafts_without_scenario(user, Draft.Kind.ITEMS).count(),
         "studies": drafts_without_scenario(user, Draft.Kind.STUDY).count(),
+        "demo": offers_among(accesses) if user.is_demo else [],
         "search": search,
         "has_cards": bool(tabs[tab]),
         "page": Paginator([*filter(search.finds, tabs[tab])], CARDS_PER_PAGE).get_page(
