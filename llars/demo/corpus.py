@@ -24,7 +24,7 @@ from scenarios.access import Access, authorise
 from scenarios.grants import Can
 
 NAME = "Demo: A counselling study (simulated)"
-SESSIONS, CALIBRATION, DEVELOPMENT, TEST = 200, 3, 12, 50
+SESSIONS, CALIBRATION, DEVELOPMENT, TEST = 200, 6, 12, 50
 # The probability of a simulated person's random answer, in the calibration and after it.
 EARLY_SLIPS, SLIPS = 0.12, 0.015
 # The models take these for reflections.

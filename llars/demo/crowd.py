@@ -38,6 +38,7 @@ WORKER_NOISE, JUDGE_NOISE = 0.3, 0.25
 LENGTH_BIAS = 1.3
 # Two impressions that are closer than this make a tie.
 TIE_WITHIN = 0.1
+CODES = Crowd(completion_url="https://example.org/?cc=DONE", screen_out_url="https://example.org/?cc=OUT")
 REASON = "Failed both checks, and took a second for each pair (simulated)"
 DESCRIPTION = {
     "en": "Three simulated systems, a simulated crowd and a simulated judge that likes long replies. Open "
@@ -60,7 +61,7 @@ def create_human_evaluation(owner: User) -> None:
     add_simulated_models(*outputs.SYSTEMS)
     scenario = create_scenario(_document(cases, generator), owner, warnings=set())
     access = authorise(owner, scenario.pk, Can.EDIT)
-    link = create_link([access], Roles(), crowd=Crowd(completion_url="https://example.org/?cc=SIMULATED"))
+    link = create_link([access], Roles(), crowd=CODES)
     pairs = _pairs_in(scenario, cases)
     shares = []
     for _round in range(RATERS_PER_PAIR):
@@ -70,7 +71,7 @@ def create_human_evaluation(owner: User) -> None:
     shares.append(shares[0])
     workers = [_arrive(link, number, generator) for number in range(1, len(shares) + 1)]
     votes = [
-        row | {"rater": worker.user.get_username()}
+        row | {"rater": worker.user.get_username(), "note": "Simulated vote"}
         for worker, share in zip(workers, shares, strict=True)
         for row in _work(share, generator, guesses=worker is workers[0])
     ]

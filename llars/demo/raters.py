@@ -12,7 +12,7 @@ from labeling.importing.votes import import_votes
 from labeling.models import CheckRecord
 from labeling.training.attempts import follow_training
 from llars.accounts.models import User
-from llars.demo.accounts import create_demo_account
+from llars.demo.accounts import SIMULATED, create_demo_account
 from llars.demo.codebook import LABELS
 from llars.demo.replies import SENTENCES, Reply, replies
 from scenarios.access import authorise
@@ -54,7 +54,7 @@ def create_study_of_raters(owner: User) -> None:
     lessons, checks, items = texts[:LESSONS], texts[LESSONS : LESSONS + CHECKS], texts[LESSONS + CHECKS :]
     # Only members train, so these raters have accounts. Nobody can sign in to them.
     team = {
-        create_demo_account(f"simulated-{letter}"): one for letter, one in zip("abcde", MANNERS, strict=True)
+        create_demo_account(SIMULATED + letter): one for letter, one in zip("abcde", MANNERS, strict=True)
     }
     scenario = create_scenario(_document(lessons, checks, items, [owner, *team]), owner, warnings=set())
     votes = []

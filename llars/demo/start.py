@@ -26,7 +26,7 @@ def offers_among(accesses: Iterable[Access]) -> list[Offer]:
             _("People label a sample, and a model labels the rest. Do trainees counsel differently?"),
             _("See the findings"),
             "findings",
-            "by=counsellor&about=reflection",
+            "by=counsellor",
         ),
         crowd.NAME: (
             _("A human evaluation"),

@@ -168,7 +168,7 @@ def test_the_wizard_takes_a_co_pilot_and_an_assessor_and_sends_nothing(model, si
 def test_the_demo_has_simulated_suggestions_and_no_provider(demo_link, new_page):
     page = new_page()
     page.goto(demo_link)
-    study = page.locator(".scenario", has_text="Counselling").locator("a.opens").get_attribute("href")
+    study = page.locator(".scenario", has_text="Beratung").locator("a.opens").get_attribute("href")
     page.goto(f"{study}label/continue/")
     expect(page.locator("#suggestion .rationale")).to_contain_text("Simulated")
     page.goto(f"{study}models/")

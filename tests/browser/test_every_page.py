@@ -53,13 +53,13 @@ def tour(site, new_page):
 def visit_the_demo(tour):
     tour.visit(tour.site.demo_link())
     [(with_findings,)] = tour.site.sql(
-        "SELECT id FROM scenarios_scenario WHERE name = 'Demo: Findings · Befunde'"
+        "SELECT id FROM scenarios_scenario WHERE name LIKE '%counselling study%'"
     )
     tour.visit(f"/scenarios/{with_findings}/evaluation/findings/?by=counsellor")
     tour.follow_links(f"/scenarios/{with_findings}/models/comparison/")
     [(with_training,)] = tour.site.sql("SELECT id FROM scenarios_scenario WHERE name LIKE 'Demo: Training%'")
     tour.visit(f"/scenarios/{with_training}/evaluation/raters/")
-    others = f"SELECT type, id FROM scenarios_scenario WHERE id NOT IN ({with_findings}, {with_training})"
+    others = f"SELECT type, id FROM scenarios_scenario WHERE id > {with_training}"
     demo = dict(tour.site.sql(others))
     tour.follow_links(workspace := f"/scenarios/{demo.pop('conversation_labeling')}/")
     tour.visit(f"{workspace}codebook/")

@@ -14,7 +14,9 @@ import pytest
 from django.test import Client
 
 from llars.accounts.creating import create_account
-from llars.demo import sign_in
+from llars.accounts.models import User
+from llars.demo import sign_in, study
+from llars.demo.accounts import has_real_accounts
 from llars.demo.study import create_demo_once
 from scenarios.models import Scenario
 from scenarios.tasktypes import TASK_TYPES
@@ -79,32 +81,48 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     create_account("demo")
     create_demo_once()
     create_demo_once()
-    assert sorted(Scenario.objects.values_list("type", flat=True)) == sorted(
-        [*TASK_TYPES, "labeling", "labeling"]
-    )
-    with_findings = Scenario.objects.get(phases__purpose="test")
-    assert "simulated model" in with_findings.description["en"]
+    sheet, with_crowd, with_findings, with_training, *samples = Scenario.objects.order_by("pk")
+    assert sorted(one.type for one in samples) == sorted(TASK_TYPES)
+    assert all("simulated" in one.description["en"] for one in Scenario.objects.all())
+    assert all("simulated" in one.name for one in (sheet, with_crowd, with_findings))
     assert all(
         name.lower().startswith("simulated") for name in with_findings.raters.values_list("name", flat=True)
     )
-    with_training = Scenario.objects.get(phases__purpose="training")
-    for scenario in Scenario.objects.exclude(pk__in=[with_findings.pk, with_training.pk]):
-        assert "simulated" in scenario.description["en"]
+    for scenario in (sheet, *samples):
         voters = {vote.rater.name for rater in scenario.raters.all() for vote in rater.votes.done()}
         assert voters == {"simulated-1", "simulated-2", "simulated-3"}
+    assert [one.outcome for one in with_crowd.participants.all()] == ["completed"] * 10
+    assert with_crowd.raters.filter(is_excluded=True).count() == 1
 
     client = Client()
     assert "This demo link is no longer valid" in client.get("/demo/guess/", follow=True).text
-    assert client.get(f"/demo/{sign_in.open_demo_link()}/", follow=True).context["user"].username == "demo2"
-    findings = client.get(f"/scenarios/{with_findings.pk}/evaluation/findings/").text
-    assert "The model overestimates “Reflection”" in findings
+    home = client.get(f"/demo/{sign_in.open_demo_link()}/", follow=True)
+    assert home.context["user"].username == "demo2"
+    findings, leaderboard, alpha = (client.get(one["href"]).text for one in soup(home).select("#demo a"))
+    assert "more frequent in “experienced” than in “trainee”" in findings
     assert 'id="caveats"' not in findings
+    assert "Every source can be told apart from every other" in leaderboard
+    assert "0.847" in alpha
+    overall = client.get(f"/scenarios/{with_findings.pk}/evaluation/findings/").text
+    assert "The model overestimates “Reflection”" in overall
     raters = soup(client.get(f"/scenarios/{with_training.pk}/evaluation/raters/"))
     hints = [(one.find_parent("tbody").a.text, one["data-kind"]) for one in raters.select(".hint")]
     assert hints == [("simulated-d", "fast"), ("simulated-d", "near_chance"), ("simulated-b", "drifts")]
+    User.objects.filter(username="demo").delete()
+    assert not has_real_accounts()
     Scenario.objects.all().delete()
     create_demo_once()
     assert not Scenario.objects.exists()
+
+
+def test_the_demo_of_the_first_release_gets_the_studies(db, monkeypatch):
+    monkeypatch.setattr(study, "_create_studies", (owners := []).append)
+    visitor = create_account("demo", researcher=True)
+    User.objects.update(is_demo=True)
+    create_demo_once()
+    User.objects.update(is_active=False)
+    create_demo_once()
+    assert owners == [visitor]
 
 
 @pytest.mark.postgres

@@ -14,10 +14,10 @@ from django.urls import reverse
 
 from labeling.importing.drafts.storage import sweep_drafts
 from labeling.importing.staging import sweep_abandoned_imports
-from llars.accounts.models import User
 from llars.addresses import link_to
 from llars.celery import embedded_worker
 from llars.data_folder import remember_address
+from llars.demo.accounts import has_real_accounts
 from llars.demo.sign_in import open_demo_link
 from llars.demo.study import create_demo_once
 from scenarios import limits
@@ -64,7 +64,7 @@ class Command(base.Command):
             self.stdout.write(
                 f"\nThis link signs you in to the demo, until the server stops:\n\n    {link}\n\n"
             )
-        elif not User.objects.filter(is_demo=False).exists():
+        elif not has_real_accounts():
             self.stdout.write(
                 "\nThere is no account yet. "
                 "Create one with this command in another terminal, and open the link that it prints:"
