@@ -17,6 +17,7 @@ from evaluation.selection import EXCLUDED_RATERS, RATER_KINDS, Key
 from evaluation.stats.figure import Figure
 from evaluation.tables import numbers, wording
 from evaluation.tables.topics import TOPICS, Inquiry
+from labeling.models import Rater
 from scenarios.access import Access
 from scenarios.pages import render_tab
 from scenarios.shapes import parse
@@ -40,6 +41,15 @@ class Choice(NamedTuple):
     name: str
     address: str
     is_current: bool
+
+
+class Menu(NamedTuple):
+    shown: list[Choice]
+    folded: list[Choice]
+
+    @property
+    def is_unfolded(self) -> bool:
+        return any(entry.is_current for entry in self.folded)
 
 
 def band_of(alpha: Figure) -> dict[str, str] | None:
@@ -106,7 +116,7 @@ class Tab:
             for value, name in names.items()
         ]
 
-    def menu(self) -> list[Choice]:
+    def menu(self) -> Menu:
         names = {
             key: str(topic.name)
             for key, topic in TOPICS.items()
@@ -115,10 +125,23 @@ class Tab:
         first = {key: names.pop(key) for key in ("agreement", "answers")}
         entries = first | {"disputes": _("Disagreements"), "raters": _("Raters")} | names
         entries |= {"findings": _("Findings"), "export": _("Export and report")}
-        return [
-            Choice(name, self.address_of("" if key == "agreement" else f"{key}/"), key == self.page)
+        choices = {
+            key: Choice(name, self.address_of("" if key == "agreement" else f"{key}/"), key == self.page)
             for key, name in entries.items()
-        ]
+        }
+        folded = [choices.pop(key) for key in ("raters", "findings")] if self._is_plain_study() else []
+        return Menu([*choices.values()], folded)
+
+    def _is_plain_study(self) -> bool:
+        """Returns whether there is no phase, check, pool, model or excluded rater."""
+        scenario = self.access.scenario
+        return not (
+            scenario.has_pool
+            or scenario.checks
+            or self.excluded_count
+            or scenario.phases.exists()
+            or scenario.raters.filter(kind=Rater.Kind.LLM).exists()
+        )
 
     def filter_groups(self) -> dict[str, list[Choice]]:
         groups = {_("Raters"): self.choices("raters", {key: str(name) for key, name in RATER_KINDS.items()})}

@@ -131,6 +131,12 @@ class SharingForm(StoredForm):
         if isinstance(sharing, dict) and isinstance(seconds := sharing.get("hold_seconds"), int):
             self.fields["hold_minutes"].initial = tidy(round(seconds / 60, 2))
 
+    def divides_work(self) -> bool:
+        """Returns whether anything differs from everyone rating everything in one go, in import order."""
+        distribution, order = self["distribution"].value(), self["order"].value()
+        has_phases = "phases" in self.fields and self["phases"].value()
+        return bool(has_phases) or distribution not in (None, "all") or order not in (None, Order.FIXED)
+
     def clean_raters_per_item(self) -> int | None:
         return self._needed_for("raters_per_item", "overlap", "pool")
 

@@ -27,6 +27,7 @@ def test_twenty_cases_and_two_models_become_a_blind_comparison_and_a_leaderboard
     page = new_page("olga", "/scenarios/new/")
     page.get_by_label("Your data").set_input_files(tmp_path / "Questions.csv")
     click(page, "Next")
+    page.get_by_text("Or compare language models").click()
     page.get_by_label("Generate and compare").check()
     click(page, "Next")
     for name in MODELS:

@@ -47,6 +47,7 @@ def test_the_editor_adds_and_removes_rows_and_says_which_items_they_take(site, n
     study, page = site.call("olga", "POST", "", studies.document(*ITEMS))["id"], new_page()
     page.goto(f"/scenarios/{study}/settings/")
     sign_in(page, "olga")
+    page.get_by_text("More: who rates what").click()
     page.get_by_role("button", name="Divide into phases").click()
     page.get_by_label("Number of items").first.fill("1")
     page.get_by_role("button", name="Add a phase").click()

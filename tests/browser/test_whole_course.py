@@ -32,6 +32,7 @@ def study(site):
 @pytest.mark.slow
 def test_the_whole_course(site, study, new_page):
     olga = new_page("olga", f"/scenarios/{study}/settings/")
+    olga.get_by_text("More: who rates what").click()
     click(olga, "Divide into phases")
     for place, name in enumerate(("Calibration", "Main")):
         olga.get_by_label("Name of the phase").nth(place).fill(name)

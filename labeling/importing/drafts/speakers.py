@@ -80,6 +80,7 @@ def speakers_context(
         "more": more,
         "unlisted": len(speakers[ROWS_LISTED:]),
         "others": given.get(OTHERS, ""),
+        "need_a_look": len(speakers) > 2 or bool(given),
         "offers_others": len(speakers) > 2 or OTHERS in given,
         "suggestions": list(dict.fromkeys([*given.values(), _("Counsellor"), _("Client")])),
     }

@@ -82,8 +82,14 @@ for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   });
 }
 
+function unfold(/** @type {Element | null} */ element) {
+  for (let one = element?.closest("details"); one; one = one.parentElement.closest("details")) one.open = true;
+}
+
 // A link to a folded card, such as the checks in the settings, opens it.
-document.getElementById(location.hash.slice(1))?.closest("details")?.setAttribute("open", "");
+unfold(document.getElementById(location.hash.slice(1)));
+// The browser cannot point at a wrong entry that is folded away, and would refuse the form without a word.
+addEventListener("invalid", ({ target }) => unfold(/** @type {Element} */ (target)), true);
 
 const invalid = document.querySelector("[aria-invalid=true]");
 // An editor with many rows has no one input to blame.
