@@ -1,6 +1,7 @@
 """Changes the metadata and clusters of stored items, and nothing else of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -31,6 +32,8 @@ ITEMS_PER_STEP = 500
 IDS_LISTED = 10
 EXAMPLES = 20
 EXAMPLE_CHARACTERS = 120
+# A transcript's id is the name of its file without this ending.
+FILE_ENDING = re.compile(r"\.(docx|txt|vtt|srt|json)$", re.IGNORECASE)
 WRITTEN = ("metadata", "cluster", "imported_metadata", "metadata_version")
 
 
@@ -86,6 +89,7 @@ def import_metadata(
     """Applies each update to the item with its id. Ids that the scenario lacks are skipped with a warning."""
     check_not_archived(scenario)
     ids = dict(scenario.items.order_by().values_list("external_id", "pk").iterator())
+    updates = _by_stored_id(updates, ids)
     plan = MetadataImport(unknown=_count_unknown(updates, ids, warnings))
     spellings = _stored_spellings(scenario, updates)
     known = [ids[item_id] for item_id in updates if item_id in ids]
@@ -167,6 +171,15 @@ def _write(scenario: Scenario, updates: Mapping[int, Update]) -> None:
 
 def _in_steps(keys: Sequence[int]) -> Iterator[Sequence[int]]:
     return (keys[start : start + ITEMS_PER_STEP] for start in range(0, len(keys), ITEMS_PER_STEP))
+
+
+def _by_stored_id(updates: Mapping[str, Update], stored: Container[str]) -> dict[str, Update]:
+    """Takes a file's name for the id of its transcript, unless another row already names that item."""
+    found: dict[str, Update] = {}
+    for given, update in updates.items():
+        name = given if given in stored else FILE_ENDING.sub("", given)
+        found[name if name in stored and name not in updates and name not in found else given] = update
+    return found
 
 
 def _count_unknown(updates: Mapping[str, Update], ids: Mapping[str, int], warnings: Warnings) -> int:

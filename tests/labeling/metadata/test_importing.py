@@ -190,9 +190,22 @@ def test_a_task_stores_the_rest_after_a_crash(study, olga, monkeypatch):
     assert stored(study) == WITH_TOPICS
 
 
+def test_a_file_name_stands_for_its_transcript_unless_another_row_names_it(study, load):
+    out, err = load(f"id,topic\n{ONE}.docx,sleep\n{TWO}.DOCX,other\n{TWO},work\n{ONE}.txt,other\n")
+    assert stored(study) == WITH_TOPICS
+    assert "2 changed, 0 unchanged, 2 unknown" in out
+    assert f"skipped: {TWO}.DOCX, {ONE}.txt" in err
+
+
+@pytest.mark.parametrize("row", ["a,good", f"{ONE},{TWO}"])
+def test_the_page_asks_for_the_ids_unless_one_column_has_them(study, olga, row):
+    page = study.submit(olga, "data/metadata/", file=tasks.upload(f"name,outcome\n{row}"))
+    assert "Choose the column that contains the ids" in text_of(page, ".faults")
+
+
 def test_the_page_previews_and_then_stores(study, olga):
     page = study.submit(olga, "data/metadata/", file=tasks.upload(f"name,outcome\n{ONE},good\n{TWO},fair"))
-    assert "Choose the column that contains the ids" in text_of(page, ".faults")
+    assert soup(page).select(".metadata-changes")
     browser, path = olga.browser(), page.request["PATH_INFO"]
     saved = browser.post(path, {"column:name": "id"}, headers={"HX-Request": "true"})
     assert soup(saved).select(".metadata-changes")
