@@ -80,6 +80,7 @@ def adjudicate(request: HttpRequest, scenario_id: int) -> HttpResponse:
     context = {"scenario": scenario, "query": query, "setup": setup, "has_entries": bool(entries)}
     context |= {
         "filters": _filters(settlement, query, dimension.id),
+        "has_plan": any(one.is_corpus for one in settlement.scope.phases),
         "dimension": len(settlement.by_dimension) > 1 and dimension,
         "open_by_dimension": _open_in_other_dimensions(settlement, dimension.id),
     }

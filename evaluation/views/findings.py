@@ -1,7 +1,6 @@
 """The Findings page: what the corpus says, and what a more precise answer would cost."""
 
 import time
-from math import ceil
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -15,11 +14,11 @@ from pydantic import BaseModel, Field
 
 from copilot.runs.jobs import runs_with_work
 from evaluation.analysis.corpus.choices import useful_groupings
+from evaluation.analysis.corpus.planning import size_for_groups
 from evaluation.analysis.estimates import Estimates, estimates_of
 from evaluation.exports.formats import DATASET, FORMATS, ending_of
 from evaluation.report.references import WORKS
 from evaluation.selection import Key
-from evaluation.stats.corpus import FEWEST_ITEMS
 from evaluation.tables import numbers
 from evaluation.tables.findings import sentences
 from evaluation.tables.findings.charts import charts_of, shows_one_subject
@@ -160,14 +159,8 @@ def _size_for_groups(found: Estimates) -> int | None:
     """Returns the size at which the test sample is expected to give each group a corrected figure."""
     if not (found.model and found.test_phase) or found.sample.items < found.drawn.items:
         return None
-    shares = [
-        # One more than needed, because the draw can fall short.
-        min(1, (FEWEST_ITEMS + 1 - one.sample.clusters) / (one.corpus.clusters - one.sample.clusters))
-        for one in found.results
-        if one.group is not None and one.sample.clusters < FEWEST_ITEMS <= one.corpus.clusters
-    ]
-    left = found.corpus.items - found.drawn.items
-    return found.drawn.items + ceil(max(shares) * left) if shares else None
+    groups = [(one.sample.clusters, one.corpus.clusters) for one in found.results if one.group is not None]
+    return size_for_groups(groups, found.drawn.items, found.corpus.items - found.drawn.items)
 
 
 def _missing(tab: FindingsTab) -> dict[str, Any]:

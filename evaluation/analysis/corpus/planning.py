@@ -2,12 +2,13 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.corpus.results import Estimates
-from evaluation.stats.corpus import half_width_at
+from evaluation.stats.corpus import FEWEST_ITEMS, half_width_at
 from scenarios.errors import InvalidInput
 
 
@@ -53,3 +54,18 @@ def plan_for(
         return Plan(half_width, None, None, widest(rest))
     more = math.ceil(clusters * (corpus.items - sample.items) / rest) if clusters else 0
     return Plan(half_width, sample.items + more, more, widest(clusters))
+
+
+def size_for_groups(groups: Iterable[tuple[int, int]], drawn: int, left: int) -> int | None:
+    """Returns the size at which a sample of `drawn` items should give each group a corrected figure.
+
+    `groups` has each group's clusters in the sample and in the corpus. `left` items can still be drawn.
+    """
+    shares = []
+    for sampled, total in groups:
+        if sampled < FEWEST_ITEMS <= total:
+            # A draw can fall short, so it aims about a standard deviation higher.
+            missing = FEWEST_ITEMS - sampled
+            spare = math.sqrt(missing * (1 - missing / (total - sampled)))
+            shares.append(min(1, (missing + max(1, spare)) / (total - sampled)))
+    return drawn + math.ceil(max(shares) * left) if shares else None

@@ -15,6 +15,7 @@ from labeling.phases import samples
 from labeling.phases.progress import progress_by_phase
 from labeling.phases.sample_checks import sample_warnings, why_fixed
 from llars.workspace.plan import preview
+from llars.workspace.plan.groups import small_groups
 from llars.workspace.plan.sizes import SamplingFrame, SizesForm, share_of_a_rater
 from scenarios.access import Access, authorise
 from scenarios.fields import PlainForm
@@ -104,6 +105,7 @@ def _show(request: HttpRequest, access: Access, test: Phase) -> HttpResponse:
         "parts": progress_by_phase(list(scenario.phases.all())),
         "late": samples.late_items(scenario).count(),
         "may_draw_again": not why_fixed(test),
+        "small_groups": small_groups(test),
         "warnings": sample_warnings(scenario),
     }
     return render_tab(request, access, "workspace/plan/samples.html", context)

@@ -101,18 +101,26 @@ class SizesForm(LiveForm):
             if name not in self.errors and self.cleaned_data[name] is None:
                 self.add_error(name, self.fields[name].error_messages["required"])
         sizes = self.cleaned_data.get("development", 0) + self.cleaned_data.get("test", 0)
-        if 0 < self.frame.items <= sizes:
+        if 0 < self.frame.items <= sizes + self.items_before_samples():
             cause = _(
                 "The two samples would leave nothing for the model. Together they must have fewer than "
                 "%(count)d items."
             )
-            self.add_error("test", cause % {"count": self.frame.items})
+            self.add_error("test", cause % {"count": self.items_to_draw_from()})
+
+    def items_before_samples(self) -> int:
+        """Returns the number of items that people label first, and that no sample can draw."""
+        return 0
+
+    def items_to_draw_from(self) -> int:
+        return max(0, self.frame.items - self.items_before_samples())
 
     def effort(self) -> Effort | None:
         """Returns None while a size is missing or too large."""
         development, test = self.typed_number("development"), self.typed_number("test")
-        if development is None or test is None or not (sampled := development + test) < self.frame.items:
+        if development is None or test is None or development + test >= self.items_to_draw_from():
             return None
+        sampled = self.items_before_samples() + development + test
         decisions = ceil(self.frame.units_in(sampled) * self.share_of_each(sampled))
         return Effort(sampled, self.frame.items - sampled, decisions)
 

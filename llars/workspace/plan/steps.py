@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Sum
@@ -20,6 +21,9 @@ from evaluation.tables import numbers
 from labeling.models import Phase, Rater, Unit, Vote
 from labeling.phases.own_work import units_left_to_label
 from labeling.phases.samples import phase_for
+from labeling.training.answers_needed import items_lacking_answers
+from labeling.training.standing import standings_of
+from llars.workspace.plan.groups import small_groups
 from scenarios.access import Access
 
 NAMES_SHOWN = 5
@@ -85,10 +89,11 @@ class _Plan:
 
     def steps(self) -> Iterator[Step]:
         yield Step(_("Draw the samples"), self.url("workspace:plan"), self._drawing())
+        yield from self._steps_before_samples()
         if development := phase_for(self.scenario, Phase.Purpose.DEVELOPMENT):
             yield from self._steps_on(development)
         gold = self.url("evaluation:gold", phase=self.test.pk)
-        yield Step(_("People label the test sample"), gold, self._labeling(self.test))
+        yield Step(_("People label the test sample"), gold, self._labeling_the_test_sample())
         scores = self.url("evaluation:prompt-comparison", phase=self.test.pk)
         scoring = _("Score on the test sample")
         yield Step(scoring, scores, self._running(self.test, scoring), ends_choosing=True)
@@ -99,6 +104,55 @@ class _Plan:
         findings = self.url("evaluation:findings")
         words = _("Everything is labeled. The findings correct the model’s figures with the people’s labels.")
         yield Step(_("Findings"), findings, Pending(words, _link(_("Show the findings"), findings)))
+
+    def _steps_before_samples(self) -> Iterator[Step]:
+        phases = list(self.scenario.phases.all())
+        samples_wait = all(one.is_locked for one in phases if one.is_drawn)
+        for phase in takewhile(lambda one: not one.is_drawn, phases):
+            if phase.is_training:
+                raters = self.url("evaluation:raters")
+                yield Step(phase.name, raters, self._training(phase), is_optional=True)
+            # An open phase beside open samples is no step, because nothing waits for it.
+            elif samples_wait or phase.is_closed:
+                figures = self.url("evaluation:page", phase=phase.pk)
+                yield Step(phase.name, figures, self._calibrating(phase), is_optional=True)
+
+    def _training(self, phase: Phase) -> Pending | None:
+        if pending := preparing_training(phase):
+            return pending
+        people = self.scenario.raters.counted().filter(kind=Rater.Kind.HUMAN)
+        # Whoever joins later trains too, but the plan does not go back for them.
+        in_samples = Vote.objects.done().filter(rater__in=people, unit__item__phase__purpose__in=Phase.DRAWN)
+        if not phase.items.exists() or in_samples.exists():
+            return None
+        if not (raters := list(people.filter(is_assessor=True, user__isnull=False))):
+            return self._inviting()
+        standings = standings_of(self.scenario, raters, [phase])
+        states = {one: standings[one.pk][0].state for one in raters}
+        left = [one for one, state in states.items() if state == "open"]
+        if not left and "passed" in states.values():
+            return None
+        names = _listed([one.name for one in left or raters])
+        words = _("Waiting for %(names)s to pass the training.") % {"names": names}
+        if any(one.user_id == self.access.user.pk for one in left):
+            return Pending(words, _link(_("Start labeling"), self.url("labeling:overview")))
+        return Pending(words, _link(_("Show the progress"), self.url("evaluation:raters")))
+
+    def _calibrating(self, phase: Phase) -> Pending | None:
+        if phase.is_closed:
+            return None
+        settlement = self._settlement_of(phase)
+        if len(settlement.units) and _is_waiting(settlement):
+            return self._waiting(phase, settlement)
+        url = reverse("phase-state", args=[self.scenario.pk, phase.pk])
+        closing = Button(_("Close the phase"), url, {"state": Phase.State.CLOSED})
+        if pending := self._ruling(phase, settlement):
+            return pending._replace(alternative=closing)
+        words = _(
+            "All raters have finished. Improve the codebook now, and merge labels that they could not tell "
+            "apart. Then close the phase."
+        )
+        return Pending(words, Button(_("Open the codebook"), self.url("codebook")), False, closing)
 
     def _steps_on(self, development: Phase) -> Iterator[Step]:
         optional = partial(Step, is_optional=True)
@@ -118,11 +172,28 @@ class _Plan:
         words = _("The samples are drawn as soon as there are items. Import all of them at once.")
         return Pending(words, Button(_("Import data"), self.url("labeling:data")))
 
+    def _settlement_of(self, phase: Phase) -> Settlement:
+        return Settlement(Scope(self.scenario, Selection(phase=phase.pk)), only_items=phase.items.all())
+
     def _labeling(self, phase: Phase) -> Pending | None:
-        settlement = Settlement(Scope(self.scenario, Selection(phase=phase.pk)), only_items=phase.items.all())
-        counts = {id_: gold.counts() for id_, gold in settlement.by_dimension.items()}
-        if not len(settlement.units) or any(one[Standing.WAITING] for one in counts.values()):
+        settlement = self._settlement_of(phase)
+        if not len(settlement.units) or _is_waiting(settlement):
             return self._waiting(phase, settlement)
+        return self._ruling(phase, settlement)
+
+    def _labeling_the_test_sample(self) -> Pending | None:
+        """Warns of small groups while the raters are still there to label more."""
+        pending = self._labeling(self.test)
+        # Counting reads the corpus, so it waits until this step is near.
+        is_near = self.model or not phase_for(self.scenario, Phase.Purpose.DEVELOPMENT)
+        if not (pending and is_near and (small := small_groups(self.test, most=1))):
+            return pending
+        url = self.url("workspace:plan", "grow", size=small[0].size)
+        growing = pending.alternative or Button(_("Enlarge the test sample"), url)
+        return pending._replace(words=f"{pending.words} {small[0].words}", alternative=growing)
+
+    def _ruling(self, phase: Phase, settlement: Settlement) -> Pending | None:
+        counts = {id_: gold.counts() for id_, gold in settlement.by_dimension.items()}
         if not (open_ := {id_: one[Standing.OPEN] for id_, one in counts.items() if one[Standing.OPEN]}):
             return None
         count = sum(open_.values())
@@ -143,25 +214,21 @@ class _Plan:
     def _waiting(self, phase: Phase, settlement: Settlement) -> Pending:
         awaited = [one for one in settlement.awaited if not one.is_skipped]
         if phase.is_locked or (phase.is_closed and not any(one.voted_units for one in awaited)):
-            url = reverse("phase-state", args=[self.scenario.pk, phase.pk])
-            words = _("Raters cannot label “%(name)s” until it is open.") % {"name": phase.name}
-            return Pending(words, Button(_("Open the sample"), url, {"state": Phase.State.OPEN}))
-        own_work = _link(_("Label the sample"), self.url("labeling:overview"))
+            return opening(phase)
+        text = _("Label the sample") if phase.is_drawn else _("Start labeling")
+        own_work = _link(text, self.url("labeling:overview"))
         has_own_work = units_left_to_label(self.access, phase)
         if not awaited:
-            inviting = Button(_("Invite raters"), self.url("team"))
+            inviting = self._inviting()
             if has_own_work:
-                return Pending(_("Some units have no vote yet."), own_work, alternative=inviting)
-            words = _("Some units have no rater yet. Invite raters, or wait until they accept.")
-            return Pending(words, inviting)
+                return Pending(_("Some units have no vote yet."), own_work, alternative=inviting.button)
+            return inviting
         left = [
             ngettext("%(name)s (%(count)s unit)", "%(name)s (%(count)s units)", one.units)
             % {"name": one.rater.name, "count": numbers.whole(one.units)}
-            for one in awaited[:NAMES_SHOWN]
+            for one in awaited[: NAMES_SHOWN + 1]
         ]
-        words = _("Waiting for %(names)s.") % {
-            "names": ", ".join(left + ["…"] * (len(awaited) > NAMES_SHOWN))
-        }
+        words = _("Waiting for %(names)s.") % {"names": _listed(left)}
         gold = self.url("evaluation:gold", phase=phase.pk)
         button = own_work if has_own_work else _link(_("Show the progress"), gold)
         people = self.scenario.raters.counted().filter(kind=Rater.Kind.HUMAN)
@@ -170,6 +237,10 @@ class _Plan:
             return Pending(words, button)
         # Every unit has a vote, as after an import, so the study can go on.
         return Pending(words, button, alternative=Button(_("Go on without waiting"), gold))
+
+    def _inviting(self) -> Pending:
+        words = _("Some units have no rater yet. Invite raters, or wait until they accept.")
+        return Pending(words, Button(_("Invite raters"), self.url("team")))
 
     def _comparing(self, phase: Phase) -> Pending | None:
         if pending := self._run_under_way(phase):
@@ -249,6 +320,30 @@ class _Plan:
             return None
         words = _("This scenario has no LLM assessor yet.")
         return Pending(words, Button(_("Add a model"), self.url("team", fragment="models")))
+
+
+def opening(phase: Phase) -> Pending:
+    url = reverse("phase-state", args=[phase.scenario_id, phase.pk])
+    words = _("Raters cannot label “%(name)s” until it is open.") % {"name": phase.name}
+    text = _("Open the sample") if phase.is_drawn else _("Open the phase")
+    return Pending(words, Button(text, url, {"state": Phase.State.OPEN}))
+
+
+def preparing_training(phase: Phase) -> Pending | None:
+    """Returns what the manager must do before raters can train."""
+    if item := items_lacking_answers(phase).values_list("pk", flat=True).first():
+        words = _("Some items of “%(name)s” have no known answer.") % {"name": phase.name}
+        url = reverse("labeling:known-answers", args=[phase.scenario_id], query={"item": item})
+        return Pending(words, Button(_("Add the known answers"), url))
+    return opening(phase) if phase.is_locked else None
+
+
+def _is_waiting(settlement: Settlement) -> bool:
+    return any(gold.counts()[Standing.WAITING] for gold in settlement.by_dimension.values())
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:NAMES_SHOWN] + ["…"] * (len(names) > NAMES_SHOWN))
 
 
 def _link(text: str, url: str) -> Button:

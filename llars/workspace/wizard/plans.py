@@ -9,6 +9,7 @@ from labeling.models import Phase
 from llars.workspace.crowd.forms import CODES, SIZES, CrowdForm
 from llars.workspace.form_parts import SharingForm
 from llars.workspace.plan.sizes import SamplingFrame, SizesForm
+from scenarios import limits
 from scenarios.fields import WordingField
 from scenarios.models import Order
 from scenarios.phase_shapes import PhaseShape
@@ -23,7 +24,8 @@ PLANS = {
     ),
     CROWD: (_("A crowd rates it"), _("Workers from Prolific rate a few items each, without an account.")),
 }
-OF_SAMPLES, OF_A_CROWD = ("development", "test"), (*SIZES, *CODES, "consent")
+BEFORE_SAMPLES = ("training", "calibration")
+OF_SAMPLES, OF_A_CROWD = (*BEFORE_SAMPLES, "development", "test"), (*SIZES, *CODES, "consent")
 # A plan's page hides these fields, so neither their values nor their errors count.
 UNUSED = {
     EVERYTHING: (*OF_SAMPLES, *OF_A_CROWD),
@@ -35,6 +37,21 @@ UNUSED = {
 class PlanForm(SizesForm, CrowdForm):
     plan = forms.ChoiceField(
         label=_("Plan"), choices=[(key, name) for key, (name, _summary) in PLANS.items()], initial=EVERYTHING
+    )
+
+    training = forms.IntegerField(
+        label=_("Items for a training"),
+        help_text=_("Raters get feedback on these, and must pass. You can type the known answers later."),
+        min_value=0,
+        max_value=limits.UNITS_PER_SCENARIO,
+        required=False,
+    )
+    calibration = forms.IntegerField(
+        label=_("Items for a calibration"),
+        help_text=_("Raters label these, and you improve the codebook before you open the samples."),
+        min_value=0,
+        max_value=limits.UNITS_PER_SCENARIO,
+        required=False,
     )
 
     consent = WordingField(
@@ -57,7 +74,7 @@ class PlanForm(SizesForm, CrowdForm):
         if self.is_bound:
             # A draft from an earlier release has none of these.
             data: Any = self.data.copy()  # type: ignore[attr-defined]
-            for name in ("plan", *OF_SAMPLES, *SIZES):
+            for name in ("plan", "development", "test", *SIZES):
                 data.setdefault(name, self.fields[name].initial)
             self.data = data
 
@@ -77,6 +94,9 @@ class PlanForm(SizesForm, CrowdForm):
             self.check_sizes()
         if self.is_for_crowd:
             self.check_crowd()
+
+    def items_before_samples(self) -> int:
+        return sum(self.typed_number(name) or 0 for name in BEFORE_SAMPLES)
 
     def workers(self) -> int | None:
         """Leaves out the items of training phases, as far as the phases are valid."""
@@ -100,9 +120,21 @@ class PlanForm(SizesForm, CrowdForm):
     def phase_shapes(self) -> list[PhaseShape]:
         if self.chosen_plan != SAMPLE:
             return [one.shape for one in self.cleaned_data["phases"]]
-        sizes = {purpose: self.cleaned_data[purpose.value] for purpose in Phase.DRAWN}
-        return [
-            parse(PhaseShape, {"name": str(purpose.label), "size": size, "purpose": purpose.value})
-            for purpose, size in (sizes | {Phase.Purpose.CORPUS: None}).items()
-            if size != 0
-        ]
+        data, purposes = self.cleaned_data, Phase.Purpose
+
+        def shape(purpose: Phase.Purpose, size: int | None, **more: Any) -> PhaseShape:
+            given = {"name": str(purpose.label), "size": size, "purpose": purpose.value}
+            return parse(PhaseShape, given | more)
+
+        shapes = []
+        if data["training"]:
+            # It stays locked until the manager has seen to its known answers.
+            shapes.append(shape(purposes.TRAINING, data["training"], state="locked"))
+        if data["calibration"]:
+            shapes.append(
+                shape(purposes.WORK, data["calibration"], name=str(_("Calibration")), copilot=False)
+            )
+        # A calibration changes the codebook, so the samples wait for it.
+        state = "locked" if data["calibration"] else "open"
+        shapes += [shape(one, data[one.value], state=state) for one in Phase.DRAWN if data[one.value]]
+        return [*shapes, shape(purposes.CORPUS, None)]

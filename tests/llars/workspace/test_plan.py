@@ -159,3 +159,46 @@ def test_only_a_model_that_has_begun_the_corpus_must_finish_it(olga, ana, add_mo
     assert after_a_run("development", "gpt", "tried") == ((1, 1), (1, 1), False)
     assert after_a_run("corpus", "gpt") == ((4, 5), (1, 1), False)
     assert after_a_run("test", "gpt") == ((5, 5), (1, 1), True)
+
+
+def test_the_overview_leads_through_a_training_and_a_calibration(olga, ana, ben):
+    phases = [
+        {"name": "Training", "purpose": "training", "size": 1, "state": "locked"},
+        {"name": "Calibration", "size": 1},
+        {"name": "Test", "purpose": "test", "size": 1, "state": "locked"},
+    ]
+    study = Study(olga, texts(4, ground_truth="QQQQ") | {"phases": phases}, [ana, ben])
+
+    def submit(button, text):
+        assert words(button) == text
+        olga.browser().post(
+            button.parent["action"], {"state": button.parent.select_one("[name=state]")["value"]}
+        )
+
+    submit(next_step(study)[2], "Open the phase")
+    label(study, ana, "training")
+    assert next_step(study)[1].endswith("Waiting for ben to pass the training.")
+    label(study, ben, "training")
+    label(study, ana, "work")
+    assert next_step(study)[1] == "Next: Calibration Waiting for ben (1 unit)."
+    label(study, ben, "work", "R")
+    assert soup(olga.browser().get(next_step(study)[2]["href"])).select("#to-next-step")
+    study.call(olga, "PUT", f"/units/{study.units(1)[0]}/gold", {"value": "Q"})
+    assert words(next_step(study)[2]) == "Open the codebook"
+    submit(soup(study.page(olga)).select_one("#other-step-button"), "Close the phase")
+    name, _waits, button = next_step(study)
+    assert (name, words(button)) == ("People label the test sample", "Open the sample")
+
+
+@pytest.mark.postgres
+def test_a_sample_that_is_too_small_for_a_group_says_so_before_it_is_labeled(olga, ana):
+    facts = [{"kind": "rare" if n < 2 else "usual", "all": "alike"} for n in range(14)]
+    phases = [{"name": "Test", "purpose": "test", "size": 3}]
+    study = Study(olga, texts(14, metadata=facts) | {"phases": phases}, [ana])
+    usual = sum(one.metadata["kind"] == "usual" for one in Phase.objects.get(name="Test").items.all())
+    warning = f"needs 10 items or clusters in the test sample. These have fewer: usual ({usual})."
+    assert next_step(study)[1].endswith(warning)
+    page = olga.browser().get(soup(study.page(olga)).select_one("#other-step-button")["href"])
+    assert warning in text_of(page, "#grow")
+    page = study.submit(olga, "plan/", size=soup(page).select_one("[name=size]")["value"])
+    assert "To compare by" not in text_of(page, "main") + next_step(study)[1]

@@ -88,3 +88,19 @@ def test_columns_of_known_scores_become_the_dimensions_and_a_wrong_score_is_name
     assert "Item “b”: the ground truth is not valid" in text_of(wizard.page)
     assert "Item “b”: the ground truth is not valid" in text_of(wizard.go("team", "summary").page)
     assert [one["id"] for one in wizard.create()["config"]["dimensions"]] == ["fluency", "depth"]
+
+
+def test_a_training_and_a_calibration_come_before_the_samples(olga):
+    wizard = Researcher(olga, FORTY).go("type", "task", "team")
+    wizard.go("summary", plan="sample", training=2, calibration=3, test=29)
+    assert "fewer than 35 items" in text_of(wizard.page, ".errorlist")
+    wizard.go("summary", test=10)
+    assert text_of(wizard.page, ".big") == "21"
+    wizard.create()
+    assert [(one.purpose, one.state, one.items.count()) for one in Phase.objects.all()] == [
+        ("training", "locked", 2),
+        ("work", "open", 3),
+        ("development", "locked", 6),
+        ("test", "locked", 10),
+        ("corpus", "locked", 19),
+    ]
