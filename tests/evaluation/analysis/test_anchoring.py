@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from tests import studies
-from tests.evaluation.helpers import follow, tab, table, texts, votes, words
+from tests.evaluation.helpers import follow, set_excluded, tab, table, texts, votes, words
 
 
 def suggested(arms, **more):
@@ -122,3 +122,10 @@ def test_a_real_run_shows_acceptance_thumbs_and_time_and_the_page_notices_a_thum
     study.call(ana, "PUT", f"/units/{units[2]}/feedback", {"helpful": False})
     assert poll().status_code == 200
     assert [cells[0] for cells in table(tab(study, "copilot/"), "reception").values()] == ["1", "0", "1"]
+
+
+def test_an_excluded_person_puts_no_vote_of_a_model_into_a_group(imported):
+    study = imported(texts(2), votes(suggested("cc"), ana="Q.", cem="QQ", gpt="QQ"))
+    set_excluded(study, "cem", "Guessed")
+    found = [study.rows(query=f"raters=llm&copilot=control&excluded={one}") for one in ("exclude", "include")]
+    assert [[row["item_id"] for row in rows] for rows in found] == [["i0"], ["i0", "i1"]]
