@@ -12,17 +12,17 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         from copilot import hooks as of_copilot
-        from evaluation.adjudication import history, rulings
+        from evaluation.adjudication import guards, history
         from labeling import hooks as of_labeling
         from scenarios import hooks
         from scenarios.background.kinds import Kind, register
 
-        of_labeling.rulings_on_units.append(rulings.count_on_units)
-        of_labeling.spans_changing.extend([rulings.keep_ruled_spans, history.record_dropped])
+        of_labeling.rulings_on_units.append(guards.count_on_units)
+        of_labeling.spans_changing.extend([guards.keep_ruled_spans, history.record_dropped])
         of_labeling.rulings.append(self.get_model("Ruling")._default_manager.all)
-        of_labeling.rulings_on.append(rulings.count_on)
-        hooks.settings_changed.append(rulings.keep_ruled_answers)
-        hooks.contents.append(rulings.rulings_in_words)
+        of_labeling.rulings_on.append(guards.count_on)
+        hooks.settings_changed.append(guards.keep_ruled_answers)
+        hooks.contents.append(guards.rulings_in_words)
         of_copilot.settled_answers.append(_settled_answers)
         register("export", _write_export, Kind(_("Exporting"), _("%(file_name)s is ready."), _export_page))
 

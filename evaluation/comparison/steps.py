@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlencode
 
 from django.db.models import Sum
 from django.urls import reverse
@@ -36,7 +35,7 @@ def chosen_version(scenario: Scenario) -> Version | None:
 
 def run_form_address(version: Version, phase: Phase | None) -> str:
     query = {"prompt": str(version.prompt), "model": version.name, **({"phase": phase.pk} if phase else {})}
-    return f"{reverse('copilot:new-run', args=[version.scenario_id])}?{urlencode(query)}"
+    return reverse("copilot:new-run", args=[version.scenario_id], query=query)
 
 
 class RunStep:

@@ -11,6 +11,7 @@ from evaluation.exports.source import Source
 from evaluation.models import RulingChange
 from evaluation.pseudonyms import pseudonyms_for
 from labeling.models import Message, RetiredUnit, Revision, SpanChange, Unit
+from scenarios.db.chunks import with_keys
 
 COLUMNS = (
     "scenario_id", "item_id", "rater", "rater_kind", "event", "reason", "value", "confidence", "note",
@@ -42,8 +43,7 @@ def _revisions(source: Source) -> Iterator[Row]:
         selected = selected.exclude(unit_key__in=Unit.objects.filter(item__in=left_out).values("pk"))
         selected = selected.exclude(unit_key__in=gone.values("pk"))
     keys = array("q", selected.values_list("pk", flat=True).iterator())
-    for start in range(0, len(keys), ROWS_PER_QUERY):
-        batch = Revision.objects.filter(pk__in=keys[start : start + ROWS_PER_QUERY])
+    for batch in with_keys(Revision.objects.all(), keys, ROWS_PER_QUERY):
         revisions = list(batch.values_list("rater", "unit_key", *COPIED))
         source.advance(len(revisions) / len(keys))
         units = unit_columns({unit_key for _rater, unit_key, *_copied in revisions})

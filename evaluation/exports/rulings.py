@@ -6,6 +6,7 @@ from evaluation.exports.history import ROWS_PER_QUERY, names_of_authors, unit_co
 from evaluation.exports.sheets import Row, iso
 from evaluation.exports.source import Source
 from evaluation.models import RulingChange
+from scenarios.db.chunks import with_keys
 
 COLUMNS = (
     "scenario_id", "item_id", "dimension", "candidate_id", "event", "value", "note", "by", "decided_at",
@@ -18,8 +19,7 @@ def ruling_rows(source: Source) -> Iterator[Row]:
     authors = list(of_scenario.only("user", "user_name"))
     names = dict(zip((one.pk for one in authors), names_of_authors(source, authors, "A"), strict=True))
     keys = list(names)
-    for start in range(0, len(keys), ROWS_PER_QUERY):
-        batch = of_scenario.filter(pk__in=keys[start : start + ROWS_PER_QUERY], item__in=source.items)
+    for batch in with_keys(of_scenario.filter(item__in=source.items), keys, ROWS_PER_QUERY):
         changes = list(batch)
         units = unit_columns({change.unit_key for change in changes})
         for change in changes:
