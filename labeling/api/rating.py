@@ -84,8 +84,12 @@ class QueueList(RaterView):
         take_places(queue.access, waits_for_answers=False)
         # A guest who finds the study full is not offered its training, for which nobody would pay them.
         is_full = is_worker and is_full_for(queue.access, queue.rater)
-        items = queue.items().none() if is_full else queue.items()
-        response = self.page_of(items, lambda page: map(_queue_row, page))
+        if "state" in request.query_params:
+            items: Any = self.filter_queryset(queue.items())
+        else:
+            items = queue.entries()
+        page = self.paginate_queryset([] if is_full else items) or []
+        response = self.get_paginated_response([_queue_row(item) for item in page])
         response.data["progress"] = {"done": 0, "total": 0} if is_full else queue.progress()
         return response
 

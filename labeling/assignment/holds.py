@@ -6,7 +6,7 @@ when a hold expires.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy
 
 from labeling.models import Assignment, Hold, Participant, Phase, Rater, Trainee, Vote
 from labeling.voting.write import LOOKUP_BATCH, keep_dropped
+from scenarios.db.statements import prepared, update
 from scenarios.errors import Conflict
 from scenarios.models import Scenario
 
@@ -67,24 +68,38 @@ def has_left() -> Q:
     return Q(rater__is_assessor=False) | Q(rater__user=None) | Q(Exists(failed))
 
 
-def expired_holds(scenario: Scenario) -> QuerySet[Hold]:
-    is_idle = Q(active_at__lt=timezone.now() - timedelta(seconds=scenario.hold_seconds))
+def idle_since(scenario: Scenario) -> datetime:
+    """A hold has expired if its last activity was before this time."""
+    return timezone.now() - timedelta(seconds=scenario.hold_seconds)
+
+
+def expired_holds(scenario: Scenario, since: datetime | None = None) -> QuerySet[Hold]:
+    is_idle = Q(active_at__lt=since or idle_since(scenario))
     return Hold.objects.filter(is_idle | has_left(), rater__scenario=scenario, is_finished=False)
 
 
-def expired_places(scenario: Scenario) -> QuerySet[Assignment]:
-    places = taken_places().filter(rater__in=expired_holds(scenario).values("rater"))
+def expired_places(scenario: Scenario, since: datetime | None = None) -> QuerySet[Assignment]:
+    places = taken_places().filter(rater__in=expired_holds(scenario, since).values("rater"))
     return of_the_pool(places).filter(~is_kept())
 
 
 def renew_hold(scenario: Scenario, rater: Rater) -> None:
     """Notes the rater's activity. Without a pool, it makes no query."""
     if scenario.has_pool:
-        Hold.objects.filter(rater=rater).update(active_at=timezone.now(), is_finished=False)
+        update(Hold(rater_id=rater.pk, active_at=timezone.now()), "active_at", "is_finished")
 
 
 def lost_items(rater: Rater | None) -> list[int]:
-    return Hold.objects.filter(rater=rater).values_list("lost", flat=True).first() or []
+    return hold.lost if rater and (hold := hold_of(rater)) else []
+
+
+def hold_of(rater: Rater) -> Hold | None:
+    return _hold.first(rater)
+
+
+@prepared
+def _hold(rater: Rater) -> QuerySet[Hold]:
+    return Hold.objects.filter(rater=rater)
 
 
 def check_place_is_not_gone(rater: Rater, item_id: int) -> None:

@@ -1,7 +1,7 @@
-"""The order in which a person gets their items, as an expression that the database sorts by."""
+"""The order in which a person gets their items, as an expression for the database and as a function."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db.models import BigIntegerField, ExpressionWrapper, F
@@ -16,10 +16,12 @@ from scenarios.models import Order, Scenario
 SHUFFLE_PRIME = 2_147_483_579
 # This is larger than any rank within a phase.
 RANKS_PER_PHASE = 2**32
+# The fields of an item that the function from `ranker` takes.
+RANKED_BY = ("pk", "position", "draw_order", "phase__position")
 
 
 def rank_of_items(scenario: Scenario, phases: Sequence[Phase], user: User) -> Any:
-    in_phase = _rank_in_phase(scenario, user)
+    in_phase = _rank_in_phase(scenario, user)(F("pk"), F("position"))
     if not phases:
         return in_phase
     if any(phase.is_drawn for phase in phases):
@@ -32,11 +34,27 @@ def rank_of_items(scenario: Scenario, phases: Sequence[Phase], user: User) -> An
     )
 
 
-def _rank_in_phase(scenario: Scenario, user: User) -> Any:
+def ranker(scenario: Scenario, phases: Sequence[Phase], user: User) -> Callable[..., int]:
+    """Returns a function that gives an item the same rank as `rank_of_items` does."""
+    in_phase, has_draw = _rank_in_phase(scenario, user), any(phase.is_drawn for phase in phases)
+
+    def rank(pk: int, position: int, draw_order: int | None, phase_position: int | None) -> int:
+        own = draw_order if has_draw and draw_order is not None else in_phase(pk, position)
+        return (phase_position or 0) * RANKS_PER_PHASE + own
+
+    return rank
+
+
+def _rank_in_phase(scenario: Scenario, user: User) -> Callable[[Any, Any], Any]:
+    """Returns a function of an item's primary key and position, which may be numbers or expressions."""
     if scenario.order == Order.FIXED:
-        return F("position")
+        return lambda _pk, position: position
     # The rank depends on no other item, so that new items do not change a person's order.
     own = random.Random(f"{scenario.pk}:{user.pk}")
     factor, offset = (1 + int(own.random() * (SHUFFLE_PRIME - 1)) for _number in range(2))
-    base = (F("pk") * factor + offset) % SHUFFLE_PRIME
-    return base * base % SHUFFLE_PRIME * base % SHUFFLE_PRIME
+
+    def shuffled(pk: Any, _position: Any) -> Any:
+        base = (pk * factor + offset) % SHUFFLE_PRIME
+        return base * base % SHUFFLE_PRIME * base % SHUFFLE_PRIME
+
+    return shuffled

@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy
 
 from labeling.assignment.holds import check_place_is_not_gone, is_finished
 from labeling.assignment.sharing import assignable_raters, items_to_share, redistribute
-from labeling.models import Assignment, PendingShareOut, Phase, Rater, Vote
+from labeling.models import Assignment, CheckPlace, PendingShareOut, Phase, Rater, Vote
 from labeling.study import StudyItems
 from scenarios.access import Access, lock_scenario
-from scenarios.db.statements import prepared
+from scenarios.db.statements import prepared, update
 from scenarios.db.transactions import take_turns_on, write_transaction
 from scenarios.errors import NotFound
 from scenarios.grants import Can
@@ -34,8 +34,7 @@ def claim(rater: Rater, item_id: int) -> Assignment:
         raise NotFound(str(NO_MORE_ITEMS))
     if assignment is None:
         # The setting is read again, because the distribution may have changed since the request began.
-        for_all = Scenario.objects.filter(raters=rater, raters_per_item=None, items=item_id)
-        if for_all.exists() or rater.check_places.filter(item=item_id).exists():
+        if _check_place(rater, item_id) or _for_all(rater, item_id):
             return Assignment.objects.create(rater=rater, item_id=item_id)
         check_place_is_not_gone(rater, item_id)
         raise NotFound(_("This item is not assigned to you."))
@@ -43,13 +42,23 @@ def claim(rater: Rater, item_id: int) -> Assignment:
         if _has_enough_raters(rater, item_id):
             raise NotFound(_("This item is not assigned to you."))
         assignment.is_served = True
-        assignment.save(update_fields=["is_served"])
+        update(assignment, "is_served")
     return assignment
 
 
 @prepared
 def _assignment(rater: Rater, item_id: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(rater=rater, item=item_id)
+
+
+@prepared
+def _check_place(rater: Rater, item_id: int) -> QuerySet[CheckPlace]:
+    return CheckPlace.objects.filter(rater=rater, item=item_id)
+
+
+@prepared
+def _for_all(rater: Rater, item_id: int) -> QuerySet[Scenario, tuple[int]]:
+    return Scenario.objects.filter(raters=rater, raters_per_item=None, items=item_id).values_list("pk")
 
 
 def _has_enough_raters(rater: Rater, item_id: int) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
 
 from labeling.models import CheckPlace, Item, Phase, Rater
+from scenarios.db.statements import prepared
 from scenarios.models import Scenario
 
 
@@ -27,12 +28,18 @@ def put_into_phase(scenario: Scenario, rater: Rater | None, item: Item) -> bool:
     If the rater does not get the check, it gets a locked phase, and the result is False. Never save the item.
     """
     if item.is_check:
-        place = places_of(scenario, rater).filter(item=item).values_list("anchor__phase").first()
-        if place is None:
+        anchor = _anchor.first(rater, item) if scenario.checks and rater else None
+        if anchor is None:
             item.phase = Phase(state=Phase.State.LOCKED)
             return False
-        item.phase = Phase.objects.filter(pk=place[0]).first() if place[0] else None
+        item.phase = anchor.phase
     return True
+
+
+@prepared
+def _anchor(rater: Rater, check: Item) -> QuerySet[Item]:
+    place = CheckPlace.objects.filter(rater=rater, item=check, item__is_check=True)
+    return Item.objects.filter(pk__in=place.values("anchor")).select_related("phase").only("phase")
 
 
 def rank_with_checks(rank: Any, rater: Rater | None) -> Case:

@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from labeling.assignment.raters import rater_in
-from labeling.checks.results import allowed_failures, failed_checks
+from labeling.checks.results import allowed_failures, failed_checks, record_of
 from labeling.checks.secrecy import random_for
 from labeling.crowd.screening import FAILED_CHECKS, readmit, screen_out
 from labeling.items.locks import take_turn_of
-from labeling.models import CheckRecord, Item, Rater, Vote
+from labeling.models import CheckRecord, Item, Participant, Rater, Vote
 from scenarios.access import Access
+from scenarios.db.statements import prepared, update
 from scenarios.db.transactions import write_transaction
 from scenarios.errors import Conflict
 from scenarios.grants import Can
+from scenarios.guests import is_guest
 from scenarios.models import Scenario
 
 # The pause begins up to this many items after the failure, so that it does not point at the check.
@@ -39,7 +41,7 @@ def check_not_paused(scenario: Scenario, rater: Rater, decided_at: datetime | No
 def _paused_at(scenario: Scenario, rater: Rater | None) -> datetime | None:
     if rater is None or allowed_failures(scenario) is None:
         return None
-    return CheckRecord.objects.filter(rater=rater).values_list("paused_at", flat=True).first()
+    return record.paused_at if (record := record_of(rater)) else None
 
 
 def _message() -> str:
@@ -57,7 +59,7 @@ def follow_answer(scenario: Scenario, rater: Rater, item: Item, next_item: Calla
     """
     if allowed_failures(scenario) is None:
         return
-    record, _is_new = CheckRecord.objects.get_or_create(rater=rater)
+    record = record_of(rater) or CheckRecord.objects.get_or_create(rater=rater)[0]
     if record.paused_at or not (item.is_check or record.due_at):
         return
     if not _has_too_many_failures(scenario, rater, record):
@@ -69,7 +71,7 @@ def follow_answer(scenario: Scenario, rater: Rater, item: Item, next_item: Calla
         since = votes.filter(created_at__gt=record.due_at).values("unit__item").distinct()
         if is_finished and (since.count() >= _delay(rater, record) or _cannot_wait(next_item())):
             record.due_at, record.paused_at = None, timezone.now()
-    record.save(update_fields=["due_at", "paused_at"])
+    update(record, "due_at", "paused_at")
 
 
 def _cannot_wait(next_item: int | None) -> bool:
@@ -83,25 +85,31 @@ def _delay(rater: Rater, record: CheckRecord) -> int:
 
 def has_failed_checks(scenario: Scenario, rater: Rater) -> bool:
     """Whether the rater is paused, or will be within a few items."""
-    record = CheckRecord.objects.filter(rater=rater).first() if scenario.checks else None
+    record = record_of(rater) if scenario.checks else None
     return record is not None and _has_too_many_failures(scenario, rater, record)
 
 
-def screen_out_if_paused(scenario: Scenario, rater: Rater) -> None:
-    if _paused_at(scenario, rater):
-        screen_out(scenario, rater, FAILED_CHECKS)
+def screen_out_if_paused(access: Access, rater: Rater) -> None:
+    """A guest cannot wait for a manager, so their pause ends their work. Call it outside a transaction."""
+    if is_guest(access.user) and _paused_at(access.scenario, rater):
+        screen_out(access.scenario, rater, FAILED_CHECKS)
 
 
 def screen_out_leavers(scenario: Scenario) -> None:
     """Screens out the guests who have left between their last failure and the pause."""
     if allowed_failures(scenario) is None:
         return
-    working = scenario.participants.filter(outcome="").values("user")
-    records = CheckRecord.objects.filter(rater__scenario=scenario, rater__user__in=working)
     since = timezone.now() - min(GRACE, timedelta(seconds=scenario.hold_seconds))
-    for record in records.filter(Q(due_at__lt=since) | Q(paused_at__isnull=False)).select_related("rater"):
+    for record in _failing_guests(scenario, since):
         if _has_too_many_failures(scenario, record.rater, record):
             screen_out(scenario, record.rater, FAILED_CHECKS)
+
+
+@prepared
+def _failing_guests(scenario: Scenario, since: datetime) -> QuerySet[CheckRecord]:
+    working = Participant.objects.filter(scenario=scenario, outcome="").values("user")
+    records = CheckRecord.objects.filter(rater__scenario=scenario, rater__user__in=working)
+    return records.filter(Q(due_at__lt=since) | Q(paused_at__isnull=False)).select_related("rater")
 
 
 def _has_too_many_failures(scenario: Scenario, rater: Rater, record: CheckRecord) -> bool:

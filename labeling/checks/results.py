@@ -3,10 +3,14 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
 
 from labeling.known_answers import is_right, known_answers
-from labeling.models import CheckRecord, Rater, Unit, Vote
+from labeling.models import CheckRecord, Item, Rater, Unit, Vote
 from scenarios.access import Access
+from scenarios.db.statements import prepared
 from scenarios.models import Scenario
 
 # A conversation is passed with this share of its spans right. One with up to four spans needs all of them.
@@ -36,12 +40,8 @@ def checks_of(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Checks]:
 def outcomes_of(scenario: Scenario, raters: list[Rater]) -> dict[int, dict[int, bool]]:
     """Says by rater id, and the id of each check that the rater has finished, whether they passed it."""
     outcomes: dict[int, dict[int, bool]] = {rater.pk: {} for rater in raters if not rater.is_model}
-    sizes = dict(scenario.items.checks().order_by().values_list("pk", "unit_count"))
-    units = Unit.objects.filter(item__in=scenario.items.checks())
-    votes = Vote.objects.done().filter(unit__in=units)
-    if len(raters) == 1:
-        votes = votes.filter(rater=raters[0])
-    rows = list(votes.values_list("rater", "unit__item", "unit", "value")) if sizes else []
+    sizes = dict(_sizes(scenario))
+    rows = (_own_answers(scenario, raters[0]) if len(raters) == 1 else _answers(scenario)) if sizes else []
     known = known_answers(scenario.task, {row[2] for row in rows})
     tolerance = (scenario.checks or {}).get("tolerance")
     marks: dict[tuple[int, int], list[bool | None]] = defaultdict(list)
@@ -81,6 +81,32 @@ def keep_results(access: Access, units: Sequence[Unit]) -> None:
             record, _is_new = CheckRecord.objects.select_for_update().get_or_create(rater_id=rater_id)
             record.kept_results[str(item.pk)] = outcomes[item.pk]
             record.save(update_fields=["kept_results"])
+
+
+@prepared
+def _sizes(scenario: Scenario) -> QuerySet[Item, tuple[int, int]]:
+    return Item.objects.checks().filter(scenario=scenario).order_by().values_list("pk", "unit_count")
+
+
+@prepared
+def _answers(scenario: Scenario) -> QuerySet[Vote, Any]:
+    units = Unit.objects.filter(item__in=Item.objects.checks().filter(scenario=scenario))
+    votes = Vote.objects.done().filter(unit__in=units)
+    return votes.values_list("rater", "unit__item", "unit", "value")
+
+
+@prepared
+def _own_answers(scenario: Scenario, rater: Rater) -> QuerySet[Vote, Any]:
+    return _answers.build(scenario).filter(rater=rater)
+
+
+def record_of(rater: Rater) -> CheckRecord | None:
+    return _record.first(rater)
+
+
+@prepared
+def _record(rater: Rater) -> QuerySet[CheckRecord]:
+    return CheckRecord.objects.filter(rater=rater)
 
 
 def failed_checks(scenario: Scenario, rater: Rater) -> set[int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from django.contrib.auth import get_user_model
+from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, get_random_string
 from django.utils.translation import gettext as _
 
@@ -13,6 +14,7 @@ from labeling.crowd.barring import check_not_barred
 from labeling.models import Participant
 from scenarios import limits, links, team
 from scenarios.access import Access, User, lock_scenario
+from scenarios.db.statements import prepared
 from scenarios.db.transactions import write_transaction
 from scenarios.errors import Conflict, InvalidInput
 from scenarios.guests import guest_password, guests, is_guest
@@ -49,7 +51,12 @@ class StartedElsewhere(Conflict):
 def participant_of(access: Access) -> Participant | None:
     if not is_guest(access.user):
         return None
-    return Participant.objects.filter(scenario=access.scenario, user=access.user).first()
+    return _participant.first(access.scenario, access.user)
+
+
+@prepared
+def _participant(scenario: Scenario, user: User) -> QuerySet[Participant]:
+    return Participant.objects.filter(scenario=scenario, user=user)
 
 
 def is_filled_in(value: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from labeling.assignment.queue import Place, numbered_title, title_of
+from labeling.assignment.listing import Place, numbered_title, title_of
 from labeling.known_answers import known_answers
 from labeling.models import Item, Phase, Unit
 from labeling.study import StudyItems

@@ -1,7 +1,8 @@
 """Finds the known answers of units."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -12,11 +13,14 @@ from labeling.known_answers.comparing import KnownAnswer, Place, answer_of, valu
 from labeling.known_answers.reading import TruthReader, as_offered, why_not_possible
 from labeling.models import Item, Unit
 from labeling.voting.candidates import candidates_by_item
+from scenarios.db.statements import prepared
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidates
 
 # Fewer than SQLite allows in one query.
 IDS_PER_QUERY = 30_000
+# Up to this many units are read one by one, which is faster than building a query for them.
+FEW_UNITS = 8
 
 
 def known_answers(task: TaskType, units: QuerySet[Unit] | Iterable[Unit | int]) -> dict[int, KnownAnswer]:
@@ -26,7 +30,8 @@ def known_answers(task: TaskType, units: QuerySet[Unit] | Iterable[Unit | int]) 
     ids = (one if isinstance(one, int) else one.pk for one in units)
     known: dict[int, KnownAnswer] = {}
     while chunk := list(islice(ids, IDS_PER_QUERY)):
-        known.update(_known(task, Unit.objects.filter(pk__in=chunk)))
+        is_few = len(chunk) <= FEW_UNITS
+        known.update(_of_few(task, set(chunk)) if is_few else _known(task, Unit.objects.filter(pk__in=chunk)))
     return known
 
 
@@ -60,16 +65,46 @@ def is_stated() -> Q:
 
 
 def _known(task: TaskType, units: QuerySet[Unit]) -> Iterator[tuple[int, KnownAnswer]]:
-    reader, units = TruthReader(task), units.order_by()
+    units = units.order_by()
     candidates = candidates_by_item(task, item__in=units.values("item"))
-    ruled = defaultdict(list)
-    for rulings in hooks.rulings:
-        of_units = rulings().filter(unit__in=units.values("pk")).order_by("pk")
-        for unit, value, note in of_units.values_list("unit", "value", "note"):
-            ruled[unit].append((value, note))
-    holder = "" if task.has_spans else "item__"
-    rows = units.values_list("pk", "item", "message__role", f"{holder}ground_truth", f"{holder}explanation")
-    for unit, item, speaker, truth, explanation in rows.iterator():
+    ruled = [
+        row for rulings in hooks.rulings for row in _rulings(rulings).filter(unit__in=units.values("pk"))
+    ]
+    return _read(task, _truths(units, has_spans=task.has_spans).iterator(), ruled, candidates)
+
+
+def _of_few(task: TaskType, ids: set[int]) -> Iterator[tuple[int, KnownAnswer]]:
+    rows = [row for pk in ids for row in _truth_query(task.has_spans)(pk)]
+    ruled = [row for rulings in hooks.rulings for pk in ids for row in _rulings_query(rulings)(pk)]
+    return _read(task, rows, ruled, candidates_by_item(task, item__in=[row[1] for row in rows]))
+
+
+def _truths(units: QuerySet[Unit], *, has_spans: bool) -> QuerySet[Unit, Any]:
+    holder = "" if has_spans else "item__"
+    return units.values_list("pk", "item", "message__role", f"{holder}ground_truth", f"{holder}explanation")
+
+
+def _rulings(rulings: Callable[[], QuerySet[Any]]) -> QuerySet[Any, Any]:
+    return rulings().order_by("pk").values_list("unit", "value", "note")
+
+
+@cache
+def _truth_query(has_spans: bool) -> Callable[[int], list[Any]]:
+    return prepared(lambda pk: _truths(Unit.objects.filter(pk=pk), has_spans=has_spans))
+
+
+@cache
+def _rulings_query(rulings: Callable[[], QuerySet[Any]]) -> Callable[[int], list[Any]]:
+    return prepared(lambda pk: _rulings(rulings).filter(unit=pk))
+
+
+def _read(
+    task: TaskType, rows: Iterable[Any], rulings: Iterable[Any], candidates: Mapping[int, Candidates]
+) -> Iterator[tuple[int, KnownAnswer]]:
+    reader, ruled = TruthReader(task), defaultdict(list)
+    for unit, value, note in rulings:
+        ruled[unit].append((value, note))
+    for unit, item, speaker, truth, explanation in rows:
         of_item = candidates.get(item, ())
         value = reader.answer_or_none(truth, of_item)
         if unit in ruled:

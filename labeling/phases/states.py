@@ -1,9 +1,25 @@
 """What the state of an item's phase means for raters."""
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from labeling.models import Item
+from labeling.models import Item, Phase
+from scenarios.db.statements import prepared
 from scenarios.errors import Conflict
+from scenarios.models import Scenario
+
+
+def phases_of(scenario: Scenario) -> list[Phase]:
+    """Works like `scenario.phases.all()`, for the requests that raters send all the time."""
+    phases = _phases(scenario)
+    for phase in phases:
+        phase.scenario = scenario
+    return phases
+
+
+@prepared
+def _phases(scenario: Scenario) -> QuerySet[Phase]:
+    return Phase.objects.filter(scenario=scenario)
 
 
 def is_locked(item: Item) -> bool:

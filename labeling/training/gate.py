@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from labeling.models import Item, Phase, Rater
+from labeling.models import Item, Phase, Rater, Trainee
+from labeling.phases.states import phases_of
 from labeling.training.attempts import follow_training, outcome_of
 from labeling.training.standing import Standing, current_of, latest_of, standings_of
+from scenarios.db.statements import prepared
 from scenarios.errors import Conflict, NotFound
 from scenarios.models import Scenario
 
@@ -26,7 +29,7 @@ class Gate:
 
     @classmethod
     def of(cls, scenario: Scenario, rater: Rater | None) -> "Gate":
-        return cls(scenario, rater, list(scenario.phases.all()))
+        return cls(scenario, rater, phases_of(scenario))
 
     @property
     def latest(self) -> Standing | None:
@@ -62,6 +65,11 @@ def check_is_of_this_attempt(
         return
     # The page knows the server's time only to the millisecond.
     earliest = min(decided_at, served_at or decided_at) + timedelta(milliseconds=1)
-    if rater.trainings.filter(phase=item.phase, retried_at__gt=earliest).exists():
+    if _retried_after(rater, item.phase, earliest):
         cause = _("This decision belongs to your earlier attempt, so it does not count in the new one.")
         raise Conflict(cause, code="earlier_attempt")
+
+
+@prepared
+def _retried_after(rater: Rater, phase: Phase, moment: datetime) -> QuerySet[Trainee]:
+    return Trainee.objects.filter(rater=rater, phase=phase, retried_at__gt=moment)

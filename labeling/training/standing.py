@@ -1,15 +1,17 @@
 """Works out how far people are in the training phases. Nothing is written here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.template.defaultfilters import floatformat
 
 from labeling.known_answers import is_right, known_answers
-from labeling.models import Item, Phase, Rater, Trainee, Unit, Vote
+from labeling.models import Item, Phase, Rater, Trainee, Vote
+from labeling.phases.states import phases_of
+from scenarios.db.statements import prepared
 from scenarios.models import Scenario
 from scenarios.phase_shapes import ATTEMPTS, PASS_MARK
 
@@ -110,7 +112,7 @@ def _percent(share: float) -> str:
 
 
 def training_phases(scenario: Scenario) -> list[Phase]:
-    return list(scenario.phases.filter(purpose=Phase.Purpose.TRAINING))
+    return [phase for phase in phases_of(scenario) if phase.is_training]
 
 
 def training_of(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Training]:
@@ -150,8 +152,9 @@ def standings_of(
     by_rater: dict[int, list[Standing]] = {rater.pk: [] for rater in raters}
     if not (phases and raters):
         return by_rater
-    only = {"rater": raters[0]} if len(raters) == 1 else {}
-    stored = {(one.rater_id, one.phase_id): one for one in Trainee.objects.filter(phase__in=phases, **only)}
+    only = raters[0] if len(raters) == 1 else None
+    rows = _trainees(only) if only else Trainee.objects.filter(phase__in=phases)
+    stored = {(one.rater_id, one.phase_id): one for one in rows}
     for phase in phases:
         people = [one for one in raters if one.user_id or (one.pk, phase.pk) in stored]
         trainees = [stored.get((one.pk, phase.pk)) or Trainee(rater=one, phase=phase) for one in people]
@@ -161,19 +164,18 @@ def standings_of(
 
 
 def _standings_in(
-    scenario: Scenario, phase: Phase, trainees: Sequence[Trainee], only: Mapping[str, Rater]
+    scenario: Scenario, phase: Phase, trainees: Sequence[Trainee], only: Rater | None
 ) -> list[Standing]:
     if all(one.is_through for one in trainees):
         return [Standing(phase, one) for one in trainees]
-    units = Item.objects.filter(phase=phase).aggregate(units=Sum("unit_count", default=0))["units"]
-    votes = Vote.objects.filter(unit__item__phase=phase, first_value__isnull=False, **only)
-    decided = dict(votes.values_list("rater").annotate(Count("pk")))
+    units = sum(count for _phase, count in _units(phase))
+    decided = dict(_own_count(phase, only) if only else _counts(phase))
     finished = [one.rater_id for one in trainees if not one.is_through and decided.get(one.rater_id) == units]
     marks: dict[int, list[bool]] = defaultdict(list)
     if finished:
-        known = known_answers(scenario.task, Unit.objects.filter(item__phase=phase))
-        rows = votes.filter(rater__in=finished).values_list("rater", "unit", "first_value")
-        for rater_id, unit_id, value in rows.iterator():
+        rows = _own_answers(phase, only) if only else _answers(phase).filter(rater__in=finished)
+        known = known_answers(scenario.task, {unit_id for _rater, unit_id, _value in rows})
+        for rater_id, unit_id, value in rows:
             if unit_id in known:
                 marks[rater_id].append(is_right(scenario.task, value, known[unit_id], phase.tolerance))
 
@@ -182,3 +184,32 @@ def _standings_in(
         return Standing(phase, one, units, decided.get(one.rater_id, 0), sum(own), len(own))
 
     return [Standing(phase, one) if one.is_through else of(one) for one in trainees]
+
+
+@prepared
+def _trainees(rater: Rater) -> QuerySet[Trainee]:
+    return Trainee.objects.filter(rater=rater)
+
+
+@prepared
+def _units(phase: Phase) -> QuerySet[Item, Any]:
+    return Item.objects.filter(phase=phase).order_by().values_list("phase").annotate(Sum("unit_count"))
+
+
+def _answers(phase: Phase) -> QuerySet[Vote, Any]:
+    votes = Vote.objects.filter(unit__item__phase=phase, first_value__isnull=False)
+    return votes.values_list("rater", "unit", "first_value")
+
+
+@prepared
+def _own_answers(phase: Phase, rater: Rater) -> QuerySet[Vote, Any]:
+    return _answers(phase).filter(rater=rater)
+
+
+def _counts(phase: Phase) -> QuerySet[Vote, Any]:
+    return _answers(phase).values_list("rater").annotate(Count("pk"))
+
+
+@prepared
+def _own_count(phase: Phase, rater: Rater) -> QuerySet[Vote, Any]:
+    return _counts(phase).filter(rater=rater)

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
 from labeling import models
+from scenarios.db.statements import prepared
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidate, Candidates
 
@@ -20,6 +22,11 @@ def candidates_by_item(task: TaskType, **where: Any) -> dict[int, list[Candidate
         for item_id, id_, group in rows:
             by_item[item_id].append(Candidate(id_, group or None))
     return by_item
+
+
+@prepared
+def _candidates(item_id: int) -> QuerySet[models.Candidate, tuple[str, str]]:
+    return models.Candidate.objects.filter(item=item_id).values_list("external_id", "group")
 
 
 def source_name(source: dict[str, str] | None) -> str | None:
@@ -45,7 +52,8 @@ class Shuffle:
 
     @classmethod
     def stored(cls, task: TaskType, viewer: object, item_id: int) -> "Shuffle":
-        return cls(task, viewer, item_id, candidates_by_item(task, item=item_id)[item_id])
+        rows = _candidates(item_id) if task.has_candidates else []
+        return cls(task, viewer, item_id, [Candidate(id_, group or None) for id_, group in rows])
 
     def under_keys(self) -> Candidates:
         return [Candidate(self.keys[one.id], one.group) for one in self.shown]

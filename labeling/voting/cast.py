@@ -34,7 +34,6 @@ from scenarios.db.statements import prepared
 from scenarios.db.transactions import write_transaction
 from scenarios.errors import Conflict, Forbidden, InvalidInput, NotFound, Refusal
 from scenarios.grants import Can
-from scenarios.guests import is_guest
 from scenarios.lifecycle import was_once_an_answer
 from scenarios.models import Scenario
 from scenarios.shapes import Moment, Number, WholeNumber, parse
@@ -93,8 +92,8 @@ def cast_vote(access: Access, unit_id: int, ballot: Ballot) -> Vote:
     vote = _cast(access, unit_id, ballot)
     if (phase := vote.unit.item.phase) and phase.is_training and vote.is_done:
         Gate.of(access.scenario, vote.rater).store_outcomes()
-    elif is_guest(access.user):
-        screen_out_if_paused(access.scenario, vote.rater)
+    else:
+        screen_out_if_paused(access, vote.rater)
     return vote
 
 

@@ -6,7 +6,7 @@ A rater reaches the next labelable message by labeling every span before it.
 from django.db.models import Max, OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
-from labeling.models import Assignment, Item, Message, Unit, Vote
+from labeling.models import Assignment, Message, Unit, Vote
 from scenarios.db.statements import prepared, update
 from scenarios.errors import Conflict
 from scenarios.tasktypes.base import ViewRules
@@ -48,8 +48,7 @@ def last_message_seen(assignment: Assignment, shown: int | None) -> int:
 
 def _last_reachable_message(assignment: Assignment, rules: ViewRules) -> int:
     if not rules.turn_by_turn:
-        last = Item.objects.filter(pk=assignment.item_id).aggregate(last=Max("messages__index", default=-1))
-        return last["last"]
+        return (_last_message.first(assignment.item_id) or (-1,))[0]
     if first_open := _first_open_message.first(assignment.item_id, assignment.rater_id):
         return first_open[0]
     return Unit.objects.filter(item=assignment.item_id).aggregate(last=Max("message__index", default=-1))[
@@ -64,3 +63,8 @@ def _first_open_message(item_id: int, rater_id: int) -> QuerySet[Message, tuple[
     spans = Unit.objects.filter(message=OuterRef("pk")).alias(done=Subquery(vote)).filter(done__isnull=True)
     messages = Message.objects.filter(item=item_id).alias(open_span=Subquery(spans.values("pk")[:1]))
     return messages.filter(open_span__isnull=False).order_by("index").values_list("index")[:1]
+
+
+@prepared
+def _last_message(item_id: int) -> QuerySet[Message, tuple[int]]:
+    return Message.objects.filter(item=item_id).order_by("-index").values_list("index")[:1]

@@ -6,6 +6,7 @@ the ORM if `is_supported` is false, and gives the same result either way.
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from functools import cache
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -39,7 +40,7 @@ class prepared(Generic[Arguments, Row]):
     """Decorates a function that builds a queryset of models or of tuples. Calling it returns the rows.
 
     The compiled query is reused without calling the function again, so the function must use its arguments
-    only in filters. An argument is a number, a text, or a model instance, whose primary key is used.
+    only in filters. An argument is a number, a text, a time, or a model instance, whose primary key is used.
     """
 
     def __init__(self, build: Callable[Arguments, "models.QuerySet[Any, Row]"]) -> None:
@@ -58,8 +59,7 @@ class prepared(Generic[Arguments, Row]):
             from scenarios.db.compiled import CompiledQuery  # This may fail on an untested Django.
 
             queries[self] = CompiledQuery(self.build, len(arguments), database)
-        values = [_key_of(one, database) if isinstance(one, models.Model) else one for one in arguments]
-        return queries[self].run(values)
+        return queries[self].run([_value_of(one, database) for one in arguments])
 
     def first(self, *arguments: Arguments.args, **_none: Arguments.kwargs) -> Row | None:
         return next(iter(self(*arguments, **_none)), None)
@@ -75,7 +75,7 @@ def update(instance: models.Model, *names: str) -> None:
         return
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
     values = [field.get_db_prep_save(getattr(instance, field.attname), database) for field in fields]
-    execute(f'UPDATE "{meta.db_table}" SET {changes} WHERE id = %s', [*values, instance.pk])
+    execute(f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', [*values, instance.pk])
 
 
 def execute(sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
@@ -152,5 +152,7 @@ def _fields_without_the_key(model: type[models.Model]) -> list[Any]:
     return [field for field in model._meta.concrete_fields if not field.primary_key]
 
 
-def _key_of(instance: models.Model, database: Any) -> Any:
-    return instance._meta.pk.get_db_prep_value(instance.pk, database)
+def _value_of(argument: Any, database: Any) -> Any:
+    if isinstance(argument, models.Model):
+        return argument._meta.pk.get_db_prep_value(argument.pk, database)
+    return database.ops.adapt_datetimefield_value(argument) if isinstance(argument, datetime) else argument

@@ -140,12 +140,12 @@ def test_a_request_that_waits_to_place_checks_blocks_no_other_queue(make, ana, m
     waiting, other = (Queue(authorise(ana.user, study.id, None)) for _tab in range(2))
     has_begun, may_end = threading.Event(), threading.Event()
     # It stands for the database's lock, which a vote holds while it reads its queue.
-    monkeypatch.setattr(waiting, "place_checks", lambda: has_begun.set() or may_end.wait(5))
-    thread = threading.Thread(target=lambda: waiting._places)
+    monkeypatch.setattr(waiting._list, "place_checks", lambda: has_begun.set() or may_end.wait(5))
+    thread = threading.Thread(target=lambda: waiting._list._places)
     thread.start()
     has_begun.wait()
 
     assert other.first_open() is not None
     may_end.set()
     thread.join()
-    assert waiting._places is True, "The other request went on only after this one had given up."
+    assert waiting._list._places is True, "The other request went on only after this one had given up."
