@@ -10,7 +10,7 @@ import pytest
 from django.db import connection
 from django.db.models import F
 
-from labeling.assignment import pool as taking
+from labeling.assignment import pool_search
 from labeling.assignment.pool import has_free_places, take_places, workers_needed
 from labeling.assignment.pool_state import PoolState, pool_state
 from labeling.consent.withdrawal import withdraw
@@ -124,7 +124,7 @@ def accesses(study, count):
 
 @pytest.mark.parametrize(("items", "per_item", "per_rater"), [(20, 3, 4), (2, 3, 5)])
 def test_as_many_workers_as_announced_fill_the_pool(olga, monkeypatch, items, per_item, per_rater):
-    monkeypatch.setattr(taking, "FEWEST_CANDIDATES", 1)
+    monkeypatch.setattr(pool_search, "FEWEST_CANDIDATES", 1)
     study = crowd_study(olga, document=texts(items, per_item, per_rater))
     workers = accesses(study, workers_needed(items, per_item, per_rater))
     assert {take_places(one) for one in workers} == {min(items, per_rater)}

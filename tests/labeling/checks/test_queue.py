@@ -53,7 +53,7 @@ def test_places_follow_the_queue_and_stay_as_it_grows(make, ana, options):
 
 
 def test_neighbours_in_import_order_are_found_near_and_far(make, ana, monkeypatch):
-    monkeypatch.setattr("labeling.assignment.queue.NEAR_RANKS", 3)
+    monkeypatch.setattr("labeling.assignment.long_list.NEAR_RANKS", 3)
     study = make(texts(8) + checks(4), checks={"every": 2})
     queue = study.queue(ana)
     for pk in queue[2:8]:
