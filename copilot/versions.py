@@ -124,12 +124,13 @@ def follow_scenario(scenario: Scenario, also: Collection[tuple[int, str]] = ()) 
     """
     _follow_config(scenario)
     stored, chosen = scenario.model_versions, chosen_prompt(scenario)
-    if scenario.model_names or stored.exists():
-        # Without the lock, a concurrent split could miss a starting run, or delete a unit that gets a job.
-        lock_items(scenario.items.all())
-    retire(stored.filter(is_current=True).exclude(name__in=scenario.model_names))
     if chosen.chosen_model and chosen.chosen_model not in scenario.llm_assessors:
         scenario.prompts.update(chosen_model="")
+    if not (scenario.model_names or stored.exists()):
+        return
+    # Without the lock, a concurrent split could miss a starting run, or delete a unit that gets a job.
+    lock_items(scenario.items.all())
+    retire(stored.filter(is_current=True).exclude(name__in=scenario.model_names))
     pairs = {*stored.values_list("prompt", "name"), *also}
     for prompt in scenario.prompts.order_by("pk"):
         for name in scenario.model_names:

@@ -1,5 +1,6 @@
 """The entry point of `llars COMMAND` and `python manage.py COMMAND`."""
 
+import gc
 import io
 import os
 import sys
@@ -40,6 +41,8 @@ def main() -> None:
         raise
     finally:
         _drop_unwritable_output()
+        # Python would otherwise spend a seventh of a short command's time collecting garbage as it exits.
+        gc.freeze()
 
 
 def _drop_unwritable_output() -> None:

@@ -59,6 +59,8 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         # A deferred transaction that starts writing fails if the database is locked, instead of waiting.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
+        # A page can run more different statements than the default of 128, and would parse each again.
+        "cached_statements": 1000,
         # With FULL, a save that was acknowledged survives a power cut.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
