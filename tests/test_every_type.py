@@ -7,8 +7,6 @@ from tests.conftest import Study
 from tests.of_each_type import CASES, under_keys, vote
 from tests.pages import fields_of
 
-pytestmark = pytest.mark.postgres
-
 HEADLINES = {
     "nominal": "alpha_nominal",
     "ordinal": "alpha_ordinal",
@@ -33,6 +31,7 @@ def test_each_type_has_a_case():
     assert {case.document["type"] for case in CASES.values()} == set(TASK_TYPES)
 
 
+@pytest.mark.postgres
 @every_case
 def test_create_vote_progress_agreement_export_and_import_again(case, olga, ana, ben, manage, write):
     study, (a, b) = Study(olga, case.document, [ana, ben]), case.answers
@@ -90,6 +89,7 @@ def test_the_workspace_shows_it_and_saving_the_settings_untouched_changes_nothin
     assert study.get(olga, "/document") == before
 
 
+@pytest.mark.postgres
 @every_case
 def test_a_copy_and_a_repeated_import_have_the_same_items(case, olga):
     study = Study(olga, case.document, [])

@@ -37,12 +37,12 @@ def expected(role, url, ask):
 
 
 def with_marks(role):
-    """`make test` walks as three roles, and CI as all. Few roles differ in their queries."""
+    """CI walks as each role once, except the plain assessor, who can do less than the assessor."""
     marks = {
-        "assessor": ["postgres"],
+        "assessor": [],
         "stranger": [],
-        "owner": ["slow", "postgres"],
-        "administrator": ["slow", "postgres", "postgres_suffices"],
+        "owner": ["slow", "postgres", "postgres_suffices"],
+        "plain assessor": ["exhaustive"],
     }
     return pytest.param(role, marks=[getattr(pytest.mark, name) for name in marks.get(role, ["slow"])])
 

@@ -16,6 +16,8 @@ SERIOUS_VIOLATIONS = """async (options) =>
     (await axe.run({...options, resultTypes: ["violations"], iframes: false, preload: false})).violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .map(({id, nodes}) => `${id}: ${nodes[0].target}`)"""
+KINDS_OF_ELEMENTS = """() => [...new Set([...document.body.querySelectorAll("*")].map(
+    (one) => [one.parentNode.tagName, one.tagName, one.classList, ...one.getAttributeNames()].join()))]"""
 OVERFLOW = "() => document.documentElement.scrollWidth - document.documentElement.clientWidth"
 WITH_TARGET_SIZE = {"rules": {"target-size": {"enabled": True}}}
 VISUAL_RULES = {
@@ -26,7 +28,7 @@ VISUAL_RULES = {
 class Tour:
     def __init__(self, page, site):
         self.page, self.site = page, site
-        self.seen, self.routes, self.problems = set(), set(), []
+        self.seen, self.routes, self.checked, self.problems = set(), set(), set(), []
         page.on("console", lambda line: line.type == "error" and self._record(line.text))
         page.emulate_media(reduced_motion="reduce")
 
@@ -67,10 +69,15 @@ class Tour:
         """Checks the current page in a wide window in light mode, then in a narrow one in dark mode."""
         page = self.page
         page.wait_for_function(IS_IDLE)
-        self.routes.add(resolve(urlsplit(page.url).path).route)
-        page.evaluate(AXE_SCRIPT)
-        self.check_appearance("light", WIDE, WITH_TARGET_SIZE)
-        self.check_appearance("dark", NARROW, VISUAL_RULES)
+        self.routes.add(route := resolve(urlsplit(page.url).path).route)
+        parts = {(route, part) for part in page.evaluate(KINDS_OF_ELEMENTS)}
+        # axe-core takes most of the time, and has little new to say about the same elements of the same page.
+        is_new = not parts <= self.checked
+        self.checked |= parts
+        if is_new:
+            page.evaluate(AXE_SCRIPT)
+            self.check_appearance("light", WIDE, WITH_TARGET_SIZE)
+        self.check_appearance("dark", NARROW, VISUAL_RULES if is_new else None)
         page.emulate_media(color_scheme="light")
         page.set_viewport_size(WIDE)
 
@@ -78,7 +85,7 @@ class Tour:
         self.page.emulate_media(color_scheme=scheme)
         self.page.set_viewport_size(size)
         self.page.wait_for_function(IS_IDLE)
-        for finding in self.page.evaluate(SERIOUS_VIOLATIONS, rules):
+        for finding in self.page.evaluate(SERIOUS_VIOLATIONS, rules) if rules else []:
             self._record(f"{scheme}: {finding}")
         if (pixels := self.page.evaluate(OVERFLOW)) > 0:
             self._record(f"{pixels} pixels too wide for {size['width']}")

@@ -3,7 +3,6 @@ import pytest
 from tests.of_each_type import vote
 from tests.pages import fields_of, text_of
 
-pytestmark = pytest.mark.postgres
 WARNING = "This change alters the prompt of “gpt”, so it needs a new run."
 
 
@@ -54,6 +53,7 @@ def test_nothing_is_asked_before_a_run_or_for_a_change_that_no_prompt_shows(stud
     assert len(study.rows()) == 9
 
 
+@pytest.mark.postgres
 def test_the_api_saves_and_warns(study, olga):
     study.run()
     [warning] = study.call(olga, "PATCH", "", {"instructions": "Read!"}).json()["warnings"]
@@ -94,6 +94,7 @@ def test_a_control_group_that_was_locked_meanwhile_is_not_called_saved(study, ol
     assert "Saved." in study.submit(olga, "models/copilot/", **stale).text
 
 
+@pytest.mark.postgres
 def test_the_admin_counts_the_votes_of_people_and_of_models_separately(study, olga):
     study.run()
     page = olga.browser().get("/admin/scenarios/scenario/")

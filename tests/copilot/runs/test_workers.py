@@ -52,7 +52,6 @@ def wait_for_a_new_call(provider):
     until(lambda: len(provider.asked) > before)
 
 
-@pytest.mark.postgres
 def test_after_kill_9_a_restart_resumes_and_repeats_only_the_calls_in_flight(site, provider):
     study = new_study(site, "Span", 90)
     site.start()

@@ -161,7 +161,7 @@ def test_conversations_have_their_alpha_flags_blocks_and_transitions(study, ana,
     assert table(tab(study, f"conversations/?item={study.items[1]}"), "sequence")["ana"] == ["3", "2"]
 
 
-@pytest.mark.parametrize("voters", [*(pytest.param(n, marks=pytest.mark.slow) for n in (0, 1)), 2])
+@pytest.mark.parametrize("voters", [*(pytest.param(n, marks=pytest.mark.exhaustive) for n in (0, 1)), 2])
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_every_page_and_download_works_for_every_type(case, voters, olga, ana, ben):
     study, (a, b) = Study(olga, case.document, [ana, ben]), case.answers

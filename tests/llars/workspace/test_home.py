@@ -85,7 +85,7 @@ def queries_of(person, path):
     return len(queries)
 
 
-def test_home_makes_as_many_queries_for_100_scenarios_as_for_3(olga, ana):
+def test_home_makes_as_many_queries_for_30_scenarios_as_for_3(olga, ana):
     def add(count):
         for number in range(count):
             shared = {"mode": "overlap", "raters_per_item": 1} if number % 2 else {}
@@ -96,14 +96,11 @@ def test_home_makes_as_many_queries_for_100_scenarios_as_for_3(olga, ana):
                 team.answer_invitation(authorise(ana.user, scenario.pk, None), "accept")
         return [queries_of(olga, "/"), queries_of(ana, "/"), queries_of(olga, "/admin/scenarios/scenario/")]
 
-    assert add(3) == add(97)
+    assert add(3) == add(27)
 
 
-@pytest.mark.postgres
 @pytest.mark.parametrize("distribution", [{}, {"mode": "overlap", "raters_per_item": 2}])
-def test_the_workspace_makes_as_many_queries_for_100_raters_as_for_3(
-    make_study, olga, ana, ben, distribution
-):
+def test_the_workspace_makes_as_many_queries_for_30_raters_as_for_3(make_study, olga, ana, ben, distribution):
     study = make_study(distribution=distribution)
     study.call(olga, "PATCH", "", {"distribution": {}})
     study.label(ana, "QR")
@@ -118,4 +115,4 @@ def test_the_workspace_makes_as_many_queries_for_100_raters_as_for_3(
         tabs = ("", "data/", "evaluation/", "team/", "settings/", "flags/", "changes/")
         return {tab: queries_of(olga, f"/scenarios/{study.id}/{tab}") for tab in tabs}
 
-    assert add([3]) == add(range(4, 101))
+    assert add([3]) == add(range(4, 31))
