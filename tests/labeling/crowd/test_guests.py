@@ -54,7 +54,9 @@ def test_every_url_but_those_of_their_labeling_is_closed_to_a_guest(study, worke
                 wrong.append((method, url, "other study"))
     assert wrong == []
     assert worker.client.get(f"/api/scenarios/{study.id}/members").status_code == 403
-    assert [worker.call(*ask).status_code for ask in [("POST", ""), ("DELETE", f"/{study.id}")]] == [403, 403]
+    # The routes would refuse these too, but with other words.
+    for ask in [("POST", ""), ("PATCH", f"/{study.id}"), ("DELETE", f"/{study.id}")]:
+        assert (reply := worker.call(*ask)).status_code == 403 and "as a guest" in reply.text
     assert [row["id"] for row in worker.call("GET", "").json()["results"]] == [study.id]
 
 

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from evaluation.adjudication.rulings import UnitRuling, rule_on_unit
 from labeling import hooks
 from labeling.assignment.progress import overall_progress
 from labeling.assignment.queue import Queue
@@ -116,6 +117,16 @@ def test_clusters_stay_together_also_when_the_sample_grows_and_items_come_late(m
     samples.grow_test_phase(study.access, 11)
     assert study.phase("test").items.count() in (12, 14)
     assert len(set(study.scenario.items.values_list("cluster", "phase"))) == 14
+
+
+def test_a_late_item_of_a_development_cluster_never_reaches_the_test_sample(make):
+    study = make(TEST, WORK, DEV, CORPUS, items=texts(14, cluster=lambda n: f"c{n}"))
+    clusters = list(study.phase("dev").items.values_list("cluster", flat=True))
+    study.add_items(texts(4, 14, lambda n: clusters[n - 14]))
+    # In a phase before the development sample, they do not join their clusters.
+    move_items(study.access, samples.late_items(study.scenario), study.phase("work").pk)
+    assert len(study.late) == 4
+    assert samples.draw_late_share(study.access) == 0
 
 
 def test_a_missing_seed_is_chosen_once_and_a_last_sample_gets_a_corpus(make):
@@ -314,6 +325,14 @@ def test_a_run_makes_the_draw_final_and_held_out_examples_are_named(make, monkey
     assert "1 unit of the test sample or the corpus is an example" in sample_warnings(study.scenario)[0]
     study.scenario.held_out_uses.create(model="model", prompt="default")
     with pytest.raises(Conflict, match="Models have been run"):
+        study.edit("test", seed=8)
+
+
+def test_a_ruling_without_any_vote_makes_the_draw_final(make):
+    study = make(TEST)
+    unit = Unit.objects.filter(item__phase=study.phase("test")).first()
+    rule_on_unit(study.access, unit.pk, UnitRuling(value="a"))
+    with pytest.raises(Conflict, match="People have worked"):
         study.edit("test", seed=8)
 
 

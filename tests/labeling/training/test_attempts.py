@@ -126,6 +126,16 @@ def test_a_new_attempt_starts_afresh_and_loses_no_decision(study_of, ana):
     assert (state(study, ana), queue(study, ana)) == (("passed", 2, 1.0), [0, 1])
 
 
+def test_a_tab_that_still_shows_the_last_attempt_decides_nothing_in_the_next(study_of, ana):
+    study = study_of(conversations())
+    study.label(ana, "QRR")
+    loaded = timezone.now() - timedelta(seconds=1)
+    assert retry(study, ana) == (200, None)
+    stale = study.put(ana, study.units()[0], value="Q", served_at=loaded.isoformat())
+    assert (stale.status_code, stale.json()["code"]) == (409, "earlier_attempt")
+    assert Revision.objects.get(reason="earlier_attempt").value == "Q"
+
+
 @pytest.mark.postgres
 def test_the_items_of_who_failed_go_to_others_until_a_manager_steps_in(study_of, olga, ana, ben):
     distribution = {"mode": "overlap", "raters_per_item": 1}
