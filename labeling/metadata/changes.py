@@ -1,7 +1,7 @@
 """Changes the metadata and clusters of stored items, and nothing else of them."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,11 +16,13 @@ from labeling.items.search import item_of
 from labeling.metadata.filters import summary_of
 from labeling.metadata.values import Update, changes_in, entries_of, in_words, with_changes
 from labeling.models import Item
+from labeling.names import listed
 from labeling.phases.sample_checks import check_clusters_may_change
 from labeling.phases.samples import redraw_unused
 from scenarios.access import Access, lock_scenario
 from scenarios.background.steps import Reporter, step
 from scenarios.db.bulk import update_many
+from scenarios.db.chunks import batched
 from scenarios.db.transactions import write_transaction
 from scenarios.errors import InvalidInput
 from scenarios.grants import Can
@@ -29,7 +31,6 @@ from scenarios.shapes import Warnings
 from scenarios.status import check_not_archived
 
 ITEMS_PER_STEP = 500
-IDS_LISTED = 10
 EXAMPLES = 20
 EXAMPLE_CHARACTERS = 120
 # A transcript's id is the name of its file without this ending.
@@ -93,7 +94,7 @@ def import_metadata(
     plan = MetadataImport(unknown=_count_unknown(updates, ids, warnings))
     spellings = _stored_spellings(scenario, updates)
     known = [ids[item_id] for item_id in updates if item_id in ids]
-    for keys in _in_steps(known):
+    for keys in batched(known, ITEMS_PER_STEP):
         items = Item.objects.filter(pk__in=keys).values_list("pk", "external_id", "metadata", "cluster")
         for pk, item_id, metadata, cluster in items:
             update = updates[item_id]
@@ -120,7 +121,7 @@ def store_updates(
 ) -> None:
     """Writes in short transactions. After an interruption, the same import stores the rest."""
     done, outdates_draw = 0, check_clusters_may_change(scenario, _clusters_in(updates))
-    for keys in _in_steps(sorted(updates)):
+    for keys in batched(sorted(updates), ITEMS_PER_STEP):
         with step(task, pauses=done > 0):
             check_not_archived(lock_scenario(scenario))
             _write(scenario, {pk: updates[pk] for pk in keys})
@@ -169,10 +170,6 @@ def _write(scenario: Scenario, updates: Mapping[int, Update]) -> None:
             hook(scenario)
 
 
-def _in_steps(keys: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (keys[start : start + ITEMS_PER_STEP] for start in range(0, len(keys), ITEMS_PER_STEP))
-
-
 def _by_stored_id(updates: Mapping[str, Update], stored: Container[str]) -> dict[str, Update]:
     """Takes a file's name for the id of its transcript, unless another row already names that item."""
     found: dict[str, Update] = {}
@@ -189,19 +186,15 @@ def _count_unknown(updates: Mapping[str, Update], ids: Mapping[str, int], warnin
             "None of the ids in the file belongs to an item of this scenario. The file has: %(found)s. "
             "The scenario has: %(stored)s. Check which column contains the ids."
         )
-        raise InvalidInput(cause % {"found": _listed(unknown), "stored": _listed(list(ids))}, field="file")
+        raise InvalidInput(cause % {"found": listed(unknown), "stored": listed(ids) or "–"}, field="file")
     if unknown:
         words = ngettext(
             "%(count)d id belongs to no item of this scenario, and is skipped: %(ids)s",
             "%(count)d ids belong to no item of this scenario, and are skipped: %(ids)s",
             len(unknown),
         )
-        warnings.add(words % {"count": len(unknown), "ids": _listed(unknown)})
+        warnings.add(words % {"count": len(unknown), "ids": listed(unknown)})
     return len(unknown)
-
-
-def _listed(ids: Sequence[str]) -> str:
-    return ", ".join([*(one[:80] for one in ids[:IDS_LISTED]), "…"][: len(ids)]) or "–"
 
 
 def _stored_spellings(scenario: Scenario, updates: Mapping[str, Update]) -> dict[str, str]:

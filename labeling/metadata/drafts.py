@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from labeling.importing.drafts.storage import uploads_of
-from labeling.importing.drafts.table_choices import TablePreview, choices_in
+from labeling.importing.drafts.table_choices import TablePreview, choices_in, first_values
 from labeling.importing.readers.item_fields import Field
 from labeling.importing.readers.item_files import Choices
 from labeling.importing.readers.uploads import files_in
@@ -63,6 +62,6 @@ def _choose_columns(file: MetadataFile, chosen: Mapping[str, Field], preview: Pr
     for name, cells in file.table.sample().items():
         if chosen.get(name) in (*READ, Field.IGNORE):
             file.columns[name] = chosen[name]
-        values = [Truncator(cell[:400]).chars(90) for cell in dict.fromkeys(cells) if cell.strip()]
+        values = first_values(cells)
         if values or not name.startswith("#"):
-            preview.columns.setdefault(name, (file.columns[name], " · ".join(values[:3])))
+            preview.columns.setdefault(name, (file.columns[name], " · ".join(values)))

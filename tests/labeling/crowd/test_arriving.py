@@ -122,6 +122,15 @@ def test_two_studies_in_one_browser_both_go_on_saving(study, olga):
     assert signed_in(worker, study)
 
 
+def test_a_deactivated_guest_does_not_go_on_through_the_browsers_other_study(study, olga):
+    other, worker = crowd_study(olga), arrive(study, "w")
+    first = worker.user
+    worker.open(other.link, "w")
+    User.objects.filter(pk=first.pk).update(is_active=False)
+    assert study.call(worker, "GET", "/queue").status_code == 404
+    assert signed_in(worker, other)
+
+
 def test_the_next_worker_at_a_computer_does_not_get_the_waiting_decisions_of_the_last(study):
     browser = arrive(study, "first")
     study.open(browser)

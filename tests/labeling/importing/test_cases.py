@@ -124,6 +124,11 @@ def test_a_ground_truth_goes_to_the_pairs_with_the_best_output(make):
         add(study, case("c4", ground_truth="omega", check=True))
 
 
+def test_the_best_output_of_a_check_is_on_both_sides(make):
+    study = make({"pairs": "all"}, *(case(f"c{n}", check=True, ground_truth="alpha") for n in range(4)))
+    assert {pair.index("alpha") for pair in pairs_of(study)} == {0, 1}
+
+
 def test_without_pairs_or_with_too_many_nothing_is_stored(make, monkeypatch):
     with pytest.raises(InvalidInput, match=r"exactly two candidates, but has 4.*config\.pairs"):
         make({}, case("c1"))

@@ -206,6 +206,13 @@ def test_a_vote_on_an_id_that_now_names_other_text_is_refused(study, olga, ana, 
         load(export)
 
 
+def test_an_import_does_not_overwrite_a_note_that_a_member_has_written(study, ana, load):
+    study.put(ana, study.units()[0], note="Mine.")
+    with pytest.raises(CommandError, match="Row 2: “ana” made a different decision"):
+        load(f"{HEADER},note\nimport-id-1,m1/s1,ana,Q,Another")
+    assert Vote.objects.get().note == "Mine."
+
+
 def test_a_members_own_decision_beats_an_imported_one_and_their_note_blocks_none(study, ana, load):
     waiting_since = timezone.now().isoformat()
     study.put(ana, study.units()[0], note="Mine.")
