@@ -25,6 +25,7 @@ from evaluation.learning.lessons import (
 )
 from labeling.known_answers import in_words
 from labeling.models import Item, Phase, Unit
+from labeling.study import StudyItems
 from labeling.views.data import chosen_items, excerpt_of_item
 from labeling.voting.candidates import candidates_by_item
 from scenarios import limits
@@ -90,7 +91,7 @@ def lessons(request: HttpRequest, scenario_id: int) -> HttpResponse:
 
 
 def _choose(request: HttpRequest, scenario: Scenario) -> HttpResponse:
-    ruled = scenario.items.of_study().filter(units__rulings__isnull=False)
+    ruled = StudyItems([scenario]).items(scenario.items.filter(units__rulings__isnull=False))
     ruled = ruled.exclude(phase__purpose__in=Phase.HELD_OUT).annotate(ruled=Count("units", distinct=True))
     if phase := next((one for one in scenario.phases.all() if str(one.pk) == request.GET.get("phase")), None):
         ruled = ruled.filter(phase=phase)

@@ -10,7 +10,7 @@ from labeling.hooks import document_keys
 from labeling.known_answers.loading import known_answers
 from labeling.known_answers.reading import TruthReader
 from labeling.models import Candidate, Item, Message, Unit
-from labeling.phases.dividing import phases_beyond_sizes, phases_document, samples_beyond_seeds
+from labeling.phases.documents import phases_beyond_sizes, phases_document, samples_beyond_seeds
 from labeling.training.answers_needed import names_lacking_ground_truth
 from scenarios import hooks
 from scenarios.db.chunks import batched

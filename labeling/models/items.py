@@ -23,10 +23,6 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def count_units(self) -> int:
         return self.aggregate(units=models.Sum("unit_count", default=0))["units"]
 
-    def of_study(self) -> "ItemQuerySet":
-        """Leaves out the checks and the items of training phases, which count in no figure or table."""
-        return self.filter(is_check=False).exclude(phase__purpose=Phase.Purpose.TRAINING)
-
 
 class Item(models.Model):
     class Form(models.TextChoices):

@@ -1,10 +1,8 @@
 """Divides a scenario's items among its phases."""
 
 import secrets
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
-from itertools import groupby
 from operator import or_
 from typing import Any
 
@@ -98,7 +96,7 @@ def announce_phases(scenario: Scenario) -> None:
 
 def _follow_sizes(scenario: Scenario, phases: Sequence[Phase], dropped: Collection[int]) -> int:
     """Divides the items that are in no sample among the phases that are not drawn."""
-    misplaced = {phase: share & ~Q(phase=phase) for phase, share in _shares(scenario, dropped).items()}
+    misplaced = {phase: share & ~Q(phase=phase) for phase, share in shares_by_size(scenario, dropped).items()}
     if misplaced:
         # Only these items are locked, so that the raters of the others can keep saving.
         lock_items(scenario.items.filter(reduce(or_, misplaced.values())))
@@ -142,7 +140,7 @@ def _in_no_sample(phases: Iterable[Phase]) -> Q:
     return Q(is_check=False, lesson_of="") & (~Q(phase__in=samples) if samples else Q())
 
 
-def _shares(scenario: Scenario, dropped: Collection[int] = ()) -> dict[Phase, Q]:
+def shares_by_size(scenario: Scenario, dropped: Collection[int] = ()) -> dict[Phase, Q]:
     """Returns, for each phase that is not drawn, a filter for the items it would have by the sizes alone."""
     kept, shares = list(scenario.phases.exclude(pk__in=dropped)), {}
     phases = [phase for phase in kept if not (phase.is_drawn or phase.is_for_lessons)]
@@ -166,7 +164,7 @@ def size_mismatches(scenario: Scenario, *, with_moved: bool = False) -> list[str
     """
     sentences = []
     # The last phase gets all remaining items, whatever its size.
-    for phase, share in list(_shares(scenario).items())[:-1]:
+    for phase, share in list(shares_by_size(scenario).items())[:-1]:
         count = phase.items.filter(lesson_of="").count()
         if count in (phase.size, scenario.items.filter(share).count()):
             continue
@@ -204,7 +202,7 @@ def shrink_closed_phases(scenario: Scenario, going: QuerySet[Item]) -> None:
     shrinking = Q(state=Phase.State.CLOSED) | Q(purpose=Phase.Purpose.TRAINING)
     if not (has_sample or scenario.phases.filter(shrinking).exists()):
         return
-    shares = _shares(scenario)
+    shares = shares_by_size(scenario)
     for phase, share in shares.items():
         shrinks = phase.is_closed or phase.is_training or has_sample
         if shrinks and phase.size and (count := going.filter(share).values("pk").distinct().count()):
@@ -224,76 +222,7 @@ def applicable_settings(phase: Phase) -> dict[str, Any]:
 
 
 def phases_document(scenario: Scenario, *, with_items: bool) -> list[dict[str, Any]]:
-    """Returns the phases for a scenario document.
+    """Was released under this path. It is now in `labeling.phases.documents`, which imports this module."""
+    from labeling.phases import documents
 
-    If possible, the sizes are adjusted so that an import puts each item into the phase that it is in now.
-    """
-    stored = [applicable_settings(phase) for phase in scenario.phases.all()]
-    sizes = _sizes_that_keep_items(scenario) if with_items else None
-    for settings, size in zip(stored, sizes or (), strict=False):
-        settings["size"] = size
-    for settings in stored:
-        if settings["seed"] is None:
-            del settings["seed"]
-        if settings["purpose"] == Phase.Purpose.WORK:
-            del settings["purpose"]
-    return stored
-
-
-def samples_beyond_seeds(scenario: Scenario) -> dict[int, dict[str, Any]]:
-    """Returns keys for the items' documents that keep the samples, if the seeds would draw other ones."""
-    phases = list(scenario.phases.all())
-    if not any(phase.is_drawn for phase in phases):
-        return {}
-    late = list(scenario.items.filter(awaits_draw=True).values_list("pk", flat=True))
-    if not late and _follows_from_seeds(scenario, phases):
-        return {}
-    drawn = scenario.items.filter(phase__purpose__in=Phase.DRAWN).values_list("pk", "phase__name")
-    keys: dict[int, dict[str, Any]] = {pk: {"drawn_into": name} for pk, name in drawn}
-    for pk in late:
-        keys.setdefault(pk, {})["awaits_draw"] = True
-    return keys
-
-
-def _follows_from_seeds(scenario: Scenario, phases: Sequence[Phase]) -> bool:
-    if scenario.items.filter(is_moved=True).exists():
-        return False
-    left = list(scenario.items.filter(is_check=False).values_list("pk", "external_id", "cluster"))
-    for phase in phases[:-1]:
-        taken = left[: phase.size]
-        if phase.is_drawn and (taken := drawing.first_drawn(phase, left, phase.size or 0)):
-            taken += [row for row in left if row[2] and row[2] == taken[-1][2]]
-        keys = {row[0] for row in taken}
-        if keys != set(phase.items.values_list("pk", flat=True)):
-            return False
-        left = [row for row in left if row[0] not in keys]
-    return True
-
-
-def phases_beyond_sizes(scenario: Scenario) -> dict[int, str]:
-    """Returns the phase's name for each item that the sizes of `phases_document` would not keep in it."""
-    if _sizes_that_keep_items(scenario) is not None:
-        return {}
-    exceptions = Q(is_moved=True)
-    for phase, share in _shares(scenario).items():
-        exceptions |= ~share & Q(phase=phase)
-    return dict(scenario.items.filter(exceptions).values_list("pk", "phase__name"))
-
-
-def _sizes_that_keep_items(scenario: Scenario) -> list[int] | None:
-    """Returns sizes for the first phases that put each item into its current phase, if there are any."""
-    phases = list(scenario.phases.all())
-    if not phases:
-        return []
-    if any(phase.is_drawn or phase.is_for_lessons for phase in phases):
-        return None
-    in_import_order = list(scenario.items.filter(is_check=False).values_list("phase", flat=True))
-    runs = [pk for pk, _items in groupby(in_import_order)]
-    if runs != [phase.pk for phase in phases[: len(runs)]] or scenario.items.filter(is_moved=True).exists():
-        return None
-    counts = Counter(in_import_order)
-    # The last phase that has items may not be full yet.
-    return [
-        max(counts[pk], phase.size or 0) if pk == runs[-1] else counts[pk]
-        for pk, phase in zip(runs, phases[:-1], strict=False)
-    ]
+    return documents.phases_document(scenario, with_items=with_items)
