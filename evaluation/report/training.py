@@ -10,7 +10,7 @@ from evaluation.report.parts import Section, prose_table
 from evaluation.tables import numbers
 from labeling.checks import checks_of
 from labeling.models import CheckRecord, Phase, Rater
-from labeling.training.standing import Standing, standings_of, training_phases
+from labeling.training.standing import TrainingStanding, standings_of, training_phases
 from scenarios.models import Scenario
 from scenarios.phase_shapes import ATTEMPTS, PASS_MARK
 
@@ -24,9 +24,9 @@ class TrainingAndChecks:
         return list(self.scenario.raters.filter(kind=Rater.Kind.HUMAN))
 
     @cached_property
-    def _trained(self) -> dict[Phase, list[Standing]]:
+    def _trained(self) -> dict[Phase, list[TrainingStanding]]:
         """Maps each training phase to the standings of those who began it or were let through."""
-        found: dict[Phase, list[Standing]] = {phase: [] for phase in self.phases}
+        found: dict[Phase, list[TrainingStanding]] = {phase: [] for phase in self.phases}
         for own in standings_of(self.scenario, self._people, self.phases).values() if self.phases else ():
             for one in own:
                 found[one.phase] += [one] * bool(one.attempts or one.is_let_through)
@@ -68,7 +68,7 @@ class TrainingAndChecks:
             exhibits=[prose_table("training", _("Training"), heads, lines)] * bool(lines),
         )
 
-    def _training_in_words(self, phase: Phase, standings: list[Standing]) -> Iterator[str]:
+    def _training_in_words(self, phase: Phase, standings: list[TrainingStanding]) -> Iterator[str]:
         passed, at_once, let_through, _failed = _outcomes(standings)
         attempts, items = phase.attempts or ATTEMPTS, phase.items.count()
         facts = {
@@ -163,7 +163,7 @@ def _pass_mark(phase: Phase) -> str:
     return numbers.share(mark, 0 if round(mark * 100, 6).is_integer() else 1)
 
 
-def _outcomes(standings: list[Standing]) -> tuple[int, int, int, int]:
+def _outcomes(standings: list[TrainingStanding]) -> tuple[int, int, int, int]:
     """Counts those who passed, passed at the first attempt, were let through, and have no attempts left."""
     passed = [one for one in standings if one.has_passed and not one.is_let_through]
     return (

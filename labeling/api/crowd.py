@@ -1,4 +1,4 @@
-"""API views for the end of a worker's way, and for its preview."""
+"""API views for a worker's completion code, and for the preview of their steps."""
 
 from typing import Any
 

@@ -11,14 +11,14 @@ from labeling.api.schemas import TrainingState
 from labeling.assignment.queue import Queue
 from labeling.assignment.raters import rater_in
 from labeling.training.attempts import grant_attempt, let_through, retry
-from labeling.training.standing import Standing
+from labeling.training.standing import TrainingStanding
 from scenarios.api.base import ApiView
 from scenarios.api.openapi import route
 from scenarios.errors import NotFound
 from scenarios.grants import Can
 
 
-def _row(standing: Standing) -> dict[str, Any]:
+def _row(standing: TrainingStanding) -> dict[str, Any]:
     return {
         "state": standing.state,
         "attempts": standing.attempts,

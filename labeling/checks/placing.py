@@ -12,6 +12,7 @@ from labeling.checks.secrecy import random_for
 from labeling.items.locks import take_turn_of
 from labeling.models import Assignment, CheckPlace, CheckRecord, Item, Phase, Rater, Vote
 from labeling.voting.write import LOOKUP_BATCH
+from scenarios.db.chunks import batched
 from scenarios.db.statements import insert_rows, prepared, update
 from scenarios.db.transactions import write_transaction
 from scenarios.models import Scenario
@@ -143,8 +144,8 @@ class _Placing:
     def _write(self, anchors: dict[int, int]) -> None:
         stored = {one.item: one.anchor for one in self.stored}
         gone = [item for item, anchor in stored.items() if item not in anchors or anchors[item] != anchor]
-        for start in range(0, len(gone), LOOKUP_BATCH):
-            self.rater.check_places.filter(item__in=gone[start : start + LOOKUP_BATCH]).delete()
+        for batch in batched(gone, LOOKUP_BATCH):
+            self.rater.check_places.filter(item__in=batch).delete()
         new = [(item, anchor) for item, anchor in anchors.items() if stored.get(item) != anchor]
         insert_rows(CheckPlace, [{"rater": self.rater.pk, "item": item, "anchor": one} for item, one in new])
 

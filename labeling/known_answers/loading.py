@@ -13,6 +13,7 @@ from labeling.known_answers.comparing import KnownAnswer, Place, answer_of, valu
 from labeling.known_answers.reading import TruthReader, as_offered, why_not_possible
 from labeling.models import Item, Unit
 from labeling.voting.candidates import candidates_by_item
+from scenarios.db.chunks import batched
 from scenarios.db.statements import prepared
 from scenarios.tasktypes import TaskType
 from scenarios.tasktypes.dimensions import Candidates
@@ -29,7 +30,7 @@ def known_answers(task: TaskType, units: QuerySet[Unit] | Iterable[Unit | int]) 
         return dict(_known(task, units))
     ids = (one if isinstance(one, int) else one.pk for one in units)
     known: dict[int, KnownAnswer] = {}
-    while chunk := list(islice(ids, IDS_PER_QUERY)):
+    for chunk in batched(ids, IDS_PER_QUERY):
         is_few = len(chunk) <= FEW_UNITS
         known.update(_of_few(task, set(chunk)) if is_few else _known(task, Unit.objects.filter(pk__in=chunk)))
     return known

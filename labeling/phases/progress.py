@@ -15,7 +15,7 @@ from labeling.checks.pausing import why_paused
 from labeling.codebook.sent_back import sent_back_in
 from labeling.models import Assignment, Item, Phase, Rater, Trainee, Vote
 from labeling.training.gate import Gate
-from labeling.training.standing import Standing
+from labeling.training.standing import TrainingStanding
 from scenarios.access import User, access_to
 from scenarios.models import Scenario
 
@@ -42,7 +42,7 @@ class OwnProgress:
     # Whether the user has voted in a phase whose rulings are released.
     has_rulings: bool = False
     # The training that the user has to pass next.
-    training: Standing | None = None
+    training: TrainingStanding | None = None
     is_paused: bool = False
     # Whether a pool has items that the user would get on opening their list.
     can_take_places: bool = False

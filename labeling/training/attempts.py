@@ -12,7 +12,7 @@ from labeling.assignment.sharing import redistribute
 from labeling.crowd.screening import FAILED_TRAINING, readmit, screen_out
 from labeling.items.locks import take_turn_of
 from labeling.models import Phase, Rater, Trainee, Vote
-from labeling.training.standing import Standing, current_of, standings_of, training_phases
+from labeling.training.standing import TrainingStanding, current_of, standings_of, training_phases
 from labeling.voting.write import keep_dropped
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import write_transaction
@@ -22,7 +22,7 @@ from scenarios.models import Scenario
 from scenarios.status import check_voting_is_open
 
 
-def outcome_of(standing: Standing) -> str:
+def outcome_of(standing: TrainingStanding) -> str:
     if standing.trainee.is_through:
         return standing.trainee.outcome
     return "" if standing.state == "open" else standing.state
@@ -69,7 +69,7 @@ def _store(scenario: Scenario, rater: Rater, trainee: Trainee, outcome: str, sco
     return failed in (before, outcome)
 
 
-def retry(access: Access, phase_id: int) -> Standing:
+def retry(access: Access, phase_id: int) -> TrainingStanding:
     """Starts the caller's next attempt. The votes of the last one stay in the history.
 
     Until the first decision of the new attempt, a repeated call changes nothing.
@@ -98,7 +98,7 @@ def retry(access: Access, phase_id: int) -> Standing:
         )
         trainee.save()
         follow_training(access.scenario, [rater])
-        return Standing(phase, trainee, standing.units)
+        return TrainingStanding(phase, trainee, standing.units)
 
 
 @contextmanager
@@ -111,7 +111,7 @@ def _turn_of(scenario: Scenario, rater: Rater | None) -> Iterator[None]:
         yield
 
 
-def _check_may_retry(standing: Standing) -> None:
+def _check_may_retry(standing: TrainingStanding) -> None:
     if standing.has_passed:
         raise Conflict(_("You have passed this training, so you need no other attempt."), code="passed")
     if standing.phase.is_closed:
@@ -122,7 +122,7 @@ def _check_may_retry(standing: Standing) -> None:
         raise Conflict(_("You have no attempts left. Ask a manager for another one."), code="no_attempts")
 
 
-def grant_attempt(access: Access, rater: Rater, phase: Phase | None = None) -> Standing:
+def grant_attempt(access: Access, rater: Rater, phase: Phase | None = None) -> TrainingStanding:
     """Allows one attempt after the person's present one, so that a repeated call grants no second.
 
     Without `phase`, it is for the first training that they have not passed.
@@ -136,7 +136,7 @@ def grant_attempt(access: Access, rater: Rater, phase: Phase | None = None) -> S
     return standing
 
 
-def let_through(access: Access, rater: Rater, phase: Phase | None = None) -> Standing:
+def let_through(access: Access, rater: Rater, phase: Phase | None = None) -> TrainingStanding:
     """Opens the later phases for a person who has not passed. Their score stays as it is."""
     access.require(Can.EDIT)
     with _turn_of(access.scenario, rater):
@@ -146,7 +146,7 @@ def let_through(access: Access, rater: Rater, phase: Phase | None = None) -> Sta
     return standing
 
 
-def _unpassed(scenario: Scenario, rater: Rater, phase: Phase | None) -> Standing:
+def _unpassed(scenario: Scenario, rater: Rater, phase: Phase | None) -> TrainingStanding:
     rater = rater_in(scenario, rater.pk)
     if not training_phases(scenario):
         raise NotFound(_("This scenario has no such training phase."))

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from labeling.models import Item, Phase, Rater, Trainee
 from labeling.phases.states import phases_of
 from labeling.training.attempts import follow_training, outcome_of
-from labeling.training.standing import Standing, current_of, latest_of, standings_of
+from labeling.training.standing import TrainingStanding, current_of, latest_of, standings_of
 from scenarios.db.statements import prepared
 from scenarios.errors import Conflict, NotFound
 from scenarios.models import Scenario
@@ -32,11 +32,11 @@ class Gate:
         return cls(scenario, rater, phases_of(scenario))
 
     @property
-    def latest(self) -> Standing | None:
+    def latest(self) -> TrainingStanding | None:
         """The training that the person has to pass next, or else the last that they have passed."""
         return latest_of(self.standings)
 
-    def standing_in(self, phase_id: int | None) -> Standing | None:
+    def standing_in(self, phase_id: int | None) -> TrainingStanding | None:
         return next((one for one in self.standings if one.phase.pk == phase_id), None)
 
     def refusal(self) -> NotFound | None:

@@ -19,7 +19,7 @@ State = Literal["open", "passed", "failed"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class TrainingStanding:
     """One person's position in one training phase."""
 
     phase: Phase
@@ -133,23 +133,23 @@ def is_in_training(rater: Rater) -> bool:
     return bool(rater.scenario and current_of(standings_of(rater.scenario, [rater])[rater.pk]))
 
 
-def current_of(standings: Iterable[Standing]) -> Standing | None:
+def current_of(standings: Iterable[TrainingStanding]) -> TrainingStanding | None:
     return next((one for one in standings if one.holds_back), None)
 
 
-def latest_of(standings: Sequence[Standing]) -> Standing | None:
+def latest_of(standings: Sequence[TrainingStanding]) -> TrainingStanding | None:
     return current_of(standings) or next((one for one in reversed(standings) if one.has_passed), None)
 
 
 def standings_of(
     scenario: Scenario, raters: Sequence[Rater], phases: Sequence[Phase] | None = None
-) -> dict[int, list[Standing]]:
+) -> dict[int, list[TrainingStanding]]:
     """Returns each rater's standing in each training phase, in the order of the phases.
 
     A rater without an account has only the standings that were stored before they were erased.
     """
     phases = training_phases(scenario) if phases is None else phases
-    by_rater: dict[int, list[Standing]] = {rater.pk: [] for rater in raters}
+    by_rater: dict[int, list[TrainingStanding]] = {rater.pk: [] for rater in raters}
     if not (phases and raters):
         return by_rater
     only = raters[0] if len(raters) == 1 else None
@@ -165,9 +165,9 @@ def standings_of(
 
 def _standings_in(
     scenario: Scenario, phase: Phase, trainees: Sequence[Trainee], only: Rater | None
-) -> list[Standing]:
+) -> list[TrainingStanding]:
     if all(one.is_through for one in trainees):
-        return [Standing(phase, one) for one in trainees]
+        return [TrainingStanding(phase, one) for one in trainees]
     units = sum(count for _phase, count in _units(phase))
     decided = dict(_own_count(phase, only) if only else _counts(phase))
     finished = [one.rater_id for one in trainees if not one.is_through and decided.get(one.rater_id) == units]
@@ -179,11 +179,11 @@ def _standings_in(
             if unit_id in known:
                 marks[rater_id].append(is_right(scenario.task, value, known[unit_id], phase.tolerance))
 
-    def of(one: Trainee) -> Standing:
+    def of(one: Trainee) -> TrainingStanding:
         own = marks[one.rater_id]
-        return Standing(phase, one, units, decided.get(one.rater_id, 0), sum(own), len(own))
+        return TrainingStanding(phase, one, units, decided.get(one.rater_id, 0), sum(own), len(own))
 
-    return [Standing(phase, one) if one.is_through else of(one) for one in trainees]
+    return [TrainingStanding(phase, one) if one.is_through else of(one) for one in trainees]
 
 
 @prepared

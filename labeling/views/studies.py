@@ -13,6 +13,7 @@ from labeling.importing import finished_study
 from labeling.importing.background import UPLOAD_BYTES_AT_ONCE
 from labeling.importing.drafts import storage
 from labeling.importing.drafts.table_choices import (
+    TABLE_ENDINGS,
     TablePreview,
     choices_in,
     columns_in,
@@ -32,7 +33,7 @@ from scenarios.pages import page, refusal_as_message
 
 # The key in `Draft.typed` that holds the preview's form.
 FORM = "study"
-ENDINGS = ".csv,.tsv,.txt,.xlsx,.json,.jsonl,.zip"
+ENDINGS = f"{TABLE_ENDINGS},.zip"
 NAMES_SHOWN, FAULTS_SHOWN = 30, 20
 
 

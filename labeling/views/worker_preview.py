@@ -15,7 +15,7 @@ from labeling.crowd.completion import State, completion_for
 from labeling.crowd.preview import items_of_a_worker, items_of_training, served
 from labeling.crowd.steps import steps_of, workload_of
 from labeling.models import Item, Phase, Trainee
-from labeling.training.standing import Standing, training_phases
+from labeling.training.standing import TrainingStanding, training_phases
 from labeling.views.rating import labeling_page
 from scenarios.access import Access, authorise
 from scenarios.errors import NotFound
@@ -71,7 +71,7 @@ class _Preview:
         return self._render(
             "labeling/crowd/instructions.html",
             workload=workload_of(self.scenario),
-            standing=Standing(self.trainings[0], Trainee()) if self.trainings else None,
+            standing=TrainingStanding(self.trainings[0], Trainee()) if self.trainings else None,
             onward=self._url("training"),
         )
 
@@ -89,7 +89,7 @@ class _Preview:
             return redirect(self._url("items"))
         attempt, scored = self._number("failed") + 1, self._number("scored")
         right = min(self._number("right"), scored)
-        standing = Standing(self.trainings[number], Trainee(attempt=attempt), 1, 1, right, scored)
+        standing = TrainingStanding(self.trainings[number], Trainee(attempt=attempt), 1, 1, right, scored)
         if standing.state == "failed":
             return self.completion("screened_out", failed_training=standing)
         following = (

@@ -13,6 +13,8 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import django
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
+from scenarios.db.chunks import batched
+
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
 
@@ -132,8 +134,7 @@ def _insert_returning_keys(
     model: type[models.Model], fields: Sequence[Any], rows: Sequence[list[Any]]
 ) -> Iterator[int]:
     columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    for start in range(0, len(rows), ROWS_PER_INSERT):
-        batch = rows[start : start + ROWS_PER_INSERT]
+    for batch in batched(rows, ROWS_PER_INSERT):
         values = ", ".join([f"({marks})"] * len(batch))
         statement = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES {values} RETURNING id'
         parameters = [value for row in batch for value in row]

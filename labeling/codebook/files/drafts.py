@@ -8,7 +8,6 @@ from labeling.codebook.files.columns import PARTS, CodebookChoices, CodebookTabl
 from labeling.codebook.files.rows import FileEntry, entries_in
 from labeling.importing.drafts.storage import first_upload_of
 from labeling.importing.drafts.table_choices import (
-    TABLE_ENDINGS,
     TablePreview,
     choices_in,
     columns_in,
@@ -16,8 +15,6 @@ from labeling.importing.drafts.table_choices import (
     table_controls,
 )
 from labeling.models import Draft
-
-ENDINGS = TABLE_ENDINGS
 
 
 @dataclass

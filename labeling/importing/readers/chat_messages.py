@@ -1,6 +1,5 @@
 """Converts the turns of a published dialogue (OpenAI, Anthropic, ShareGPT and the like) to messages."""
 
-import json
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -8,6 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from labeling.metadata.values import as_text
 from scenarios.shapes import Warnings
 
 # The usual keys, in order of preference.
@@ -96,7 +96,7 @@ def _parts(content: Any, speaker: Any, warnings: Warnings) -> Iterator[tuple[Any
         for part in content:
             yield from _parts(part, speaker, warnings)
     elif not isinstance(content, dict):
-        yield speaker, _written(content)
+        yield speaker, as_text(content)
     elif (kind := content.get("type")) in CALL_TYPES:
         yield CALLER, _call(content)
     elif kind in RESULT_TYPES:
@@ -104,7 +104,7 @@ def _parts(content: Any, speaker: Any, warnings: Warnings) -> Iterator[tuple[Any
     elif (text := _first(content, TEXT_KEYS)) is not None and not content.get("thought"):
         yield from _parts(text, speaker, warnings)
     elif kind is None and speaker == TOOL:
-        yield speaker, _written(content)
+        yield speaker, as_text(content)
     else:
         name = str(kind or next(iter(content), "?"))[:40]
         words = _(
@@ -117,11 +117,5 @@ def _parts(content: Any, speaker: Any, warnings: Warnings) -> Iterator[tuple[Any
 def _call(call: Any) -> str:
     function = call.get("function", call) if isinstance(call, dict) else None
     if not (isinstance(function, dict) and "name" in function):
-        return _written(call)
-    return f"{function['name']}({_written(_first(function, ('arguments', 'input')))})"
-
-
-def _written(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
+        return as_text(call)
+    return f"{function['name']}({as_text(_first(function, ('arguments', 'input')))})"

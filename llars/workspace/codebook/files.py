@@ -8,11 +8,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from labeling.codebook.changes import codebook_of
-from labeling.codebook.files.drafts import ENDINGS, CodebookPreview
+from labeling.codebook.files.drafts import CodebookPreview
 from labeling.codebook.files.importing import preview_entries, store_entries
 from labeling.codebook.files.writing import CodebookExport
 from labeling.guidelines.versions import versions_of
 from labeling.importing.drafts import storage
+from labeling.importing.drafts.table_choices import TABLE_ENDINGS
 from labeling.models import Draft
 from labeling.views.imports import say_if_imported
 from scenarios.access import authorise
@@ -31,7 +32,7 @@ def upload(request: HttpRequest, scenario_id: int) -> HttpResponse:
         with refusal_as_message(request):
             draft = storage.new_draft(request.user, files[:1], access.scenario, Draft.Kind.CODEBOOK)
             return redirect("codebook-preview", scenario_id, draft.pk)
-    return render_tab(request, access, "workspace/codebook/files/upload.html", {"endings": ENDINGS})
+    return render_tab(request, access, "workspace/codebook/files/upload.html", {"endings": TABLE_ENDINGS})
 
 
 def preview_for(request: HttpRequest, draft: Draft) -> CodebookPreview | None:

@@ -8,10 +8,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from labeling.codebook.files.cells import key_of
-from labeling.codebook.files.drafts import ENDINGS, CodebookPreview
+from labeling.codebook.files.drafts import CodebookPreview
 from labeling.codebook.files.plan import Plan, plan_for
 from labeling.codebook.files.rows import FileEntry
 from labeling.importing.drafts import storage
+from labeling.importing.drafts.table_choices import TABLE_ENDINGS
 from labeling.models import Draft
 from llars.workspace.codebook.files import finish, preview_for
 from llars.workspace.wizard import lists, saving
@@ -43,7 +44,7 @@ def upload(request: HttpRequest, draft_id: int) -> HttpResponse:
             file = storage.new_draft(request.user, files[:1], kind=Draft.Kind.CODEBOOK)
             return redirect("wizard-codebook-preview", draft_id, file.pk)
     return render(
-        request, "workspace/wizard/codebook_upload.html", {"draft_id": draft_id, "endings": ENDINGS}
+        request, "workspace/wizard/codebook_upload.html", {"draft_id": draft_id, "endings": TABLE_ENDINGS}
     )
 
 

@@ -128,6 +128,7 @@ def test_a_deactivated_guest_does_not_go_on_through_the_browsers_other_study(stu
     worker.open(other.link, "w")
     User.objects.filter(pk=first.pk).update(is_active=False)
     assert study.call(worker, "GET", "/queue").status_code == 404
+    assert worker.client.get(f"/scenarios/{study.id}/label/consent/").status_code == 404
     assert signed_in(worker, other)
 
 
