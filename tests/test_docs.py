@@ -9,6 +9,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from django.core.management import get_commands, load_command_class
 from django.utils import translation
 from django.utils.translation.trans_real import DjangoTranslation
 from pydantic import BaseModel
@@ -151,6 +152,17 @@ def test_the_paths_in_the_architecture_exist():
     from_the_root = [path for path in paths if (DOCS.parent / path.split("/")[0]).is_dir()]
     assert from_the_root
     assert [path for path in from_the_root if not (DOCS.parent / path).exists()] == []
+
+
+def test_the_commands_in_the_docs_exist_and_have_their_options():
+    text = "".join(page.read_text() for page in PAGES)
+    table = (DOCS / "reference/commands.md").read_text()
+    calls = re.findall(r"(?:^ *|`)llars ([a-z_]+)([^`\n]*)", text, re.MULTILINE)
+    calls += re.findall(r"^\| `(\w+)([^`]*)`", table, re.MULTILINE)
+    assert {"serve", "erase_person"} <= {name for name, _options in calls}
+    for name, options in calls:
+        usage = load_command_class(get_commands()[name], name).create_parser("llars", name).format_help()
+        assert set(re.findall(r"--[\w-]+", options)) <= set(re.findall(r"--[\w-]+", usage)), name
 
 
 def test_the_index_lists_every_page():
