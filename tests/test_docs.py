@@ -160,7 +160,7 @@ def test_the_commands_in_the_docs_exist_and_have_their_options():
     calls = re.findall(r"(?:^ *|`)llars ([a-z_]+)([^`\n]*)", text, re.MULTILINE)
     calls += re.findall(r"^\| `(\w+)([^`]*)`", table, re.MULTILINE)
     assert {"serve", "erase_person"} <= {name for name, _options in calls}
-    for name, options in calls:
+    for name, options in set(calls):
         usage = load_command_class(get_commands()[name], name).create_parser("llars", name).format_help()
         assert set(re.findall(r"--[\w-]+", options)) <= set(re.findall(r"--[\w-]+", usage)), name
 

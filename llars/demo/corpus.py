@@ -55,7 +55,8 @@ Labels = dict[Unit, str]
 
 def create_corpus_study(owner: User) -> None:
     generator = random.Random(1)
-    items, by_span = [], {}
+    items = []
+    by_span: dict[tuple[str, str], str] = {}
     for number in range(1, SESSIONS + 1):
         counsellor = generator.choice(list(WEIGHTS))
         item, rows = as_item(session(number, counsellor, generator))

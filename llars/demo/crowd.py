@@ -70,7 +70,7 @@ def create_human_evaluation(owner: User) -> None:
     # The first worker guesses, so the last one rates the same pairs again.
     shares.append(shares[0])
     workers = [_arrive(link, number, generator) for number in range(1, len(shares) + 1)]
-    votes = [
+    votes: list[Row] = [
         row | {"rater": worker.user.get_username(), "note": "Simulated vote"}
         for worker, share in zip(workers, shares, strict=True)
         for row in _work(share, generator, guesses=worker is workers[0])
