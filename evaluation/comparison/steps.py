@@ -18,7 +18,8 @@ from copilot.runs.jobs import open_jobs
 from copilot.versions import chosen_prompt, of_the_chosen_prompt
 from evaluation.comparison.entries import Entry, name_of
 from evaluation.comparison.scoring import Ranking, default_phase
-from labeling.models import Phase, Unit
+from evaluation.tables import numbers
+from labeling.models import Phase, Rater, Unit, Vote
 from labeling.phases.samples import phase_for
 from scenarios.access import Access, lock_scenario
 from scenarios.db.transactions import write_transaction
@@ -133,6 +134,13 @@ class Steps:
         return None if cheapest == self.best else cheapest
 
     @property
+    def gap_of_cheapest(self) -> str:
+        """On a small sample, a row that cannot be told apart from the best can still be far behind it."""
+        scored = self.guide.scored if self.guide else []
+        gaps = (one.scores.behind_best for one in scored if one.entry == self.cheapest)
+        return next((numbers.with_interval(gap) for gap in gaps if gap.value), "")
+
+    @property
     def is_time_to_choose(self) -> bool:
         return self.version is None and self.guide is not None and self.guide.is_complete
 
@@ -143,6 +151,11 @@ class Steps:
     @cached_property
     def test_ranking(self) -> Ranking | None:
         return self.ranking_on(self.test_phase) if self.test and self.test.is_finished else None
+
+    @property
+    def test_awaits_people(self) -> bool:
+        votes = Vote.objects.done().filter(rater__kind=Rater.Kind.HUMAN, unit__item__phase=self.test_phase)
+        return not votes.exists()
 
     @cached_property
     def other_uses(self) -> int:

@@ -58,9 +58,9 @@ class ComparisonTab(Tab):
 
     def filter_groups(self) -> dict[str, list[Choice]]:
         scenario = self.access.scenario
-        phases: dict[int | None, str] = dict(
-            scenario.phases.exclude(purpose=Phase.Purpose.CORPUS).values_list("pk", "name")
-        )
+        # The corpus has no gold, and models are not run on a training.
+        scored = scenario.phases.exclude(purpose__in=[Phase.Purpose.CORPUS, Phase.Purpose.TRAINING])
+        phases: dict[int | None, str] = dict(scored.values_list("pk", "name"))
         if phases and not scenario.phases.filter(purpose__in=Phase.DRAWN).exists():
             phases = {None: _("All"), **phases}
         groups = {_("Phase"): self.choices("phase", phases)} if len(phases) > 1 else {}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from evaluation.analysis.corpus.results import Estimates
-from evaluation.stats.corpus import FEWEST_ITEMS, half_width_at
+from evaluation.stats.corpus import FEWEST_ITEMS, Variances, half_width_at
 from scenarios.errors import InvalidInput
 
 
@@ -24,13 +24,15 @@ class Plan:
 
 
 def plan_for(
-    found: Estimates, half_width: float, *, label: str | None = None, dimension: str | None = None
+    found: Estimates, half_width: float, *, label: str | None = None, dimension: str | None = None, for_groups: bool = False
 ) -> Plan | None:
     """Plans for the whole corpus's figures, or for those of one label or dimension.
 
     `half_width` is a share, or points of the scale. Returns None while no figure has an interval.
+    `for_groups` plans for the groups' figures instead.
     """
-    results = [one for one in found.overall if dimension in (None, one.dimension.id)]
+    results = [one for one in found.results if one.group is not None] if for_groups else found.overall
+    results = [one for one in results if dimension in (None, one.dimension.id)]
     if not results:
         raise InvalidInput(_("This study has no dimension “%(id)s”.") % {"id": dimension}, field="dimension")
     if label is not None and not (results := [one for one in results if one.label and one.label.id == label]):
@@ -39,16 +41,20 @@ def plan_for(
     if not known:
         return None
     sample, corpus = found.sample, found.corpus
+    rest = corpus.clusters - sample.clusters
 
     def widest(more: int) -> float:
         # A dimension of a ranking can cover only some of the clusters.
         grown = (sample.clusters + more) / sample.clusters
-        return max(
-            half_width_at(one, min(round(one.sample_items * grown), one.corpus_items), share)
-            for one, share in known
-        )
 
-    rest = corpus.clusters - sample.clusters
+        def size(one: Variances) -> int:
+            if for_groups and more:
+                # A group gets its share of the new clusters, however the first draw fell.
+                return one.sample_items + round((one.corpus_items - one.sample_items) * more / rest)
+            return min(round(one.sample_items * grown), one.corpus_items)
+
+        return max(half_width_at(one, size(one), share) for one, share in known)
+
     clusters = bisect_left(range(rest + 1), True, key=lambda more: widest(more) <= half_width)
     if clusters > rest:
         return Plan(half_width, None, None, widest(rest))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from evaluation.analysis.estimates import Estimates, Plan, plan_for
@@ -28,6 +29,8 @@ class Precision:
     # The decisions that the planned sample still needs, if this many people rate each item.
     decisions: int
     people: int
+    # Whether the half-widths are those of the groups that are compared.
+    is_for_groups: bool = False
 
     def written(self, half_width: float, *, is_exact: bool = False) -> str:
         value = round(half_width * (100 if self.is_share else 1), 7)
@@ -38,15 +41,17 @@ class Precision:
 
 def precision_of(found: Estimates, scenario: Scenario, wanted: float | None) -> Precision | None:
     """Returns None if no figure has an interval, or if there is nothing left to label."""
-    present = plan_for(found, math.inf)
+    for_groups = any(one.variances for one in found.results if one.group is not None)
+    planning = partial(plan_for, found, for_groups=for_groups)
+    present = planning(math.inf)
     if present is None or found.is_all_labelled or not present.half_width:
         return None
-    utmost = plan_for(found, 0)
+    utmost = planning(0)
     assert utmost
     choices = [one for one in _below(present.half_width) if one >= utmost.half_width]
     if wanted:
         choices = sorted({*choices, wanted}, reverse=True)
-    plan = (choices and plan_for(found, wanted or choices[0])) or utmost
+    plan = (choices and planning(wanted or choices[0])) or utmost
     sample, corpus = found.sample, found.corpus
     units_each = (corpus.units - sample.units) / max(1, corpus.items - sample.items)
     team = len(assignable_raters(scenario))
@@ -59,6 +64,7 @@ def precision_of(found: Estimates, scenario: Scenario, wanted: float | None) -> 
         to_draw=max(0, (plan.items or 0) - found.drawn.items) if found.test_phase else 0,
         decisions=round((plan.more or 0) * units_each) * people,
         people=people,
+        is_for_groups=for_groups,
     )
 
 

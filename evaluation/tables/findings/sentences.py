@@ -6,11 +6,13 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from copilot.models import Version
 from evaluation.analysis.estimates import Difference, Estimates, Result
 from evaluation.stats.figure import Figure, Reason
 from evaluation.tables import numbers
 from evaluation.tables.findings.subjects import Estimate, Findings, clear_among, most_biased, writer_for
 from evaluation.tables.reasons import REASONS
+from labeling.models import Rater
 
 DIFFERENCES_IN_WORDS = 2
 # Below this, the gain would be shown as 1.0.
@@ -101,10 +103,12 @@ def worth_of(findings: Findings) -> Worth | None:
             "alone would have had to label about %(equal)s items instead of %(sample)s."
         )
     text = words % values
+    if found.by:
+        text += " " + _("This is for the whole corpus, and not for the groups.")
     known = [other.worth for other in found.overall if other.worth is not None]
     if len(known) > 1 and max(known) < LEAST_WORTH:
         text += " " + _("It made none of the figures more precise.")
-    elif len(known) > 1:
+    elif len({numbers.decimal(worth, 1) for worth in known}) > 1:
         ends = {"low": numbers.decimal(min(known), 1), "high": numbers.decimal(max(known), 1)}
         text += (
             " "
@@ -219,7 +223,7 @@ def _correction(found: Estimates) -> str:
     else:
         words = _("The model “%(model)s” labelled the whole corpus.")
     values = {
-        "model": found.model and found.model.name,
+        "model": found.model and _id_of(found.model),
         "missing": numbers.whole(found.units_without_model),
         "units": numbers.whole(found.corpus.units),
     }
@@ -228,3 +232,9 @@ def _correction(found: Estimates) -> str:
         "al., 2023)."
     )
     return f"{words % values} {method}"
+
+
+def _id_of(model: Rater) -> str:
+    """Readers know a model by its provider's name for it. An imported model has only its own name."""
+    spec = Version.objects.filter(rater=model).values_list("spec", flat=True).first()
+    return (spec or {}).get("model") or model.name
