@@ -12,6 +12,7 @@ from evaluation.report.parts import prose_table
 from evaluation.stats.figure import Figure
 from evaluation.tables import numbers
 from evaluation.tables.parts import Exhibit
+from labeling.guidelines.versions import versions_of
 from scenarios.tasktypes.codebook import Codebook
 from scenarios.tasktypes.codebook_outline import outline_of
 from scenarios.tasktypes.codebook_shapes import CodebookLabel
@@ -101,10 +102,29 @@ def counting_in_words(facts: Facts) -> Iterator[str]:
             len(scope.merges),
         )
         yield merged % {"count": len(scope.merges)}
+        if later := _votes_since_the_merges(facts):
+            words = ngettext(
+                "%(count)s vote was made after that change, with the shorter list of labels.",
+                "%(count)s votes were made after that change, with the shorter list of labels.",
+                later,
+            )
+            yield words % {"count": numbers.whole(later)}
         if (alpha := _peoples_alpha(facts, merges="ignore", depth=None)).value is not None:
             yield _("For the labels as they were chosen, without merging, α was %(alpha)s.") % {
                 "alpha": numbers.with_interval(alpha)
             }
+
+
+def _votes_since_the_merges(facts: Facts) -> int:
+    """These votes could not name a merged label, so the merges were not fitted to them."""
+    wanted, since = {f"labels/{one}" for one in facts.scope.merges}, None
+    for version in reversed(versions_of(facts.scenario)):
+        if not wanted <= {one["key"] for one in version.descriptions if one.get("merged_into")}:
+            break
+        since = version.created_at
+    # Only votes that were made in LLARS are known to be blind or not.
+    votes = facts.people.stored.filter(blind__isnull=False, value__isnull=False)
+    return votes.filter(created_at__gte=since).count() if since else 0
 
 
 def caveats_on_counting(facts: Facts) -> Iterator[str]:

@@ -17,6 +17,8 @@ def alpha_by_phase(scope: Scope, agreement: Agreement) -> Exhibit | None:
     found = {
         phase: by_dimension[dimension.id]
         for phase, by_dimension in agreement_by_phase(scope, dimension.id).items()
+        # People are not meant to rate the corpus, so it is not missing anything.
+        if not phase.is_corpus or len(by_dimension[dimension.id].ratings.items)
     }
     rows = []
     for phase, one in found.items():

@@ -165,7 +165,9 @@ class Tab:
             # A lone number would not say what it counts.
             short = {1: _("Groups")} if len(levels) == 2 else {}
             groups[_("Level")] = [
-                Choice(short.get(depth or 0) or str(depth or one.name), one.address, depth == self.scope.depth)
+                Choice(
+                    short.get(depth or 0) or str(depth or one.name), one.address, depth == self.scope.depth
+                )
                 for depth, one in zip(levels, self.choices("depth", levels), strict=True)
             ]
         if self.scope.merges:

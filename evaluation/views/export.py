@@ -43,6 +43,8 @@ def export(request: HttpRequest, scenario_id: int) -> HttpResponse:
             add_refusal(form, refusal)
     report = ReportForm(tab.query, has_models=scenario.raters.filter(kind="llm").exists())
     context = {"form": form, "report": report, "raters": RATER_KINDS[tab.query.raters]}
+    if tab.query.raters == "human" and _covers_the_corpus(tab):
+        context["with_models"] = tab.changed(raters="all")
     return tab.render("export", context | _reading(tab, form) | {"is_large": is_large(scenario)})
 
 
@@ -52,6 +54,11 @@ def export_options(request: HttpRequest, scenario_id: int) -> HttpResponse:
     tab = Tab(request, authorise(request.user, scenario_id, Can.VIEW_RESULTS), "export")
     form = ExportPageForm(request.GET if "table" in request.GET else None, scenario=tab.scope.scenario)
     return render(request, "evaluation/export_options.html", {"form": form} | _reading(tab, form))
+
+
+def _covers_the_corpus(tab: Tab) -> bool:
+    phases = [tab.scope.phase] if tab.scope.phase else tab.scope.phases
+    return any(one.is_corpus for one in phases)
 
 
 def _export_in(tab: Tab, form: ExportPageForm) -> Export:

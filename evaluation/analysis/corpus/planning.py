@@ -24,7 +24,12 @@ class Plan:
 
 
 def plan_for(
-    found: Estimates, half_width: float, *, label: str | None = None, dimension: str | None = None, for_groups: bool = False
+    found: Estimates,
+    half_width: float,
+    *,
+    label: str | None = None,
+    dimension: str | None = None,
+    for_groups: bool = False,
 ) -> Plan | None:
     """Plans for the whole corpus's figures, or for those of one label or dimension.
 

@@ -14,10 +14,9 @@ from labeling.assignment.pool import has_free_places
 from labeling.assignment.pool_state import PoolState
 from labeling.checks.notices import why_no_checks
 from labeling.models import Hold, Phase
-from labeling.training.answers_needed import items_lacking_answers
 from labeling.training.standing import training_phases
 from llars.workspace.crowd.setting_aside import items_to_rate
-from llars.workspace.plan.steps import Button, Pending, Step
+from llars.workspace.plan.steps import Button, Pending, Step, opening, preparing_training
 from llars.workspace.result_steps import result_steps
 from llars.workspace.ticks import tick_button, ticked_steps
 from scenarios.access import Access
@@ -78,14 +77,7 @@ class _Plan:
             words = _("Workers can practise on a few items with known answers, and must pass to go on.")
             url = settings if self.scenario.task.has_spans else self.url("workspace:crowd-training")
             return self._offer("training", name, words, Button(_("Add a training"), url))
-        for phase in phases:
-            if item := items_lacking_answers(phase).values_list("pk", flat=True).first():
-                words = _("Some items of “%(name)s” have no known answer.") % {"name": phase.name}
-                url = f"{self.url('labeling:known-answers')}?item={item}"
-                return Step(name, settings, Pending(words, Button(_("Add the known answers"), url)))
-            if phase.is_locked:
-                return Step(name, settings, self._opening(phase))
-        return Step(name, settings, None)
+        return Step(name, settings, next(filter(None, map(preparing_training, phases)), None))
 
     def _checks(self) -> Step:
         name, has_items = _("Checks"), self.scenario.items.checks().exists()
@@ -127,11 +119,6 @@ class _Plan:
         with_items = items_to_rate(self.scenario).values("phase")
         return self.scenario.phases.filter(state=Phase.State.LOCKED, pk__in=with_items).first()
 
-    def _opening(self, phase: Phase) -> Pending:
-        url = reverse("phase-state", args=[self.scenario.pk, phase.pk])
-        words = _("Raters cannot label “%(name)s” until it is open.") % {"name": phase.name}
-        return Pending(words, Button(_("Open the phase"), url, {"state": Phase.State.OPEN}))
-
     def _has_stopped(self) -> bool:
         """Whether the study has ended, although it could take more workers."""
         has_ended = "workers" in self.ticked or why_voting_is_closed(self.scenario) or not self.link.is_open
@@ -146,7 +133,7 @@ class _Plan:
             if not (self.pool.free or self.pool.held):
                 return None
             if self.pool.free and (locked := self._locked_phase()) and not has_free_places(self.scenario):
-                return self._opening(locked)
+                return opening(locked)
             # Those who are still at the consent or in training will take places too.
             holders = set(Hold.objects.filter(rater__scenario=self.scenario).values_list("rater", flat=True))
             coming = sum(one.rater is not None and one.rater.pk not in holders for one in working)

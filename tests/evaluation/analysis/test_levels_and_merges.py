@@ -338,3 +338,13 @@ def test_a_ruling_that_is_confirmed_during_a_merge_comes_back_with_its_undoing(s
     small.change(config={"labels": labels()})
     assert small.get(olga, path)["value"] == "b"
     assert {row["value"] for row in small.rows("rulings")} == {"b"}
+
+
+def test_the_report_counts_the_votes_that_came_after_a_merge(make_study, olga, ana, ben):
+    study = make_study(**texts(3, config=config()))
+    study.label(ana, "b")
+    study.change(config={"labels": labels(MERGES)})
+    for person in (ana, ben):
+        study.label(person, "a", 1)
+    study.label(ben, "c")
+    assert b"3 votes were made after that change" in study.call(olga, "GET", "/report?format=md").content

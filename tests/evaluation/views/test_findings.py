@@ -200,3 +200,18 @@ def test_a_provisional_figure_says_why_and_is_not_reported(drawn):
     assert "Let the model label the corpus" in words(page.select_one("#worth"))
     assert "PPI" not in words(page.select_one("#passage"))
     follow(drawn, page.select_one("#caveat-model_unfinished a"))
+
+
+def test_a_comparison_plans_for_the_groups_and_the_export_offers_the_models_labels(drawn):
+    label_the_sample(drawn, gpt=MODEL)
+
+    def size(query):
+        return int(
+            words(tab(drawn, f"findings/?half_width=0.14&{query}").select_one("#needs strong")).split()[0]
+        )
+
+    assert "already large enough" in words(tab(drawn, "findings/?half_width=0.14").select_one("#needs"))
+    assert SAMPLE < size("by=kind") <= ITEMS
+    page = tab(drawn, "export/")
+    assert not follow(drawn, page.select_one("#without-models a")).select("#without-models")
+    assert "Rest" not in table(tab(drawn), "phases")
