@@ -32,6 +32,11 @@ def paragraph(facts: Facts) -> str:
     return " ".join([*sentences, *(() if facts.scope.phase else facts.choice.in_words())])
 
 
+def agreement_in_words(facts: Facts) -> str:
+    """Returns the paragraph's sentences on alpha. They do not name filters, exclusions or suggestions."""
+    return " ".join(_agreement(facts))
+
+
 def _counted(facts: Facts, units: int, items: int, *, of_candidates: bool = False) -> str:
     counts = {"units": numbers.whole(units), "items": numbers.whole(items)}
     if facts.task.has_spans:

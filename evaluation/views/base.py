@@ -129,10 +129,11 @@ class Tab:
             key: Choice(name, self.address_of("" if key == "agreement" else f"{key}/"), key == self.page)
             for key, name in entries.items()
         }
-        folded = [choices.pop(key) for key in ("raters", "findings")] if self._is_plain_study() else []
+        folded = [choices.pop(key) for key in ("raters", "findings")] if self.is_plain_study else []
         return Menu([*choices.values()], folded)
 
-    def _is_plain_study(self) -> bool:
+    @cached_property
+    def is_plain_study(self) -> bool:
         """Returns whether there is no phase, check, pool, model or excluded rater."""
         scenario = self.access.scenario
         return not (

@@ -16,6 +16,9 @@ from evaluation.exports.formats import FORMATS, as_csv
 from evaluation.exports.sheets import Sheet, pieces_of
 from evaluation.renderers.latex import PREAMBLE, as_latex
 from evaluation.renderers.svg import as_svg
+from evaluation.report.facts import Facts
+from evaluation.report.paragraph import agreement_in_words
+from evaluation.report.references import WORKS
 from evaluation.tables import numbers, reasons, wording
 from evaluation.tables.agreement import headlines
 from evaluation.tables.answers import distribution
@@ -87,6 +90,14 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return _live_page(request, scenario_id, "agreement", _overview)
 
 
+def _sentence_for_a_paper(tab: Tab) -> dict[str, str] | None:
+    """Returns None unless the sentence is the whole truth. Any other study needs the report's paragraph."""
+    if tab.agreement.alpha.value is None or tab.query.copilot or not tab.is_plain_study or tab.assistance():
+        return None
+    text = agreement_in_words(Facts(tab.scope, tab.query.epsilon))
+    return {"text": text, "reference": WORKS["krippendorff"]}
+
+
 def _overview(tab: Tab) -> Content:
     scope, agreement = tab.scope, tab.agreement
     alpha = agreement.alpha
@@ -102,6 +113,7 @@ def _overview(tab: Tab) -> Content:
     context = {
         "headlines": headlines(scope) if len(tab.dimensions) > 1 else None,
         "distribution": distribution(scope, agreement, MOST_IN_A_GRID),
+        "sentence": _sentence_for_a_paper(tab),
         "headline": {
             "title": wording.among(scope, agreement.ratings),
             "measure": wording.METRICS[agreement.headline],

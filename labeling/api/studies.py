@@ -22,6 +22,8 @@ class StudyOptions(FileOptions):
     name: str = ""
     answers: Kind | None = None
     question: str = ""
+    missing: str = ""
+    order: str = ""
 
 
 class StudyReport(BaseModel):

@@ -21,6 +21,7 @@ from labeling.importing.drafts.table_choices import (
     table_controls,
 )
 from labeling.importing.readers.archives import kind_of_zip, unpacked_size
+from labeling.importing.readers.studies.codes import entries_in
 from labeling.importing.readers.studies.export import Kind, Role
 from labeling.importing.readers.studies.roles import short_name
 from labeling.importing.readers.studies.study import Study, StudyChoices
@@ -104,6 +105,8 @@ def _choices_in(typed: Any) -> StudyChoices:
     choices.question = typed.get("question", "")
     if choices.question == typed.get("shown_question", "") and typed.get("answers") in Kind.values:
         choices.answers = Kind(typed["answers"])
+    choices.missing = ";".join(name.removeprefix("missing:") for name in typed if name.startswith("missing:"))
+    choices.order = typed.get("order", "") if choices.answers == Kind.SCALE else ""
     return choices
 
 
@@ -133,6 +136,8 @@ def _preview_of(name: str, data: bytes, choices: StudyChoices, look: TablePrevie
             (one.name, short_name(one.name)) for one in study.questions if study.questions != study.taken
         ],
         "is_ambiguous": not choices.answers and any(one.could_be_either for one in study.taken),
+        "missing": [(one, one in entries_in(choices.missing)) for one in sorted(study.likely_missing)],
+        "words": [str(cell)[:100] for one in study.taken for cell in one.cells][:NAMES_SHOWN],
         "columns": [
             (column, role, [cell[:100] for cell in [*dict.fromkeys(study.examples[column])][:4]])
             for column, role in study.roles.items()

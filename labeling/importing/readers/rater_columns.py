@@ -105,4 +105,8 @@ def rater_columns(cells_of: Mapping[str, Sequence[str]]) -> list[str]:
         else:
             groups.append(([column], set(short[column])))
     largest = max((columns for columns, _values in groups), key=len, default=[])
+    if len(largest) > 2:
+        # The first column founded the group, and may merely include the answers, as ids from 1 to 40 do.
+        values = {cell for column in largest[1:] for cell in short[column]}
+        largest = largest if holds_answers(short[largest[0]], values.__contains__) else largest[1:]
     return [column for column in short if column in largest] if len(largest) > 1 else []

@@ -13,7 +13,7 @@ from scenarios.team import find_user
 class Command(ImportCommand):
     help = (
         "Creates a scenario with labels, items, raters and votes from an export of Label Studio, doccano or "
-        "Mechanical Turk, or from a sheet with a text and a column for each rater. Prints its id."
+        "Mechanical Turk, or from a sheet with a column for each rater. Prints its id."
     )
     map_help = f"{ImportCommand.map_help}. The fields are {', '.join(Role.values)}"
 
@@ -24,6 +24,8 @@ class Command(ImportCommand):
         parser.add_argument("--name", default="", help="the scenario's name (default: the file's)")
         parser.add_argument("--answers", choices=Kind.values, help="what the answers are (default: detected)")
         parser.add_argument("--question", default="", help="the question to import, if the file has several")
+        parser.add_argument("--missing", default="", help="answers that mean no answer, such as 98,99")
+        parser.add_argument("--order", default="", help="the words of a scale, such as low,medium,high")
 
     def handle(self, *args: Any, **options: Any) -> None:
         owner, path = find_user(options["owner"]), Path(options["file"])

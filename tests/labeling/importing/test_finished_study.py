@@ -1,13 +1,16 @@
 """Importing a finished study: with the command, the API and the pages, and when it is interrupted."""
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
+from django.urls import reverse
 
 from labeling.importing import finished_study
 from labeling.importing.vote_steps import VoteWriter
 from labeling.models import Draft, ImportBatch, Item, Rater, Vote
 from scenarios.errors import Conflict
 from scenarios.models import BackgroundTask, Scenario
+from tests.pages import soup, text_of
 from tests.tasks import ask, stored_files, upload, work, work_until_killed
 
 # Krippendorff's four observers and twelve units: alpha is 0.743 for categories, and 0.815 for ranks.
@@ -118,3 +121,20 @@ def test_an_upload_can_be_discarded(olga, settings):
     browser = olga.browser()
     browser.post(browser.post("/scenarios/import/", {"file": upload("")})["Location"], {"discard": ""})
     assert (Draft.objects.count(), stored_files(settings)) == (0, [])
+
+
+def test_the_preview_takes_missing_codes_and_an_order_and_ends_with_a_sentence(olga):
+    words = dict(zip("-12345", ("99", "never", "rarely", "at times", "often", "always"), strict=True))
+    rows = (line.split(",")[1:] for line in SHEET.splitlines()[1:])
+    sheet = "\n".join(["A,B,C,D", *(",".join(words[cell] for cell in row) for row in rows)])
+    client, file = olga.browser(), SimpleUploadedFile("coders.csv", sheet.encode())
+    address = client.post(reverse("labeling:import-study"), {"file": file}).url
+    fields = {"missing:99": "on", "answers": "scale", "import": ""}
+    assert soup(client.post(address, fields)).select("#order, [name='missing:99'][checked]")[1:]
+    page = client.post(address, fields | {"order": ", ".join([*words.values()][1:])}, follow=True)
+    assert text_of(page, "#sentence p").startswith(
+        "On 11 items, each rated by 2 to 4 people, Krippendorff’s α (ordinal; Krippendorff, 2011) was 0.815"
+    )
+    scenario = Scenario.objects.get()
+    olga.call("PATCH", f"/{scenario.pk}", {"phases": [{"name": "First", "size": 3}, {"name": "Rest"}]})
+    assert not soup(client.get(page.request["PATH_INFO"])).select("#sentence")

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from labeling.importing.readers.formats import read_content
 from labeling.importing.readers.json_rows import table_of_objects
-from labeling.importing.readers.studies import doccano, label_studio, mechanical_turk, own_units
+from labeling.importing.readers.studies import doccano, label_studio, mechanical_turk, own_units, sheets
 from labeling.importing.readers.studies.export import Export
 from labeling.importing.readers.table import Hints, Table
 from labeling.importing.readers.uploads import Upload, faults_prefixed_with, files_in
@@ -28,6 +28,11 @@ def open_export(name: str, data: bytes, hints: Hints, warnings: Warnings) -> Exp
         return _of_several_users(files, hints, warnings)
     [(name, data)] = files.items()
     content = read_content(data, hints, warnings)
+    if isinstance(content, Table) and not hints.header_row and sheets.has_no_header(content):
+        content = read_content(data, replace(hints, has_header=False), warnings)
+        warnings.add(
+            _("The first row was read as answers. If it has the raters’ names, choose it as the header row.")
+        )
     if not isinstance(content, Table):
         objects = content if isinstance(content, list) else [content]
         if export := label_studio.read_tasks(objects):
@@ -39,7 +44,10 @@ def open_export(name: str, data: bytes, hints: Hints, warnings: Warnings) -> Exp
                 export.table, is_keyed=False, separator=content.separator, header_row=content.header_row
             )
         return export
-    return doccano.read_files({name: content}) if doccano.is_export(content) else Export(content)
+    if doccano.is_export(content):
+        return doccano.read_files({name: content})
+    content = sheets.with_a_row_for_each_item(content, hints, warnings)
+    return Export(sheets.without_summary_rows(content, warnings))
 
 
 def _of_several_users(files: dict[str, bytes], hints: Hints, warnings: Warnings) -> Export:

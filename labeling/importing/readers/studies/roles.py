@@ -28,6 +28,8 @@ TEXT_NAMES = (
 )
 RATER_WORDS = ("rater", "coder", "annotator", "judge", "labeler", "kodierer", "codierer", "bewerter")
 RATER_NAMES = [f"{word}{end}" for word in RATER_WORDS for end in ("", "_id", "_name")]
+NOTE_WORDS = frozenset(("notes", "remarks", "notizen", "anmerkungen", "bemerkungen"))
+FEWEST_NUMBERED_ROWS = 5
 # In a sheet with a column for each rater, these name the author of the text.
 PERSON_NAMES = (
     "worker_id",
@@ -125,8 +127,13 @@ class Proposal:
                 self.roles[column] = Role.IGNORE if role in closed else role
         self.roles |= chosen
         self._guess_by_names(closed)
+        first = self.table.columns[0]
+        if Role.ID not in closed and self._numbers_the_rows(first):
+            self._give(first, Role.ID)
         self._guess_votes(closed)
         self._guess_text()
+        if Role.ID not in closed and self._names_the_rows(first):
+            self._give(first, Role.ID)
         return {
             column: self.roles.get(column, Role.METADATA if self.cells[column] else Role.IGNORE)
             for column in self.table.columns
@@ -178,6 +185,21 @@ class Proposal:
         cells = [hash(cells[place]) for _number, cells in self.table.rows()]
         return len(set(cells)) < share * len(cells)
 
+    def _numbers_the_rows(self, column: str) -> bool:
+        """Returns whether the column counts 1, 2, 3. It shares these values with the raters' columns."""
+        cells = self.cells[column]
+        is_counting = any(cells == [*map(str, range(start, start + len(cells)))] for start in (0, 1))
+        may_be_votes = len(cells) < FEWEST_NUMBERED_ROWS or {*words_of(column)} & {*RATER_WORDS}
+        return is_counting and not may_be_votes and self._names_the_rows(column)
+
+    def _names_the_rows(self, column: str) -> bool:
+        """Returns whether the column is free, and has another short cell in each row of a sheet."""
+        if self.export.tool or column in self.roles or {Role.ID, Role.RATER} & {*self.roles.values()}:
+            return False
+        place = self.table.columns.index(column)
+        cells = [cells[place].strip() for _number, cells in self.table.rows()]
+        return len(set(cells)) == len(cells) and all(0 < len(cell) <= ANSWER_CHARACTERS for cell in cells)
+
     def _guess_votes(self, closed: set[Role]) -> None:
         if Role.RATER in self.roles.values():
             if Role.VALUE not in {*closed, *self.roles.values()}:
@@ -187,6 +209,8 @@ class Proposal:
             named = [one for one in free if may_name_a_rater(one) and {*words_of(one)} & {*RATER_WORDS}]
             alike = rater_columns(free)
             found = alike if {*named} <= {*alike} or len(named) < 2 else named
+            if not (found or self.table.header_row or self.table.is_keyed):
+                found = list(free)  # The sheet has no header, because it has nothing but answers.
             self.roles |= dict.fromkeys(found, Role.VOTES)
 
     def _questions(self) -> list[str]:
@@ -227,8 +251,16 @@ class Proposal:
         """Takes the column with the longest cells, if they have several words or come from a tool."""
         free = self._free()
         worded = [one for one in free if holds_answers(self.cells[one], lambda cell: " " in cell)]
+        if not self.export.tool:
+            # Coders' remarks have several words too, but are on few of the items.
+            sample = self.table.sample()
+            worded = [one for one in worded if holds_answers(sample[one], bool) and not _names_notes(one)]
         columns = worded or (free if self.export.tool else [])
         self._give(max(columns, key=lambda one: fmean(map(len, self.cells[one])), default=None), Role.TEXT)
+
+
+def _names_notes(column: str) -> bool:
+    return not NOTE_WORDS.isdisjoint(words_of(column))
 
 
 def short_name(column: str) -> str:

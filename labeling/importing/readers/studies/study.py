@@ -9,6 +9,7 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
+from labeling.importing.readers.studies import codes
 from labeling.importing.readers.studies.answers import Question, scale_of
 from labeling.importing.readers.studies.export import Export, Kind, LeftOut, Role, Roles
 from labeling.importing.readers.studies.files import open_export
@@ -20,7 +21,7 @@ from labeling.importing.readers.studies.roles import (
     doubts_about,
     short_name,
 )
-from labeling.importing.readers.studies.rows import Cell, Collected, Collector
+from labeling.importing.readers.studies.rows import Answer, Cell, Collected, Collector
 from labeling.importing.readers.table import SEPARATOR_NAMES, Hints, plain
 from labeling.importing.vote_rows import fault_in
 from labeling.names import by_number, listed
@@ -48,6 +49,9 @@ class StudyChoices(BaseModel):
     header_row: int = 0
     answers: Kind | None = None
     question: str = ""
+    # Typed lists: the answers that stand for no answer, and the words of a scale from the lowest up.
+    missing: str = ""
+    order: str = ""
 
     def hints(self) -> Hints:
         """The columns that the user has named help to find the header, and may be dotted paths."""
@@ -70,6 +74,7 @@ class Study:
     questions: list[Question] = field(default_factory=list)
     taken: list[Question] = field(default_factory=list)
     likely_kind: Kind | None = None
+    likely_missing: set[str] = field(default_factory=set)
     # By the id of the dimension, which is empty for labels.
     votes: dict[str, Votes] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)
@@ -77,7 +82,7 @@ class Study:
 
     @property
     def kind(self) -> Kind | None:
-        return self.choices.answers or self.likely_kind
+        return self.choices.answers or (Kind.SCALE if self.choices.order else self.likely_kind)
 
     @cached_property
     def votes_by_rater(self) -> Counter[str]:
@@ -99,7 +104,7 @@ class Study:
             cause = _("The file has more than %(limit)d questions. Check which column names the question.")
             raise InvalidInput(cause % {"limit": limits.COLUMNS}, field="map")
         for question, answers in self.found.questions.items():
-            one = Question(question, answers, export.kinds.get(question), is_typed=export.tool is None)
+            one = self._question_of(export, question, answers)
             self.questions += [one] if one.answers else []
         self.found.questions.clear()
         self._take_questions()
@@ -110,6 +115,14 @@ class Study:
         self._check_items()
         self._say_what_is_left_out()
         return self
+
+    def _question_of(self, export: Export, name: str, answers: list[Answer]) -> Question:
+        missing = codes.entries_in(self.choices.missing)
+        self.likely_missing.update(() if export.tool else codes.likely_missing(answers))
+        kept = codes.without(answers, missing) if missing else answers
+        question = Question(name, kept, export.kinds.get(name), is_typed=export.tool is None)
+        question.missing += len(answers) - len(kept)
+        return question
 
     def _check_columns(self, export: Export) -> None:
         has_answers = any(
@@ -148,6 +161,12 @@ class Study:
                 "choose it (--question)."
             )
             self.warnings.add(words % {"others": listed(others)})
+        if doubtful := sorted(self.likely_missing - {*codes.entries_in(self.choices.missing)}):
+            words = _(
+                "These numbers often stand for a missing answer, but count as votes: %(numbers)s. "
+                "If they mean no answer, mark them (--missing)."
+            )
+            self.warnings.add(words % {"numbers": listed(doubtful)})
 
     def _question_named(self, name: str) -> Question:
         for one in self.questions:
@@ -167,18 +186,34 @@ class Study:
             words = _("These answers were read as labels with almost the same spelling: %(names)s.")
             self.warnings.add(words % {"names": listed(sorted(replaced))})
 
+    @property
+    def needs_order(self) -> bool:
+        """Returns whether the answers are words that were chosen to be a scale."""
+        return self.kind == Kind.SCALE and any(not one.has_numbers for one in self.taken)
+
     def _read_scales(self) -> None:
-        names = [short_name(one.name)[: limits.NAME_CHARACTERS] for one in self.taken]
-        for name, question in zip(names, self.taken, strict=True):
+        questions = self.taken
+        if self.needs_order:
+            if not (order := codes.entries_in(self.choices.order)):
+                cause = _(
+                    "The answers are words. To read them as a scale, list them in their order (--order)."
+                )
+                raise InvalidInput(cause, field="order")
+            questions = [
+                Question(one.name, codes.numbered(one.answers, order), Kind.SCALE, is_typed=True)
+                for one in questions
+            ]
+        names = [short_name(one.name)[: limits.NAME_CHARACTERS] for one in questions]
+        for name, question in zip(names, questions, strict=True):
             self.votes[name] = self._votes_of(question, question.points())
-        scales = [scale_of([one]) for one in self.taken]
+        scales = [scale_of([one]) for one in questions]
         # Short scales are most likely the same one, whose ends some questions did not use.
-        short = [one for one, scale in zip(self.taken, scales, strict=True) if _is_short(scale)]
+        short = [one for one, scale in zip(questions, scales, strict=True) if _is_short(scale)]
         if not (short and _is_short(shared := scale_of(short))):
-            short, shared = self.taken[:1], scales[0]
+            short, shared = questions[:1], scales[0]
         dimensions = [
             {"id": name} | ({} if one in short else {"scale": scale})
-            for name, one, scale in zip(names, self.taken, scales, strict=True)
+            for name, one, scale in zip(names, questions, scales, strict=True)
         ]
         self.config = {"scale": shared, "dimensions": dimensions}
 
