@@ -46,7 +46,14 @@ class Question:
     @property
     def has_numbers(self) -> bool:
         """Most of the answers suffice, so that a typo is reported, and does not turn a scale into labels."""
-        return 2 * sum(self.cells[cell] for cell, point in self._points.items() if point) > len(self.answers)
+        return 2 * self._count_of_numbers() > len(self.answers)
+
+    @property
+    def has_words(self) -> bool:
+        return 2 * self._count_of_numbers() < len(self.answers)
+
+    def _count_of_numbers(self) -> int:
+        return sum(self.cells[cell] for cell, point in self._points.items() if point)
 
     @cached_property
     def _numbers(self) -> set[Decimal]:

@@ -34,7 +34,7 @@ def likely_missing(answers: Iterable[Answer]) -> list[str]:
     return [
         str(number)
         for number in sorted(numbers & USUAL_FOR_MISSING)
-        if number > 1.5 * abs(high) or (number < 0 <= low and low - number > 1)
+        if number > abs(high) * (1.5 if number < 10 else 3) or (number < 0 <= low and low - number > 1)
     ]
 
 

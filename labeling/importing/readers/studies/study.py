@@ -189,7 +189,7 @@ class Study:
     @property
     def needs_order(self) -> bool:
         """Returns whether the answers are words that were chosen to be a scale."""
-        return self.kind == Kind.SCALE and any(not one.has_numbers for one in self.taken)
+        return self.kind == Kind.SCALE and any(one.has_words for one in self.taken)
 
     def _read_scales(self) -> None:
         questions = self.taken
