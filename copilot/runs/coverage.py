@@ -30,7 +30,7 @@ class Sizes:
         if self.phases:
             self.units = dict(items.order_by().values_list("phase").annotate(Sum("unit_count")))
         else:
-            self.units = {None: items.aggregate(units=Sum("unit_count", default=0))["units"]}
+            self.units = {None: items.count_units()}
 
     def keys(self, phase: int | None, is_for_copilot: bool) -> list[int | None]:
         """Returns the phases with items that such a run covers. None stands for items without a phase."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Sum
 
 from evaluation.adjudication.consensus import Gold, Settlement, Standing
 from evaluation.analysis.matrices import ROWS_PER_UNIT
@@ -33,7 +32,7 @@ class GoldReader:
     def __init__(self, source: Source) -> None:
         self.items, self.scope = source.items, Scope(source.scenario, source.selection)
         votes = self.scope.under(raters="all", copilot=None).stored.count()
-        units = self.items.aggregate(units=Sum("unit_count", default=0))["units"]
+        units = self.items.count_units()
         values = (votes + units) * len(source.task.dimensions())
         self.items_at_once = self.items.count() * VALUES_AT_ONCE // max(1, values)
         self.golds: list[Gold] = []

@@ -4,11 +4,11 @@ from typing import Any
 
 from evaluation.api.results import figure_of
 from evaluation.raters.review import Review
-from evaluation.raters.standing import Standing
+from evaluation.raters.standing import RaterStanding
 from scenarios.tasktypes.dimensions import Dimension
 
 
-def standing_of(standing: Standing) -> dict[str, Any]:
+def standing_of(standing: RaterStanding) -> dict[str, Any]:
     rater, training, checks = standing
     return {
         "id": rater.pk,

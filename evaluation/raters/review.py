@@ -12,7 +12,7 @@ from evaluation.analysis.by_dimension import DimensionCache
 from evaluation.analysis.columns import columns_of, integers
 from evaluation.analysis.matrices import Matrix
 from evaluation.analysis.scope import Scope
-from evaluation.raters.standing import Standing, standings_in
+from evaluation.raters.standing import RaterStanding, standings_in
 from evaluation.raters.timeline import Timeline
 from evaluation.selection import Selection
 from evaluation.stats.arrays import Integers, looked_up
@@ -73,7 +73,7 @@ class Review:
         self._comparisons: dict[str, Comparison] = {}
 
     @cached_property
-    def standings(self) -> dict[int, Standing]:
+    def standings(self) -> dict[int, RaterStanding]:
         return standings_in(self.scenario, self.scope.raters.values())
 
     @cached_property

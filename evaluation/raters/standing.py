@@ -9,7 +9,7 @@ from labeling.training.standing import Training, training_of
 from scenarios.models import Scenario
 
 
-class Standing(NamedTuple):
+class RaterStanding(NamedTuple):
     rater: Rater
     # None for those who do not train, such as models.
     training: Training | None
@@ -32,7 +32,7 @@ class Standing(NamedTuple):
         return f"{training or ''}-{self.checks.failed}"
 
 
-def standings_in(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, Standing]:
+def standings_in(scenario: Scenario, raters: Iterable[Rater]) -> dict[int, RaterStanding]:
     raters = list(raters)
     training, checks = training_of(scenario, raters), checks_of(scenario, raters)
-    return {one.pk: Standing(one, training.get(one.pk), checks[one.pk]) for one in raters}
+    return {one.pk: RaterStanding(one, training.get(one.pk), checks[one.pk]) for one in raters}

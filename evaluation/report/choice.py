@@ -6,7 +6,6 @@ It always covers the whole study, whatever the report's phase filter.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from django.db.models import Sum
 from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -213,7 +212,7 @@ class Choice:
         if self.version is None or not phase_for(self.scenario, Phase.Purpose.CORPUS):
             return None
         items = self.scope.under(phase=None).items.filter(phase__purpose__in=Phase.HELD_OUT)
-        total = items.aggregate(units=Sum("unit_count", default=0))["units"]
+        total = items.count_units()
         return self.version.suggestions.filter(unit__item__in=items).count(), total
 
     def _corpus(self) -> Iterator[str]:

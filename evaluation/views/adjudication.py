@@ -202,7 +202,7 @@ def set_majority(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.EDIT)
     with refusal_as_message(request):
         change_settings(access, {"majority_settles": "settles" in request.POST}, set())
-    return redirect(f"{reverse('evaluation:gold', args=[scenario_id])}?{request.GET.urlencode()}")
+    return redirect(reverse("evaluation:gold", args=[scenario_id], query=request.GET))
 
 
 @action
@@ -210,7 +210,7 @@ def set_scale_gold(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.EDIT)
     with refusal_as_message(request):
         change_settings(access, {"scale_gold": request.POST.get("scale_gold")}, set())
-    return redirect(f"{reverse('evaluation:gold', args=[scenario_id])}?{request.GET.urlencode()}")
+    return redirect(reverse("evaluation:gold", args=[scenario_id], query=request.GET))
 
 
 @action
@@ -233,7 +233,7 @@ def change_waiting(request: HttpRequest, scenario_id: int) -> HttpResponse:
         if raters and request.GET.get("hide_names") != "true":
             messages.success(request, message % {"names": numbers.listed([one.name for one in raters])})
     page = "evaluation:adjudicate" if "adjudicating" in request.POST else "evaluation:gold"
-    return redirect(f"{reverse(page, args=[scenario_id])}?{request.GET.urlencode()}")
+    return redirect(reverse(page, args=[scenario_id], query=request.GET))
 
 
 # The released names.

@@ -243,5 +243,4 @@ def _tell_size(request: HttpRequest, phase: Phase) -> None:
 
 
 def _back(request: HttpRequest, scenario_id: int) -> HttpResponse:
-    address = reverse("evaluation:findings", args=[scenario_id])
-    return redirect(f"{address}?{request.GET.urlencode()}" if request.GET else address)
+    return redirect(reverse("evaluation:findings", args=[scenario_id], query=request.GET))

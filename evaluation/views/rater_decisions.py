@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from evaluation.raters.exclusion_effect import effect_of_excluding
-from evaluation.raters.standing import Standing, standings_in
+from evaluation.raters.standing import RaterStanding, standings_in
 from evaluation.tables import numbers
 from evaluation.views.raters import RatersTab
 from labeling import exclusion
@@ -32,8 +32,7 @@ from scenarios.pages import action, page, posted, refusal_as_message, refusal_in
 
 def _back(request: HttpRequest, scenario_id: int) -> str:
     """Returns the address of the Raters page, with the filters and the page that the request came from."""
-    query = request.GET.urlencode()
-    return reverse("evaluation:raters", args=[scenario_id]) + (f"?{query}" if query else "")
+    return reverse("evaluation:raters", args=[scenario_id], query=request.GET)
 
 
 @action
@@ -43,7 +42,10 @@ def decide(request: HttpRequest, scenario_id: int, rater_id: int) -> HttpRespons
     standing, step = standings_in(access.scenario, [rater])[rater.pk], request.POST.get("step", "")
     with refusal_as_message(request):
         if step != "include" and request.POST.get("stamp", standing.stamp) != standing.stamp:
-            cause = _("%(name)s has worked on since you opened the page, so nothing was changed. Look again.")
+            cause = _(
+                "Nothing was changed, because %(name)s has answered more since you opened the page. "
+                "Check the new results."
+            )
             raise Conflict(cause % {"name": rater.name})
         messages.success(request, _take(step, access, standing) % {"name": rater.name})
         if step in ("include", "resume"):
@@ -61,7 +63,7 @@ def _warn_of_overfull_items(request: HttpRequest, access: Access, rater: Rater) 
         messages.warning(request, words % {"count": numbers.whole(count)})
 
 
-def _take(step: str, access: Access, standing: Standing) -> str:
+def _take(step: str, access: Access, standing: RaterStanding) -> str:
     rater, training = standing.rater, standing.training
     match step:
         case "grant":

@@ -12,7 +12,7 @@ from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.hidden import WHY_HIDDEN, without_hidden_answers
 from evaluation.raters import chart
 from evaluation.raters.review import Hint, Review, counted_people, peers_in, with_all_raters
-from evaluation.raters.standing import Standing
+from evaluation.raters.standing import RaterStanding
 from evaluation.stats.hints import FEWEST_DECISIONS
 from evaluation.stats.peers import rows_alone
 from evaluation.stats.trends import RUN, PeerAgreement
@@ -47,7 +47,7 @@ class RatersTab(Tab):
 
 
 class Entry(NamedTuple):
-    standing: Standing
+    standing: RaterStanding
     agreement: PeerAgreement
     hints: list[Hint]
     decisions: int
@@ -110,7 +110,7 @@ def raters(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return tab.render("raters", context)
 
 
-def _results(standing: Standing) -> tuple[int, int]:
+def _results(standing: RaterStanding) -> tuple[int, int]:
     return standing.checks.passed, standing.checks.failed
 
 

@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -58,7 +57,7 @@ def overview(request: HttpRequest, scenario_id: int) -> HttpResponse:
         "late": late_items(access.scenario).count() if steps else 0,
         "has_samples": bool(steps),
         "splits": sent_back.by_split(sent_back.votes()),
-        "units": Selection().items_in(access.scenario).aggregate(units=Sum("unit_count", default=0))["units"],
+        "units": Selection().items_in(access.scenario).count_units(),
         "run": run_of(access.scenario),
         "new_versions": waiting_for_a_new_run(access.scenario),
         "closed": closed,

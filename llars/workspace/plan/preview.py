@@ -32,7 +32,7 @@ def items_to_draw_from(scenario: Scenario) -> QuerySet[Item]:
 
 
 def frame_of(items: QuerySet[Item]) -> SamplingFrame:
-    units = items.aggregate(units=Sum("unit_count", default=0))["units"]
+    units = items.count_units()
     return SamplingFrame(items.count(), units, count_clusters(items))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Sum
+from django.db.models import Count, Exists, OuterRef
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -266,7 +266,7 @@ class _Plan:
         return Pending(words, _link(_("Show the comparison"), comparison))
 
     def _running(self, phase: Phase, text: str) -> Pending | None:
-        units = phase.items.aggregate(units=Sum("unit_count", default=0))["units"]
+        units = phase.items.count_units()
         left = units - self._answered_in(phase)
         if left <= 0 and self.test.items.exists():
             return None

@@ -241,7 +241,7 @@ def test_another_attempt_is_granted_once_and_a_person_is_let_through(olga, ana, 
     study.call(ana, "POST", f"/phases/{Trainee.objects.get().phase_id}/retry")
     fail()
     later = press(study, page, "ana", "grant")
-    assert "nothing was changed" in words(later)
+    assert "Nothing was changed, because ana has answered more" in words(later)
     assert listed(study)["ana"]["training"]["state"] == "failed"
     for _click in range(2):
         assert "ana may go on without passing" in words(press(study, later, "ana", "let-through"))
