@@ -124,6 +124,12 @@ def merge_warnings(scenario: Scenario, merge: LabelMerge) -> list[str]:
                 "Their votes will count as “%(target)s”, but raters cannot choose it for them."
             )
             warnings.append(words % names)
+        if label.examples or target.counter_examples:
+            words = _(
+                "Raters and new prompts will get only the examples and counter-examples of “%(target)s”. "
+                "Check that these also fit “%(name)s”."
+            )
+            warnings.append(words % names)
         if label.id in split:
             warnings.append(_("The units of “%(name)s” will no longer be sent back to raters.") % names)
     if target.id in split:
