@@ -5,10 +5,13 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
+from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
+from labeling.checks.results import checks_of
 from labeling.exclusion import exclude, include
-from labeling.models import Rater, Vote
+from labeling.models import Rater, RaterAnswers, Vote
 from labeling.voting.candidates import candidates_by_item
 from scenarios.admin_base import ManagedScenarioFilter, ScopedAdmin, access_for
 from scenarios.errors import InvalidInput
@@ -26,7 +29,31 @@ class RaterAdmin(ScopedAdmin):
     search_fields = ["name"]
     ordering = ["-scenario_id", "name"]
     fields = ["scenario", "name", "kind", "is_assessor", "is_excluded", "exclusion_reason"]
-    readonly_fields = ["scenario", "kind", "is_assessor"]
+    readonly_fields = ["scenario", "kind", "is_assessor", "training", "check_results", "about"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        """Adds only what the study has."""
+        shown = [name for name in ("training", "check_results", "about") if obj and getattr(self, name)(obj)]
+        return [*super().get_fields(request, obj), *shown]
+
+    @admin.display(description=pgettext_lazy("purpose", "Training"))
+    def training(self, rater: Rater) -> str:
+        words = _("%(phase)s: attempt %(attempt)d, last score %(score)s")
+        return "\n".join(
+            words
+            % {"phase": one.phase.name, "attempt": one.attempt, "score": floatformat(one.score, 2) or "–"}
+            for one in rater.trainings.select_related("phase")
+        )
+
+    @admin.display(description=_("Checks"))
+    def check_results(self, rater: Rater) -> str:
+        found = checks_of(self.scenario_of(rater), [rater])[rater.pk]
+        return _("%(passed)d passed, %(failed)d failed") % vars(found) if found.passed + found.failed else ""
+
+    @admin.display(description=_("Answers to the questions"))
+    def about(self, rater: Rater) -> str:
+        stored = RaterAnswers.objects.filter(rater=rater).values_list("values", flat=True).first() or {}
+        return "\n".join(f"{question}: {answer}" for question, answer in stored.items())
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Rater]:
         return (
