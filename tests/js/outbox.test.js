@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { collect, copy, OWNER, start } from "./browser.js";
 import { RELEASED_STORAGE } from "./released-storage.js";
@@ -378,3 +379,23 @@ describe("records that the released version left in storage", () => {
     assert.deepEqual(server.values, ["reflection", "advice", "advice", "new"]);
   });
 });
+
+const RELEASES = new URL("../releases/", import.meta.url);
+
+for (const name of readdirSync(RELEASES).filter((one) => existsSync(new URL(`${one}/backup.zip`, RELEASES)))) {
+  test(`the decisions that version ${name} left in a browser are sent whole and in order`, async (t) => {
+    const { storage } = JSON.parse(readFileSync(new URL(`${name}/unfinished.json`, RELEASES), "utf8")).decisions;
+    const { server, browser } = await start(t);
+    for (const [key, text] of Object.entries(storage)) browser.storage.setItem(key, text);
+    const owner = Object.keys(storage)
+      .find((key) => key.startsWith("llars:outbox:"))
+      .split(":")[2];
+    const waiting = browser.stored("outbox", owner);
+    await browser.openTab({ owner });
+    assert.deepEqual(
+      server.requests.map(({ method, url, body }) => [method, url, body]),
+      waiting.map(({ url, body }) => ["PUT", url, body]),
+    );
+    assert.deepEqual(browser.stored("outbox", owner), []);
+  });
+}

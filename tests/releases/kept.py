@@ -1,4 +1,4 @@
-"""What each release left behind: a data folder, its backup, its routes' answers and its public names."""
+"""What each release left: a data folder, its backup, its answers, its public names and unfinished work."""
 
 import gzip
 import json
@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from packaging.version import Version
 
 from evaluation.stats.figure import Reason
 from evaluation.tables.reasons import REASONS
@@ -24,11 +25,16 @@ REWORDED = {
 
 
 class Release:
-    def __init__(self, name):
-        self.name, self.folder = name, HERE / name
+    def __init__(self, name, parent=HERE):
+        self.name, self.folder = name, parent / name
         self.data, self.backup = self.folder / "data.zip", self.folder / "backup.zip"
         self.notes = self.folder / "answers.json.gz"
         self.names = self.folder / "names.json.gz"
+        # The data folder with work under way, and what a test needs to finish that work.
+        self.unfinished, self.unfinished_notes = (
+            self.folder / "unfinished.zip",
+            self.folder / "unfinished.json",
+        )
 
     def read_names(self):
         return json.loads(gzip.decompress(self.names.read_bytes()))
@@ -36,8 +42,8 @@ class Release:
     def read_notes(self):
         return json.loads(gzip.decompress(self.notes.read_bytes()))
 
-    def unpack_into(self, site):
-        with ZipFile(self.data) as archive:
+    def unpack_into(self, site, *, unfinished=False):
+        with ZipFile(self.unfinished if unfinished else self.data) as archive:
             archive.extractall(site.folder / "data")
 
     def check_answers_of(self, site):
@@ -49,7 +55,8 @@ class Release:
 
 
 def releases():
-    return [Release(path.parent.name) for path in sorted(HERE.glob("*/backup.zip"))]
+    names = (path.parent.name for path in HERE.glob("*/backup.zip"))
+    return [Release(name) for name in sorted(names, key=Version)]
 
 
 def assert_holds(now, then, place):

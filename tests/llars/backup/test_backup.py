@@ -125,7 +125,7 @@ def check_files(site, notes, settings):
     secret = site.folder / "data" / "secret_key"
     assert stat.S_IMODE(secret.stat().st_mode) == 0o600
     settings.SECRET_KEY = secret.read_text()
-    [(stored,)] = query(site, "SELECT encrypted_key FROM copilot_connection")
+    [(stored,)] = query(site, "SELECT encrypted_key FROM copilot_connection WHERE name = 'stand-in'")
     assert decrypt(stored) == notes["model_key"]
     [(upload,)] = query(site, "SELECT file FROM labeling_draftfile")
     assert (site.folder / "data" / "uploads" / upload).read_text() == notes["upload"]
@@ -190,27 +190,30 @@ def test_a_later_version_opens_the_database_and_the_backup_whole(
 
 @pytest.mark.slow
 @pytest.mark.postgres_suffices
-def test_a_backup_goes_to_postgresql_and_back(new_site, postgres, tmp_path, settings):
+@each_release
+def test_a_backup_goes_to_postgresql_and_back(release, new_site, postgres, tmp_path, settings):
+    notes = release.read_notes()
     there, back, first = (
         new_site("there", postgres, empty=False),
         new_site("back", empty=False),
         new_site("first"),
     )
-    there.manage("restore", FIRST.backup)
+    there.manage("restore", release.backup)
     there.start(workers=0)
-    FIRST.check_answers_of(there)
-    assert key_of_a_new_unit(there, NOTES) == NOTES["last_unit"] + 1
+    release.check_answers_of(there)
+    assert key_of_a_new_unit(there, notes) == notes["last_unit"] + 1
     back_up_beside_work(there, tmp_path / "backup")
     there.kill()
-    assert "scenarios 13, votes 120" in back.manage("restore", tmp_path / "backup").stdout
-    FIRST.unpack_into(first)
+    release.unpack_into(first)
+    scenarios, votes = (len(rows_of(first, table)) for table in ("scenarios_scenario", "labeling_vote"))
+    assert f"scenarios {scenarios}, votes {votes}" in back.manage("restore", tmp_path / "backup").stdout
     for table in ("labeling_vote", "labeling_revision", "labeling_retiredunit", "evaluation_ruling"):
         columns = ", ".join(
             name for (name,) in query(first, f"SELECT name FROM pragma_table_info('{table}')")
         )
         assert rows_of(back, table, columns) == rows_of(first, table, columns) != []
-    assert contents(back)[0]["labeling_unit"] > NOTES["last_unit"]
-    check_files(back, NOTES, settings)
+    assert contents(back)[0]["labeling_unit"] > notes["last_unit"]
+    check_files(back, notes, settings)
 
 
 def changed(folder, change):
