@@ -7,8 +7,10 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -29,6 +31,8 @@ from scenarios.guests import guests
 from scenarios.models import EvaluationRole, JoinLink, ManagerRole, Membership
 from scenarios.pages import action, page, posted, refusal_as_message, render_tab
 from scenarios.shapes import parse
+
+PEOPLE_PER_PAGE = 100
 
 
 class MemberRolesForm(GuardedForm):
@@ -82,7 +86,7 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
         form.data["people"] = ", ".join(refused)  # type: ignore[index]
         form.add_error("people", forms.ValidationError(list(refused.values())))
     context = {
-        **_people(access),
+        **_people(access, request.GET.get("page")),
         **_links(request, access),
         **assessors_of(access.scenario, access.user),
         "form": form,
@@ -95,18 +99,22 @@ def team_tab(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return render_tab(request, access, "workspace/team.html", context)
 
 
-def _people(access: Access) -> dict[str, Any]:
+def _people(access: Access, page_number: str | None) -> dict[str, Any]:
     raters = progress_by_rater([access.scenario], with_excluded=True)
     by_user = {one.rater.user_id: one for one in raters}
     people = [
         Person(membership, by_user.get(membership.user_id), team.may_grant(access, membership.manager_role))
         for membership in access.scenario.memberships.exclude(guests("user")).select_related("user", "link")
     ]
+    members = [person for person in people if not person.membership.is_removed]
+    without_account = [one for one in raters if one.rater.user_id is None and not one.rater.has_work]
+    shown = Paginator([*members, *without_account], PEOPLE_PER_PAGE).get_page(page_number)
     return {
+        "page": shown,
         "guests": access.scenario.participants.count(),
-        "members": [person for person in people if not person.membership.is_removed],
+        "members": [one for one in shown if isinstance(one, Person)],
         "former": [person for person in people if person.membership.is_removed],
-        "without_account": [one for one in raters if one.rater.user_id is None and not one.rater.has_work],
+        "without_account": [one for one in shown if isinstance(one, RaterProgress)],
     }
 
 
@@ -152,11 +160,16 @@ def _warning_of_ended_crowd_links(request: HttpRequest, membership: Membership) 
         messages.warning(request, words % {"name": membership})
 
 
-def _redirect_back(access: Access, membership: Membership) -> HttpResponse:
+def _to_same_page(request: HttpRequest, scenario_id: int) -> HttpResponse:
+    number = request.GET.get("page")
+    return redirect(reverse("team", args=[scenario_id], query={"page": number} if number else None))
+
+
+def _redirect_back(request: HttpRequest, access: Access, membership: Membership) -> HttpResponse:
     """Redirects to the Team tab, or to the home page if the user has just given up their manager role."""
     if membership.user == access.user and not access_to(access.user, [access.scenario])[0].is_manager:
         return redirect("home")
-    return redirect("team", access.scenario.pk)
+    return _to_same_page(request, access.scenario.pk)
 
 
 @action
@@ -165,19 +178,19 @@ def change_roles(request: HttpRequest, scenario_id: int, member_id: int) -> Http
     if membership.is_removed:
         words = _("The roles were not saved, because %(name)s is no longer in the team.")
         messages.error(request, words % {"name": membership})
-        return redirect("team", scenario_id)
+        return _to_same_page(request, scenario_id)
     form = MemberRolesForm(request.POST, membership)
     if not form.is_valid():
         # The page comes back with the stored roles, so the form's own advice to save again does not apply.
         causes = form.clashes or [str(cause) for errors in form.errors.values() for cause in errors]
         words = _("The roles of %(name)s were not saved. Check them and save again.") % {"name": membership}
         messages.error(request, " ".join([*causes, words]))
-        return redirect("team", scenario_id)
+        return _to_same_page(request, scenario_id)
     with refusal_as_message(request), _warning_of_ended_crowd_links(request, membership):
         given = {axis: form.cleaned_data[axis] for axis in form.changed_data}
         team.change_roles(access, membership.user.get_username(), parse(team.Roles, given))
         messages.success(request, _("The roles of %(name)s were saved.") % {"name": membership})
-    return _redirect_back(access, membership)
+    return _redirect_back(request, access, membership)
 
 
 @action
@@ -186,7 +199,7 @@ def invite_again(request: HttpRequest, scenario_id: int, member_id: int) -> Http
     member = team.Member(username=membership.user.get_username(), **dict(team.roles_of(membership)))
     with refusal_as_message(request):
         inviting.announce(request, access, [team.add_member(access, member)])
-    return _redirect_back(access, membership)
+    return _redirect_back(request, access, membership)
 
 
 @page
@@ -204,7 +217,7 @@ def remove(request: HttpRequest, scenario_id: int, member_id: int) -> HttpRespon
         messages.success(
             request, _("%(name)s was removed from the team. Their votes are kept.") % {"name": membership}
         )
-    return _redirect_back(access, membership)
+    return _redirect_back(request, access, membership)
 
 
 @action

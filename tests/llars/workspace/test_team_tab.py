@@ -177,3 +177,14 @@ def test_only_its_maker_sees_the_link_of_a_mail_invitation(study, sam):
 
 def test_an_address_that_cannot_be_mailed_is_refused(study, mailbox):
     assert "not an e-mail address" in text_of(invite(study, f"a@{'ü' * 60}.de"))
+
+
+def test_a_large_team_has_pages_and_a_change_returns_to_its_page(study, monkeypatch):
+    monkeypatch.setattr("llars.workspace.team.PEOPLE_PER_PAGE", 2)
+    first, second = (soup(study.page(study.owner, f"team/?page={n}")).select("form.person") for n in (1, 2))
+    assert sorted(form["aria-label"] for form in first + second) == ["ana", "ben", "olga"]
+    [form] = second
+    fields = {one["name"]: one.get("value", "") for one in form.select("input")}
+    saved = study.owner.browser().post(form["action"], fields | {"evaluation_role": "viewer"})
+    assert saved.url == f"/scenarios/{study.id}/team/?page=2"
+    assert Membership.objects.get(user__username=form["aria-label"]).evaluation_role == "viewer"
