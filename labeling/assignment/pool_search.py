@@ -64,9 +64,9 @@ class Search:
             items = Item.objects.filter(phase__in=self.undrawn) if self.has_phases else self.scenario.items
             last = items.aggregate(last=Max("position", default=0))["last"]
             self.range = PoolRange(scenario=self.scenario, first=0, last=last, phases=self.undrawn)
-        items = _in_import_order(self.scenario, self.range.first, self.range.last)
-        items = items.filter(phase__in=self.undrawn) if self.has_phases else items
-        first = _with_room(items, self.per_item).values_list("position", flat=True).first()
+        ahead = _in_import_order(self.scenario, self.range.first, self.range.last)
+        ahead = ahead.filter(phase__in=self.undrawn) if self.has_phases else ahead
+        first = _with_room(ahead, self.per_item).values_list("position", flat=True).first()
         self.range.first = self.range.last + 1 if first is None else first
         self.range.save()
 
