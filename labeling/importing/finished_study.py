@@ -6,6 +6,7 @@ it deletes the scenario again, and after a crash it goes on with the same scenar
 
 import csv
 import io
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -83,6 +84,11 @@ def task_arguments(file_name: str, choices: StudyChoices) -> dict[str, Any]:
     return {"name": UNSTORABLE.sub("", file_name), "choices": choices.model_dump(mode="json")}
 
 
+def without_options(message: str) -> str:
+    """Removes the hints for the command, such as “(--order)”, from a message for a page."""
+    return re.sub(r" \(--[a-z]+[^()]*\)", "", message)
+
+
 def name_for(file_name: str) -> str:
     return UNSTORABLE.sub("", PurePath(file_name).stem).strip()[: limits.NAME_CHARACTERS] or _(
         "Imported study"
@@ -97,7 +103,8 @@ def checked(study: Study, file_name: str) -> tuple[Plan, Sequence[ItemShape]]:
 
 def _read(name: str, data: bytes, choices: StudyChoices, warnings: Warnings, *, is_reviewed: bool) -> Study:
     study = Study(choices, warnings).read(name, data)
-    warnings.update(filter(None, [study.guessed_kind(), *(() if is_reviewed else study.guesses())]))
+    if not is_reviewed:
+        warnings.update(filter(None, [study.guessed_kind(), *study.guesses()]))
     return study
 
 
@@ -152,7 +159,7 @@ def _store(task: BackgroundTask, report: Reporter, warnings: Warnings) -> None:
     _finish_follow_ups(scenario)
     import_votes(scenario, votes, {}, warnings, report=report)
     # After a preview, they are one notice, so that alpha stays in view.
-    said = [" ".join(sorted(warnings))] if draft and warnings else sorted(warnings)
+    said = [without_options(" ".join(sorted(warnings)))] if draft and warnings else sorted(warnings)
     with write_transaction():
         if draft:
             storage.finish(draft, scenario)

@@ -122,13 +122,13 @@ def _preview_of(name: str, data: bytes, choices: StudyChoices, look: TablePrevie
                 raise
             return _preview_of(name, data, choices.model_copy(update={"question": "", "answers": None}), look)
         context = _contents_of(study, finished_study.checked(study, name)[0].scenario.task.dimensions())
-    del look.faults[FAULTS_SHOWN + 1 :]
+    look.faults = [*map(finished_study.without_options, look.faults[: FAULTS_SHOWN + 1])]
     if study.export:
         look.note_table(study.export.table)
     return context | {
         "study": study,
         "name": choices.name or finished_study.name_for(name),
-        "warnings": sorted(study.warnings),
+        "warnings": sorted(map(finished_study.without_options, study.warnings)),
         "kinds": Kind.choices,
         "roles": Role.choices,
         "question": study.choices.question or (study.questions[0].name if study.questions else ""),

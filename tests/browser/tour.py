@@ -69,6 +69,7 @@ class Tour:
         """Checks the current page in a wide window in light mode, then in a narrow one in dark mode."""
         page = self.page
         page.wait_for_function(IS_IDLE)
+        page.evaluate("document.querySelectorAll('details.more').forEach((fold) => { fold.open = true })")
         self.routes.add(route := resolve(urlsplit(page.url).path).route)
         parts = {(route, part) for part in page.evaluate(KINDS_OF_ELEMENTS)}
         # axe-core takes most of the time, and has little new to say about the same elements of the same page.

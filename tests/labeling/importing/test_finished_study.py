@@ -130,7 +130,9 @@ def test_the_preview_takes_missing_codes_and_an_order_and_ends_with_a_sentence(o
     client, file = olga.browser(), SimpleUploadedFile("coders.csv", sheet.encode())
     address = client.post(reverse("labeling:import-study"), {"file": file}).url
     fields = {"missing:99": "on", "answers": "scale", "import": ""}
-    assert soup(client.post(address, fields)).select("#order, [name='missing:99'][checked]")[1:]
+    asked = client.post(address, fields)
+    assert len(soup(asked).select("#order, [name='missing:99'][checked]")) == 2
+    assert text_of(asked, ".faults").endswith("list them in their order.")
     page = client.post(address, fields | {"order": ", ".join([*words.values()][1:])}, follow=True)
     assert text_of(page, "#sentence p").startswith(
         "On 11 items, each rated by 2 to 4 people, Krippendorff’s α (ordinal; Krippendorff, 2011) was 0.815"

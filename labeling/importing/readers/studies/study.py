@@ -237,10 +237,13 @@ class Study:
             raise InvalidInput.of(faults)
         return votes
 
+    @property
+    def has_texts(self) -> bool:
+        return Role.TEXT in self.roles.values()
+
     def _check_items(self) -> None:
         items = self.found.items
-        if not columns_with(self.roles, Role.TEXT):
-            self.warnings.add(_("No column has the items’ texts, so each item shows its id instead."))
+        if not self.has_texts:
             for item in items.values():
                 item["content"] = item["id"]
         elif MEDIA.fullmatch(next(iter(items.values()))["content"][:2000]):
@@ -271,6 +274,8 @@ class Study:
             for role in (Role.TEXT, Role.VOTES, Role.VALUE, Role.METADATA)
             if role not in chosen and (columns := columns_with(self.roles, role))
         ]
+        if not self.has_texts:
+            words.append(_("No column has the items’ texts, so each item shows its id instead."))
         chosen_columns = {plain(column) for _role, column in self.choices.columns}
         ignored = columns_with(self.roles, Role.IGNORE)
         if unread := [one for one in ignored if self.examples[one] and plain(one) not in chosen_columns]:
