@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.matrices import Matrix
 from evaluation.analysis.scope import Scope
 from evaluation.analysis.sources import duels_between_sources, ratings_of_sources
@@ -52,6 +53,18 @@ class Leaderboard:
 
 def ranks_sources(task: TaskType) -> bool:
     return task.has_candidates or task.dimensions()[0].is_scale
+
+
+def leaderboard_in(scope: Scope, agreement: Agreement) -> Leaderboard:
+    """Computes it once for each of the scope's dimensions. The report has it in a table and in words."""
+    boards = scope.once(_no_boards)
+    if agreement.dimension.id not in boards:
+        boards[agreement.dimension.id] = leaderboard_of(scope, agreement.matrix)
+    return boards[agreement.dimension.id]
+
+
+def _no_boards(scope: Scope) -> dict[str, Leaderboard]:
+    return {}
 
 
 def leaderboard_of(scope: Scope, matrix: Matrix) -> Leaderboard:

@@ -103,12 +103,12 @@ def _order(judges: list[Judge], is_scale: bool) -> Exhibit:
         notes.append(_("The interval comes from 1,000 resamples of the items, or of their clusters."))
     return Exhibit(
         "judge-order",
-        _("Does the model order the sources as people do?"),
+        _("Does the model order the systems as people do?"),
         _(
             "Kendall’s tau-b is 1 if the model’s leaderboard has the same order as the people’s, about 0 if "
             "the two are unrelated, and −1 if one is the reverse of the other."
         ),
-        [_("Model"), _("Tau-b"), wording.interval_heading(), _("Sources"), _units_heading(is_scale)],
+        [_("Model"), _("Tau-b"), wording.interval_heading(), _("Systems"), _units_heading(is_scale)],
         rows,
         numbers.axis_for(rows, -1, 1, reference=0),
         notes=notes,
@@ -136,8 +136,8 @@ def _two_orders(judge: Judge, number: int) -> Exhibit:
     return Exhibit(
         f"judge-places-{number}",
         _("The two orders: people and %(model)s") % {"model": judge.name},
-        _("Each source’s place, with the best on the left: where the marks are apart, the orders differ."),
-        [_("Source"), *(name for name, _key in _series())],
+        _("Each system’s place, with the best on the left: where the marks are apart, the orders differ."),
+        [_("System"), *(name for name, _key in _series())],
         rows,
         Axis(1, len(rows), ticks),
         series=_series(),

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from evaluation.analysis.agreement import Agreement
-from evaluation.analysis.leaderboard import Leaderboard, Standing, leaderboard_of
+from evaluation.analysis.leaderboard import Leaderboard, Standing, leaderboard_in
 from evaluation.analysis.scope import Scope
 from evaluation.stats.bradley_terry import Strength
 from evaluation.stats.differences import Difference
@@ -23,7 +23,7 @@ MOST_PAIRS_LISTED = 15
 
 
 def leaderboard_tables(scope: Scope, agreement: Agreement) -> list[Exhibit]:
-    board = leaderboard_of(scope, agreement.matrix)
+    board = leaderboard_in(scope, agreement)
     exhibits = [_scores(scope, agreement, board)]
     if any(one.figure.value is not None or one.signs for one in board.differences):
         exhibits += [_matrix(board)] if len(board.standings) > 2 else []
@@ -37,13 +37,13 @@ def _scores(scope: Scope, agreement: Agreement, board: Leaderboard) -> Exhibit:
         score, counts, ends, cites = _("Strength"), [_("Comparisons"), _("Won")], [0.0], ["bradley"]
         reading = _(
             "Bradley-Terry strength on a log scale, estimated from pairwise comparisons. A tie counts as "
-            "half a win. The average strength is 0. A source whose strength is 1 higher than another’s is "
+            "half a win. The average strength is 0. A system whose strength is 1 higher than another’s is "
             "expected to win about 73 of 100 comparisons with it."
         )
     else:
         score, counts, cites = _("Mean"), [_("Votes"), _("Items")], []
         ends = agreement.matrix.points()[[0, -1]].tolist()
-        reading = _("The mean of all votes on each source’s items. The highest mean comes first.")
+        reading = _("The mean of all votes on each system’s items. The highest mean comes first.")
     shown = board.standings[:MOST_SOURCES]
     rows = [_standing(one, board) for one in shown]
     notes = [*numbers.notes_on((one.name, one.score.figure) for one in shown)]
@@ -57,7 +57,7 @@ def _scores(scope: Scope, agreement: Agreement, board: Leaderboard) -> Exhibit:
         "leaderboard",
         _("Leaderboard"),
         " ".join([reading, *method[:1]]),
-        [_("Source"), score, wording.interval_heading(), *rank, *counts],
+        [_("System"), score, wording.interval_heading(), *rank, *counts],
         rows,
         numbers.axis_for(rows, *ends, reference=0 if scope.task.has_candidates else None),
         verdict=sentences.verdict(board),
@@ -83,7 +83,7 @@ def _standing(standing: Standing, board: Leaderboard) -> Row:
 
 
 def _first(shown: int, board: Leaderboard) -> list[str]:
-    words = _("Only the first %(shown)d of %(all)d sources are shown.")
+    words = _("Only the first %(shown)d of %(all)d systems are shown.")
     return [words % {"shown": shown, "all": len(board.standings)}] if shown < len(board.standings) else []
 
 
@@ -99,21 +99,21 @@ def _matrix(board: Leaderboard) -> Exhibit:
         Row(Cell(f"{label} {one.name}"), cells) for label, one, cells in zip(labels, shown, grid, strict=True)
     ]
     reading = _(
-        "The score of the row’s source minus that of the column’s. An asterisk marks a difference that is "
+        "The score of the row’s system minus that of the column’s. An asterisk marks a difference that is "
         "significant after Holm’s adjustment (p < 0.05)."
     )
     untested = any(one.p is None for one in pairs)
-    notes = [_("A difference in brackets has no test. A dash means that a source has no score.")] * untested
+    notes = [_("A difference in brackets has no test. A dash means that a system has no score.")] * untested
     if any(one.signs for one in pairs):
         notes.append(
             _(
                 "Two numbers with a colon mark a sign test. They count the items or clusters in which the "
-                "row’s source is ahead, and those in which the column’s is."
+                "row’s system is ahead, and those in which the column’s is."
             )
         )
     return Exhibit(
         "differences",
-        _("Differences between sources"),
+        _("Differences between systems"),
         reading,
         ["", *labels],
         rows,
@@ -166,7 +166,7 @@ def _tests(board: Leaderboard) -> Exhibit:
         "difference-tests",
         _("Tests of the differences"),
         reading,
-        [_("Sources"), _("Difference"), wording.interval_heading(), "p", _adjusted()],
+        [_("Systems"), _("Difference"), wording.interval_heading(), "p", _adjusted()],
         rows,
         numbers.axis_for(rows, 0, reference=0),
         notes=notes,

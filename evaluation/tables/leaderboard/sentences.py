@@ -22,10 +22,10 @@ def why_no_differences(scope: Scope, agreement: Agreement, board: Leaderboard) -
     if board.differences:
         return ""
     if board.is_too_large:
-        words = _("Differences are tested only among up to %(most)d sources. Any source could have any rank.")
+        words = _("Differences are tested only among up to %(most)d systems. Any system could have any rank.")
         return words % {"most": MOST_COMPARED}
     if board.standings:
-        return _("There is only one source, so there is no difference to test.")
+        return _("There is only one system, so there is no difference to test.")
     if not len(agreement.ratings):
         return str(REASONS[Reason.NO_VOTES])
     if scope.task.has_candidates:
@@ -46,9 +46,9 @@ def verdict(board: Leaderboard) -> str:
         a, b = (board.standings[source].name for source in pairs[0].order)
         sentences.append(_("%(a)s scores significantly higher than %(b)s.") % {"a": a, "b": b})
     elif pairs and len(significant) == len(pairs):
-        sentences.append(_("Every source can be told apart from every other."))
+        sentences.append(_("Every system can be told apart from every other."))
     elif len(alike) == len(pairs) > 1:
-        sentences.append(_("No two of the sources can be told apart."))
+        sentences.append(_("No two of the systems can be told apart."))
     else:
         sentences += _of_some_pairs(board, alike, len(significant))
     if untested := len(pairs) - len(alike) - len(significant):
@@ -79,7 +79,7 @@ def _of_some_pairs(board: Leaderboard, alike: Sequence[Difference], significant:
             below[board.standings[one.a].name].append(board.standings[one.b].name)
     for name, others in below.items():
         if len(others) > MOST_PAIRS_IN_A_SENTENCE:
-            words = _("%(name)s cannot be told apart from %(count)d other sources.")
+            words = _("%(name)s cannot be told apart from %(count)d other systems.")
             yield words % {"name": name, "count": len(others)}
         else:
             words = _("%(name)s cannot be told apart from %(others)s.")
@@ -100,9 +100,9 @@ def _of_some_pairs(board: Leaderboard, alike: Sequence[Difference], significant:
 def cautions(board: Leaderboard) -> Iterator[str]:
     alike = sum(map(_is_alike, board.differences))
     if alike:
-        yield _("Sources that cannot be told apart need not be equal: more items may show a difference.")
+        yield _("Systems that cannot be told apart need not be equal: more items may show a difference.")
     if alike > 1 and any(one.is_significant for one in board.differences):
-        yield _("Two sources can differ from each other even if neither can be told apart from a third.")
+        yield _("Two systems can differ from each other even if neither can be told apart from a third.")
     if board.lacks_sources:
         yield _("Items or candidates without a source are left out.")
     if any(one.p is not None for one in board.differences):
@@ -122,21 +122,21 @@ def cautions(board: Leaderboard) -> Iterator[str]:
 
 def of_ranks() -> str:
     return _(
-        "A source’s range of ranks leaves out only the places of the sources that are significantly better "
+        "A system’s range of ranks leaves out only the places of the systems that are significantly better "
         "or worse."
     )
 
 
-def of_tests(board: Leaderboard) -> str:
+def of_tests(*boards: Leaderboard) -> str:
     usual = _(
         "Each difference is tested with a two-sided t-test on its jackknife standard error, leaving out one "
         "item or cluster at a time. It is significant if p is below 0.05 after Holm’s adjustment for all "
         "pairs."
     )
-    if not any(one.signs for one in board.differences):
+    if not any(one.signs for board in boards for one in board.differences):
         return usual
     exception = _(
-        "Where that standard error does not exist, as when one source always wins, an exact two-sided sign "
+        "Where that standard error does not exist, as when one system always wins, an exact two-sided sign "
         "test over the items or clusters is used instead."
     )
     return f"{usual} {exception}"
