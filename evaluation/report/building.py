@@ -119,6 +119,8 @@ def _results(scope: Scope, inquiry: Inquiry) -> Iterator[Section]:
     """Yields a section for each topic. A table without rows is left out, unless it states a finding."""
     agreements = list(scope.agreements.values())
     for key, topic in TOPICS.items():
+        if key == "answers" and scope.task.pairing:
+            continue  # It would count the first and the second of pairs that have no meaningful order.
         exhibits = [headlines(scope)] if key == "agreement" else []
         for number, agreement in enumerate(agreements if topic.applies(scope) else [], 1):
             found = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q
 from django.utils.formats import date_format
 from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
@@ -31,6 +31,9 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
     scenario, task, rules = facts.scenario, facts.task, facts.task.view_rules()
     yield _("Task"), str(task.name)
     yield _("Conversations") if task.has_spans else _("Items"), numbers.whole(facts.items)
+    others = scenario.items.filter(Q(is_check=True) | Q(phase__purpose=Phase.Purpose.TRAINING))
+    if count := others.count():
+        yield _("Further items for training and checks"), numbers.whole(count)
     if task.has_spans:
         yield _("Spans"), numbers.whole(facts.units)
     yield from [(_("Pairs"), _pairs(task.pairing))] if task.pairing else []
@@ -76,9 +79,10 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
         low=Min("created_at"), high=Max("updated_at")
     )
     if span["low"]:
+        days = {end: date_format(localtime(at)) for end, at in span.items()}
         yield (
             _("Data collection"),
-            _("%(low)s to %(high)s") % {end: date_format(localtime(at)) for end, at in span.items()},
+            days["low"] if days["low"] == days["high"] else _("%(low)s to %(high)s") % days,
         )
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from evaluation.analysis.estimates import Estimates
+from evaluation.analysis.leaderboard import Standing, leaderboard_in, ranks_sources
 from evaluation.analysis.scope import Scope
 from evaluation.pseudonyms import reasons_in
 from evaluation.report.parts import Section, prose_table
@@ -50,7 +51,8 @@ class Exclusions:
             for reason, own in sorted(by_reason.items())
         ]
         table = prose_table("excluded", _("Excluded raters"), [_("Name"), _("Votes"), _("Reason")], lines)
-        return Section(_("Exclusions"), [" ".join(self._how_many())], exhibits=[table, self._agreement()])
+        exhibits = [table, self._agreement(), *self._leaderboards()]
+        return Section(_("Exclusions"), [" ".join(self._how_many())], exhibits=exhibits)
 
     def _how_many(self) -> Iterator[str]:
         raters = self._everyone.raters
@@ -86,6 +88,24 @@ class Exclusions:
             numbers.axis_for(rows, 0, 1),
         )
 
+    def _leaderboards(self) -> Iterator[Exhibit]:
+        """Shows whether the exclusions have changed the systems' ranks."""
+        rows, dimensions = [], self.scope.task.dimensions()
+        for dimension in dimensions if ranks_sources(self.scope.task) else ():
+            boards = [leaderboard_in(one, one.agreements[dimension.id]) for one in self._both()]
+            both = [{one.name: _ranked(one) for one in board.standings} for board in boards]
+            for name in both[0] | both[1] if any(board.differences for board in boards) else ():
+                label = f"{dimension.name}: {name}" if len(dimensions) > 1 else name
+                rows.append(Row(Cell(label), cells(*(one.get(name, numbers.MISSING) for one in both))))
+        if rows:
+            yield Exhibit(
+                "leaderboard-with-excluded",
+                _("The leaderboard with and without the excluded raters"),
+                _("Each cell has the system’s range of ranks, and its score."),
+                [_("System"), *_headings()],
+                rows,
+            )
+
     def in_words(self) -> Iterator[str]:
         """Yields the sentences for a paper, which name nobody."""
         if not self.reasons:
@@ -114,6 +134,11 @@ class Exclusions:
         if rest := counts.total() - sum(count for _reason, count in listed):
             parts.append((_("other reasons"), rest))
         return "; ".join(f"{text} ({count})" if len(parts) > 1 else text for text, count in parts)
+
+
+def _ranked(standing: Standing) -> str:
+    rank, figure = "–".join(map(str, dict.fromkeys(standing.rank))), standing.score.figure
+    return rank if figure.value is None else f"{rank} ({numbers.short(figure.value)})"
 
 
 def _headings() -> list[str]:

@@ -21,7 +21,8 @@ def findings_in(scope: Scope, inquiry: Inquiry) -> Section | None:
     """Returns None if the study has no sample, and the reader has asked for no findings."""
     has_test_phase = bool(phase_for(scope.scenario, Phase.Purpose.TEST))
     is_asked_for = bool(inquiry.sample or inquiry.by or inquiry.model)
-    if not (has_test_phase or is_asked_for or _may_be_all_labelled(scope)):
+    # Which answer is the first of a pair that LLARS has made says nothing. The leaderboard has the findings.
+    if not (has_test_phase or is_asked_for or (not scope.task.pairing and _may_be_all_labelled(scope))):
         return None
     sample = inquiry.sample if has_test_phase else "voted"
     found = estimates_of(scope, model=inquiry.model, by=inquiry.by, sample=sample, model_is_optional=True)

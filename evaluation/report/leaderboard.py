@@ -1,9 +1,10 @@
-"""Says in the paragraph for a paper which system the people put first, and which differences are real."""
+"""Says in the paper’s paragraph which system the people put first, which differences are real, and if models agree."""
 
 from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from evaluation.analysis.judges.results import has_judges, judges_of
 from evaluation.analysis.leaderboard import Leaderboard, leaderboard_in, ranks_sources
 from evaluation.report.facts import Facts
 from evaluation.tables import numbers
@@ -16,20 +17,39 @@ def leaderboard_in_words(facts: Facts) -> Iterator[str]:
     tested = [(dimension, board) for dimension, board in boards if _has_a_test(board)]
     if not tested:
         return
-    yield (
-        _("We compared the systems by their Bradley-Terry strengths.")
+    count = numbers.whole(len({one.name for _dimension, board in tested for one in board.standings}))
+    words = (
+        _("We compared %(count)s systems by their Bradley-Terry strengths (Bradley & Terry, 1952).")
         if facts.task.has_candidates
-        else _("We compared the systems by their mean scores.")
+        else _("We compared %(count)s systems by their mean scores.")
     )
+    yield words % {"count": count}
     yield sentences.of_tests(*(board for _dimension, board in tested))
     for dimension, board in tested:
         first = board.standings[0]
         words = sentences.verdict(board)
         if first.score.figure.value is not None:
             score = numbers.with_interval(first.score.figure, numbers.short)
-            top = _("%(name)s comes first, with %(score)s.") % {"name": first.name, "score": score}
-            words = f"{top} {words}"
+            top = (
+                _("%(name)s comes first, with a strength of %(score)s.")
+                if facts.task.has_candidates
+                else _("%(name)s comes first, with a mean of %(score)s.")
+            )
+            words = f"{top % {'name': first.name, 'score': score}} {words}"
         yield f"{dimension.name}: {words}" if len(agreements) > 1 else words
+
+
+def judges_in_words(facts: Facts) -> Iterator[str]:
+    dimensions = facts.task.dimensions() if facts.by_model and has_judges(facts.scope) else []
+    words = _("Kendall’s tau-b between the people’s order of the systems and that of %(model)s was %(tau)s.")
+    for dimension in dimensions:
+        for judge in judges_of(facts.scope, dimension.id):
+            if judge.orders.tau_b.value is not None:
+                said = words % {
+                    "model": judge.name,
+                    "tau": numbers.with_interval(judge.orders.tau_b, numbers.short),
+                }
+                yield f"{dimension.name}: {said}" if len(dimensions) > 1 else said
 
 
 def _has_a_test(board: Leaderboard) -> bool:

@@ -11,7 +11,7 @@ from evaluation.analysis.copilot import anchoring_in
 from evaluation.report.codebook import counting_in_words
 from evaluation.report.facts import Facts
 from evaluation.report.gold import gold_in_words
-from evaluation.report.leaderboard import leaderboard_in_words
+from evaluation.report.leaderboard import judges_in_words, leaderboard_in_words
 from evaluation.stats.alt_test import AltTest
 from evaluation.tables import copilot, numbers
 from labeling.models import Phase
@@ -27,7 +27,7 @@ LEVELS = {
 
 def paragraph(facts: Facts) -> str:
     of_people = (_collection, _participants, _training, _agreement, _exclusions, leaderboard_in_words)
-    parts = (*of_people, _copilot, _models, gold_in_words)
+    parts = (*of_people, _copilot, _models, judges_in_words, gold_in_words)
     sentences = [sentence for part in parts for sentence in part(facts)]
     return " ".join([*sentences, *(() if facts.scope.phase else facts.choice.in_words())])
 

@@ -66,9 +66,13 @@ def _outcomes(scope: Scope, tests: dict[str, AltTest], epsilon: float) -> Exhibi
             if test.units
         }
     if untested_units:
-        untested = numbers.listed(
-            [f"{scope.names[rater]} ({units})" for rater, units in untested_units.items()]
-        )
+        named = [
+            f"{scope.names[one]} ({units})"
+            for one, units in untested_units.items()
+            if one not in scope.unlisted
+        ]
+        workers = len(untested_units) - len(named)
+        untested = numbers.listed([wording.workers(workers)] * bool(workers) + named)
         notes.append(
             _(
                 "These people were not tested, because they share fewer than 30 usable units with the model "

@@ -111,9 +111,20 @@ def _order(judges: list[Judge], is_scale: bool) -> Exhibit:
         [_("Model"), _("Tau-b"), wording.interval_heading(), _("Systems"), _units_heading(is_scale)],
         rows,
         numbers.axis_for(rows, -1, 1, reference=0),
+        verdict=_same_order(judges),
         notes=notes,
         cites=["kendall_ties"] * bool(rows) + ["efron"] * has_interval,
     )
+
+
+def _same_order(judges: list[Judge]) -> str:
+    compared = [one for one in judges if one.orders.tau_b.value is not None]
+    same = [one.name for one in compared if all(people == model for _name, people, model in one.places())]
+    if same:
+        return _("People and %(models)s put the systems in the same order.") % {
+            "models": numbers.enumerated(same)
+        }
+    return _("No model puts the systems in exactly the people’s order.") if compared else ""
 
 
 def _series() -> list[tuple[str, str]]:

@@ -39,7 +39,7 @@ def progress(scope: Scope, workers: Collection[int] = ()) -> Exhibit:
 
     shown = shown_raters(everyone, {key: one.done for key, one in listed.items() if key not in workers})
     rows, notes = [*map(row_of, shown.raters)], shown.notes
-    if crowd := [key for key in listed if key in workers]:
+    if crowd := [key for key, one in listed.items() if key in workers and (one.done or one.total)]:
         done, total = sum(listed[key].done for key in crowd), sum(listed[key].total for key in crowd)
         rows.append(row(wording.workers(len(crowd)), done, total, times.median_ms(crowd)))
     if rows:

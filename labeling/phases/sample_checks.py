@@ -65,12 +65,32 @@ def check_clusters_may_change(scenario: Scenario, clusters: Mapping[int, str]) -
     return bool(samples)
 
 
+def _why_a_case_is_split(scenario: Scenario, phase: Phase) -> str | None:
+    """A sample takes whole clusters, but a size counts items. It is said until raters have begun."""
+    if not (scenario.task.pairing and phase.purpose == Phase.Purpose.WORK and phase.size):
+        return None
+    last = phase.items.order_by("position").last()
+    if not (last and last.cluster) or holding_work(Phase.objects.filter(pk=phase.pk)).exists():
+        return None
+    later = scenario.items.filter(position__gt=last.position, is_check=False, is_moved=False, draw_order=None)
+    if not (rest := later.filter(cluster=last.cluster).count()):
+        return None
+    words = _(
+        "The phase “%(name)s” ends in the middle of the case “%(case)s”, so its own leaderboard lacks some pairs."
+    ) % {"name": phase.name, "case": last.cluster}
+    # Against a baseline, the cases take turns, and no size keeps them whole.
+    if {*later.order_by("position").values_list("cluster", flat=True)[:rest]} == {last.cluster}:
+        words += " " + _("With %(size)d items, it has whole cases.") % {"size": phase.size + rest}
+    return words
+
+
 def sample_warnings(scenario: Scenario) -> list[str]:
-    """Says what keeps the samples from being what their settings promise."""
+    """Says what keeps the samples from being what their settings promise, and which sizes split a case."""
     phases = list(scenario.phases.all())
+    split = [words for phase in phases[:-1] if (words := _why_a_case_is_split(scenario, phase))]
     if not (any(phase.is_drawn for phase in phases) and scenario.items.exists()):
-        return []
-    warnings = [words for phase in phases if phase.is_drawn and (words := _why_too_small(phase))]
+        return split
+    warnings = split + [words for phase in phases if phase.is_drawn and (words := _why_too_small(phase))]
     from_test = list(dropwhile(lambda phase: phase.purpose != Phase.Purpose.TEST, phases))
     for phase in from_test[1:]:
         if phase.purpose == Phase.Purpose.WORK and phases[-1].is_corpus:

@@ -88,7 +88,7 @@ def test_the_paragraph_for_a_paper_has_the_peoples_leaderboard(rated):
     low, high = stats.t.interval(0.95, 5, 4.5, stats.sem(scores))
     report = rated.call(rated.owner, "GET", "/report?raters=llm").getvalue().decode()
     assert (
-        f"=A&amp; comes first, with 4.50 (95% interval {low:.2f} to {min(high, 5):.2f}). "
+        f"=A&amp; comes first, with a mean of 4.50 (95% interval {low:.2f} to {min(high, 5):.2f}). "
         "=A&amp; cannot be told apart from B." in report
     )
 
@@ -131,7 +131,7 @@ def test_many_sources_get_a_short_sentence_and_only_neighbours_are_listed(import
     sources = [{"type": "llm", "name": f"S{n // 4}"} for n in range(36)]
     document = texts(36, "rating", {"dimensions": ["score"]}, source=sources, cluster="abcd" * 9)
     page = tab(imported(document, votes(ana="5555" + "3535" * 7 + "1111")), "sources/")
-    assert words(page.select_one("#leaderboard .verdict")) == ("No two of the sources can be told apart.")
+    assert words(page.select_one("#leaderboard .verdict")) == ("No two of the systems can be told apart.")
     assert len(table(page, "difference-tests")) == 8
     assert table(page, "differences")["(1) S0"][-1] == "4:0"
 

@@ -101,7 +101,7 @@ def test_the_demo_is_made_once_says_that_it_is_simulated_and_takes_nobodys_accou
     findings, leaderboard, alpha = (client.get(one["href"]).text for one in soup(home).select("#demo a"))
     assert "more frequent in “experienced” than in “trainee”" in findings
     assert 'id="caveats"' not in findings
-    assert "Every source can be told apart from every other" in leaderboard
+    assert "Every system can be told apart from every other" in leaderboard
     assert "0.847" in alpha
     overall = client.get(f"/scenarios/{with_findings.pk}/evaluation/findings/").text
     assert "The model overestimates “Reflection”" in overall

@@ -58,8 +58,15 @@ def judges_of(scope: Scope, dimension: str) -> list[Judge]:
     everyone = everyone_in(scope)
     if not (ranks_sources(scope.task) and everyone.models):
         return []
-    comparison = _Comparison(everyone, dimension)
-    return [comparison.judge(model) for model in everyone.models]
+    if dimension not in (found := everyone.once(_no_judges)):
+        comparison = _Comparison(everyone, dimension)
+        found[dimension] = [comparison.judge(model) for model in everyone.models]
+    return list(found[dimension])
+
+
+def _no_judges(scope: Scope) -> dict[str, list[Judge]]:
+    """Holds the judges of each dimension, which the report has in tables and in words."""
+    return {}
 
 
 def _contradictions(scope: Scope) -> dict[int, SelfContradiction]:

@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.leaderboard import Leaderboard
 from evaluation.analysis.scope import Scope
+from evaluation.stats.bradley_terry import Strength
 from evaluation.stats.differences import MOST_COMPARED, Difference
 from evaluation.stats.figure import Reason
 from evaluation.tables import numbers
@@ -41,7 +42,7 @@ def verdict(board: Leaderboard) -> str:
     pairs = board.differences
     alike = [one for one in pairs if _is_alike(one)]
     significant = [one for one in pairs if one.is_significant]
-    sentences = [*_unbeaten(board)]
+    sentences = [*_won_or_lost_all(board)]
     if len(pairs) == 1 and significant:
         a, b = (board.standings[source].name for source in pairs[0].order)
         sentences.append(_("%(a)s scores significantly higher than %(b)s.") % {"a": a, "b": b})
@@ -65,10 +66,14 @@ def _is_alike(difference: Difference) -> bool:
     return not difference.is_significant
 
 
-def _unbeaten(board: Leaderboard) -> Iterator[str]:
-    names = [one.name for one in board.standings if one.score.figure.reason == Reason.UNBEATEN]
-    if len(names) == 1:
-        yield _("%(name)s won all of its comparisons.") % {"name": names[0]}
+def _won_or_lost_all(board: Leaderboard) -> Iterator[str]:
+    said = {Reason.UNBEATEN: _("%(name)s won all of its comparisons.")}
+    if len(board.standings) > 2:
+        said[Reason.NEVER_WON] = _("%(name)s lost all of its comparisons.")
+    for reason, words in said.items():
+        names = [one.name for one in board.standings if one.score.figure.reason == reason]
+        if len(names) == 1:
+            yield words % {"name": names[0]}
 
 
 def _of_some_pairs(board: Leaderboard, alike: Sequence[Difference], significant: int) -> Iterator[str]:
@@ -103,6 +108,11 @@ def cautions(board: Leaderboard) -> Iterator[str]:
         yield _("Systems that cannot be told apart need not be equal: more items may show a difference.")
     if alike > 1 and any(one.is_significant for one in board.differences):
         yield _("Two systems can differ from each other even if neither can be told apart from a third.")
+    if (
+        len({one.score.figure.value is None for one in board.standings if isinstance(one.score, Strength)})
+        > 1
+    ):
+        yield _("The average of 0 is that of the systems that have a strength.")
     if board.lacks_sources:
         yield _("Items or candidates without a source are left out.")
     if any(one.p is not None for one in board.differences):

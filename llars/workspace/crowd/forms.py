@@ -34,7 +34,9 @@ class CrowdForm(LiveForm):
         )
         self.fields["crowd_items"] = forms.IntegerField(
             label=_("Items per worker"),
-            help_text=_("Training and checks come on top."),
+            help_text=_(
+                "Training and checks come on top. To test if a model could replace workers, give at least 30."
+            ),
             initial=self.pool.get("items_per_rater")
             or min(USUAL_ITEMS_PER_RATER, items or USUAL_ITEMS_PER_RATER),
             min_value=1,

@@ -1,6 +1,7 @@
 """A crowd's training and checks are made by answering a few of the study's items."""
 
 from labeling.models import Item, Phase
+from labeling.phases.sample_checks import sample_warnings
 from scenarios.models import Scenario
 from tests.crowd import arrive, crowd_study
 from tests.pages import fields_of, soup, text_of
@@ -52,3 +53,13 @@ def test_a_setting_for_checks_that_someone_has_chosen_stays(olga):
     study = crowd_study(olga, document=DOCUMENT | {"distribution": POOL, "checks": {"every": 5}})
     study.submit(olga, "crowd/checks/", **answered(study, "crowd/checks/", 2))
     assert (Scenario.objects.get().checks, Item.objects.checks().count()) == ({"every": 5}, 2)
+
+
+def test_a_phase_that_ends_within_a_case_is_told_the_size_that_keeps_it_whole(olga):
+    study = crowd_study(
+        olga, document=DOCUMENT | {"phases": [{"name": "Pilot", "size": 4}, {"name": "Main"}]}
+    )
+    [warning] = sample_warnings(Scenario.objects.get())
+    assert ("“c1”" in warning, "With 6 items" in warning) == (True, True)
+    study.call(olga, "PATCH", f"/phases/{Phase.objects.get(name='Pilot').pk}", {"size": 6})
+    assert sample_warnings(Scenario.objects.get()) == []
