@@ -31,9 +31,7 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
     scenario, task, rules = facts.scenario, facts.task, facts.task.view_rules()
     yield _("Task"), str(task.name)
     yield _("Conversations") if task.has_spans else _("Items"), numbers.whole(facts.items)
-    others = scenario.items.filter(Q(is_check=True) | Q(phase__purpose=Phase.Purpose.TRAINING))
-    if count := others.count():
-        yield _("Further items for training and checks"), numbers.whole(count)
+    yield from _further_items(scenario)
     if task.has_spans:
         yield _("Spans"), numbers.whole(facts.units)
     yield from [(_("Pairs"), _pairs(task.pairing))] if task.pairing else []
@@ -84,6 +82,11 @@ def _settings(facts: Facts) -> Iterator[tuple[str, str]]:
             _("Data collection"),
             days["low"] if days["low"] == days["high"] else _("%(low)s to %(high)s") % days,
         )
+
+
+def _further_items(scenario: Scenario) -> Iterator[tuple[str, str]]:
+    if count := scenario.items.filter(Q(is_check=True) | Q(phase__purpose=Phase.Purpose.TRAINING)).count():
+        yield _("Further items for training and checks"), numbers.whole(count)
 
 
 def _pairs(pairing: Pairing) -> str:

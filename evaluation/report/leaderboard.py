@@ -1,4 +1,4 @@
-"""Says in the paper’s paragraph which system the people put first, which differences are real, and if models agree."""
+"""Says in the paragraph for a paper how the systems rank, for people and for model judges."""
 
 from collections.abc import Iterator
 

@@ -118,13 +118,14 @@ def _order(judges: list[Judge], is_scale: bool) -> Exhibit:
 
 
 def _same_order(judges: list[Judge]) -> str:
-    compared = [one for one in judges if one.orders.tau_b.value is not None]
+    """Says nothing of a judge with too few cases for an interval."""
+    compared = [one for one in judges if one.orders.tau_b.ci]
     same = [one.name for one in compared if all(people == model for _name, people, model in one.places())]
     if same:
         return _("People and %(models)s put the systems in the same order.") % {
             "models": numbers.enumerated(same)
         }
-    return _("No model puts the systems in exactly the people’s order.") if compared else ""
+    return _("No model puts the systems in exactly the people’s order.") if len(compared) == len(judges) else ""
 
 
 def _series() -> list[tuple[str, str]]:

@@ -76,7 +76,7 @@ def _why_a_case_is_split(scenario: Scenario, phase: Phase) -> str | None:
     if not (rest := later.filter(cluster=last.cluster).count()):
         return None
     words = _(
-        "The phase “%(name)s” ends in the middle of the case “%(case)s”, so its own leaderboard lacks some pairs."
+        "The phase “%(name)s” ends within the case “%(case)s”, so its own leaderboard lacks some pairs."
     ) % {"name": phase.name, "case": last.cluster}
     # Against a baseline, the cases take turns, and no size keeps them whole.
     if {*later.order_by("position").values_list("cluster", flat=True)[:rest]} == {last.cluster}:

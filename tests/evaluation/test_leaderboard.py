@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from evaluation.api.schemas import Leaderboards
+from labeling.models import Rater
 from tests.conftest import Study
 from tests.evaluation.helpers import set_excluded, tab, table, texts, votes, words
 from tests.of_each_type import BUCKETS, candidates
@@ -91,6 +92,13 @@ def test_the_paragraph_for_a_paper_has_the_peoples_leaderboard(rated):
         f"=A&amp; comes first, with a mean of 4.50 (95% interval {low:.2f} to {min(high, 5):.2f}). "
         "=A&amp; cannot be told apart from B." in report
     )
+
+
+def test_the_report_shows_the_ranks_with_and_without_an_excluded_rater(rated):
+    rater = Rater.objects.get(scenario=rated.id, name="ana")
+    rated.call(rated.owner, "PATCH", f"/raters/{rater.pk}", {"excluded": True, "reason": "Guessed"})
+    page = rated.call(rated.owner, "GET", "/report?format=md").getvalue().decode().replace("\\", "")
+    assert "| =A& | – | 1–2 (4.50) |" in " ".join(page.split())
 
 
 def test_an_unbeaten_source_is_not_called_indistinguishable(imported):

@@ -77,6 +77,11 @@ class _Plan:
             words = _("Workers can practise on a few items with known answers, and must pass to go on.")
             url = settings if self.scenario.task.has_spans else self.url("workspace:crowd-training")
             return self._offer("training", name, words, Button(_("Add a training"), url))
+        # A changed prompt takes back its items, also those of the training.
+        if not (self.scenario.task.has_spans or phases[0].items.exists()):
+            words = _("The training “%(name)s” has no items.") % {"name": phases[0].name}
+            button = Button(_("Choose its items"), self.url("workspace:crowd-training"))
+            return Step(name, settings, self._missing_items() or Pending(words, button))
         return Step(name, settings, next(filter(None, map(preparing_training, phases)), None))
 
     def _checks(self) -> Step:

@@ -172,6 +172,17 @@ def test_a_retry_adds_to_a_case_with_votes_and_remakes_the_others(
     assert "gpt" in sources(study)[0]
 
 
+def test_a_retry_keeps_a_check_that_was_made_of_a_pair(make, olga, provider):
+    provider.reply = failing("gpt-1", "question")
+    study = make("comparison", cases(1), {"pairs": "all"}, models=THREE)
+    generate(study)
+    check, provider.reply = Item.objects.get().pk, writing
+    study.call(olga, "PATCH", f"/items/{check}", {"ground_truth": "tie"})
+    study.call(olga, "PATCH", f"/items/{check}", {"check": True})
+    generate(study)
+    assert (Item.objects.count(), Item.objects.checks().get().pk) == (3, check)
+
+
 def test_an_added_prompt_model_or_case_costs_only_its_own_calls(make, olga, ana, provider):
     study = make(items=cases(1), config={"pairs": {"baseline": "gpt"}})
     generate(study)

@@ -95,6 +95,7 @@ def test_each_bias_is_found_in_a_comparison_and_no_other(imported):
     report = study.call(study.owner, "GET", "/report?format=md").content.decode()
     for part in (
         "Model as judge",
+        "order of the systems and that of gpt-own was",
         "Method: Zheng et al. (2023).",
         "Kendall, M. G. (1945)",
         "Panickssery, A.",
