@@ -22,6 +22,7 @@ from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.models import Scenario
 from scenarios.pages import page, posted, refusal_in, render_tab
+from scenarios.shapes import in_language
 
 
 @page
@@ -54,6 +55,7 @@ def texts_of(answers: AnswerFields) -> dict[str, Any]:
     item, names = answers.item, answers.candidate_names
     return {
         "candidates": [(names[one.external_id], _text_of(one.content)) for one in item.candidates.all()],
+        "reference_label": in_language((item.reference or {}).get("label") or "") or _("Reference"),
         "reference": _text_of((item.reference or {}).get("content", "")),
     }
 
