@@ -223,7 +223,7 @@ def _correction(found: Estimates) -> str:
     else:
         words = _("The model “%(model)s” labelled the whole corpus.")
     values = {
-        "model": found.model and _id_of(found.model),
+        "model": found.model and provider_name_of(found.model),
         "missing": numbers.whole(found.units_without_model),
         "units": numbers.whole(found.corpus.units),
     }
@@ -234,7 +234,7 @@ def _correction(found: Estimates) -> str:
     return f"{words % values} {method}"
 
 
-def _id_of(model: Rater) -> str:
+def provider_name_of(model: Rater) -> str:
     """Readers know a model by its provider's name for it. An imported model has only its own name."""
     spec = Version.objects.filter(rater=model).values_list("spec", flat=True).first()
     return (spec or {}).get("model") or model.name

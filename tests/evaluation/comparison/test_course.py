@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from copilot.models import HeldOutUse, Job, RunGroup
+from copilot.models import Connection, HeldOutUse, Job, RunGroup, Version
+from evaluation.tables.findings.sentences import provider_name_of
 from labeling.models import Item, Phase
 from tests.conftest import Study
 from tests.evaluation.helpers import table, texts, votes, words
@@ -190,3 +191,20 @@ def test_a_plain_study_shows_nothing_of_it(study, olga):
     assert "comparison" not in study.page(olga, "models/").text
     study.call(olga, "POST", "/prompts", {"name": "short"})
     assert "models/comparison/" in study.page(olga, "models/").text
+
+
+def test_the_cheapest_row_says_how_far_it_is_behind_and_a_paper_gets_the_models_id(course, provider):
+    Connection.objects.filter(name="poor").update(price_in=1)
+    missed = min(course.ids_in("Dev"))
+
+    def nearly_right(asked):
+        [number] = numbers_in(asked)
+        is_wrong = number == missed and asked.body["model"] == "poor-1"
+        return answering(
+            answer=next(one for one in "QR" if one != TRUTH[number]) if is_wrong else TRUTH[number]
+        )(asked)
+
+    provider.reply = nearly_right
+    course.start("Dev")
+    assert words(course.comparison().select_one("#gap")).startswith("It is behind the best by 0.111 (95%")
+    assert provider_name_of(Version.objects.get(name="poor").rater) == "poor-1"
