@@ -8,7 +8,8 @@ from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, Field, model_validator
 
 from copilot.models import Exposure
-from labeling.models import Item, Phase, Rater, Vote
+from labeling.models import Phase, Rater, Vote
+from labeling.models.items import ItemQuerySet
 from labeling.study import StudyItems
 from scenarios import limits
 from scenarios.errors import InvalidInput
@@ -90,7 +91,7 @@ class Selection(BaseModel):
     def study_in(self, scenario: Scenario) -> StudyItems:
         return StudyItems([scenario], self.phase)
 
-    def items_in(self, scenario: Scenario) -> QuerySet[Item]:
+    def items_in(self, scenario: Scenario) -> ItemQuerySet:
         return self.study_in(scenario).items(scenario.items.all())
 
     def votes_in(self, scenario: Scenario) -> QuerySet[Vote]:

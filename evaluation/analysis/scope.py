@@ -16,7 +16,8 @@ from evaluation.analysis.votes import Votes, load_votes
 from evaluation.pseudonyms import names_in
 from evaluation.selection import Selection, by_raters
 from labeling.assignment.progress import RaterProgress, progress_by_rater
-from labeling.models import Item, Phase, Rater, Vote
+from labeling.models import Phase, Rater, Vote
+from labeling.models.items import ItemQuerySet
 from scenarios.models import Scenario
 
 Made = TypeVar("Made")
@@ -91,7 +92,7 @@ class Scope:
         return self._made[make]
 
     @cached_property
-    def items(self) -> QuerySet[Item]:
+    def items(self) -> ItemQuerySet:
         return self.study.items(self.scenario.items.all())
 
     @cached_property

@@ -9,13 +9,14 @@ from django.utils.translation import ngettext
 from copilot.models import Arm, Exposure
 from evaluation.tables import numbers
 from labeling.models import Item, Rater, Vote
+from labeling.models.items import ItemQuerySet
 from labeling.phases.dividing import is_held
 from labeling.phases.drawing import count_clusters
 from llars.workspace.plan.sizes import SamplingFrame
 from scenarios.models import Scenario
 
 
-def items_to_draw_from(scenario: Scenario) -> QuerySet[Item]:
+def items_to_draw_from(scenario: Scenario) -> ItemQuerySet:
     """Returns all items or, if there are phases, those that the last one would give up."""
     if (last := scenario.phases.exclude(size=0).last()) is None:
         return scenario.items.filter(is_check=False)
@@ -31,7 +32,7 @@ def items_to_draw_from(scenario: Scenario) -> QuerySet[Item]:
     return items.none() if first is None else items.filter(position__gte=first)
 
 
-def frame_of(items: QuerySet[Item]) -> SamplingFrame:
+def frame_of(items: ItemQuerySet) -> SamplingFrame:
     units = items.count_units()
     return SamplingFrame(items.count(), units, count_clusters(items))
 
