@@ -13,7 +13,7 @@ from scenarios.status import progress_of
 def result_steps(request: HttpRequest, access: Access, caveat: str = "") -> list[Step]:
     """`caveat` is said together with the leaderboard."""
     plan = _Plan(access, ticked_steps(request, access.scenario))
-    words = f"{_('See how the systems rank, and which differences are real.')} {caveat}".strip()
+    words = " ".join([_("See how the systems rank, and which differences are real."), caveat]).strip()
     board = plan.reading("leaderboard", _("Leaderboard"), words, _("Show the leaderboard"))
     report = plan.url("evaluation:export", "report-form")
     words = _("The methods report has a paragraph for your paper, the tables, and the prompts.")

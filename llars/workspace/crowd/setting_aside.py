@@ -24,7 +24,6 @@ from scenarios.tasktypes.pairs import digest
 ITEMS_CONSIDERED = 2_000
 CHECKS_PER_WORKER = 4
 FEWEST_ITEMS_PER_CHECK = 3
-USUAL_ITEMS_PER_WORKER = 20
 # The changes to each item's known answers, by its id.
 Answers = Mapping[int, Mapping[int | None, AnswerChange]]
 
@@ -73,13 +72,17 @@ def use_as_checks(access: Access, answers: Answers) -> None:
 
 
 def checks_per_worker(scenario: Scenario) -> int:
-    share = scenario.items_per_rater or items_to_rate(scenario).count()
-    return min(scenario.items.checks().count(), share // scenario.checks["every"])
+    return min(scenario.items.checks().count(), _share(scenario) // scenario.checks["every"])
+
+
+def _share(scenario: Scenario) -> int:
+    items = items_to_rate(scenario).count()
+    return min(items, scenario.items_per_rater or items)
 
 
 def _usual_checks(scenario: Scenario) -> dict[str, int]:
     """Prolific allows a rejection only after two failed checks, so one failure is allowed."""
-    share = scenario.items_per_rater or USUAL_ITEMS_PER_WORKER
+    share = _share(scenario)
     wanted = max(1, min(CHECKS_PER_WORKER, scenario.items.checks().count()))
     return {"every": min(share, max(FEWEST_ITEMS_PER_CHECK, share // wanted)), "allowed_failures": 1}
 

@@ -35,7 +35,7 @@ class AnswersForm(forms.Form):
             for field in (self.fields[name] for name in names):
                 if type(field) is forms.ChoiceField:
                     field.widget = forms.RadioSelect()
-                    field.choices = [*field.choices[1:], ("", _("No clear answer"))]  # type: ignore[index]
+                    field.choices = [*field.choices[1:], ("", _("No clear answer"))]  # type: ignore[index, misc]
                 if len(names) == 1:
                     field.label = _("The right answer")
             if not explains:
