@@ -26,6 +26,8 @@ pytestmark = pytest.mark.postgres
 FIRST = releases()[0]
 NOTES = FIRST.read_notes()
 each_release = pytest.mark.parametrize("release", releases(), ids=lambda release: release.name)
+# The server deletes their old rows as it starts.
+EXPIRING = ("django_session", "scenarios_backgroundtask")
 
 # The command, with a new study arriving at the server in the middle of it.
 BACKUP_BESIDE_WORK = """
@@ -184,7 +186,11 @@ def test_a_later_version_opens_the_database_and_the_backup_whole(
     site.manage("restore", release.backup)
     assert contents(site)[0] == counters
     for table, rows in upgraded.items():
-        assert rows_of(site, table) == rows, table
+        restored = rows_of(site, table)
+        if table in EXPIRING:
+            assert len(restored) == len(untouched[1].get(table, ())), table
+            restored = [row for row in restored if row in rows]
+        assert restored == rows, table
     check_files(site, notes, settings)
 
 
