@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import FloatRect, expect, sync_playwright
 
 from tests.browser import chromium
 from tests.site import Site
@@ -17,6 +17,7 @@ def main() -> None:
         site.start("--demo")
         try:
             page = chromium.launch(playwright).new_page(viewport={"width": 1280, "height": 800}, locale="en")
+            page.set_default_timeout(120_000)
             page.goto(site.demo_link())
             page.get_by_role("link", name="Start labeling").first.click()
             for key in "63122134":
@@ -28,8 +29,12 @@ def main() -> None:
             page.goto(page.url.partition("label/")[0] + "evaluation/")
             page.screenshot(path=DOCS / "evaluation.png")
             page.goto(site.url)
-            study = page.locator(".scenario", has_text="Findings").locator("a.opens").get_attribute("href")
-            page.goto(f"{site.url}{study}evaluation/findings/")
+            page.get_by_role("link", name="See the findings").click()
+            chart = page.locator("main .card").first.bounding_box()
+            assert chart
+            top = FloatRect(x=0, y=0, width=1100, height=chart["y"] + chart["height"] + 12)
+            page.screenshot(path=DOCS / "differences.png", clip=top)
+            page.goto(page.url.partition("?")[0])
             page.locator("#findings").screenshot(path=DOCS / "findings.png")
         finally:
             site.kill()
