@@ -29,7 +29,7 @@ def main() -> None:
             page.goto(page.url.partition("label/")[0] + "evaluation/")
             page.screenshot(path=DOCS / "evaluation.png")
             page.goto(site.url)
-            page.get_by_role("link", name="See the findings").click()
+            page.get_by_role("link", name="Show the findings").click()
             chart = page.locator("main .card").first.bounding_box()
             assert chart
             top = FloatRect(x=0, y=0, width=1100, height=chart["y"] + chart["height"] + 12)
