@@ -83,7 +83,7 @@ for (const failure of ["htmx:sendError", "htmx:responseError"]) {
 }
 
 function unfold(/** @type {Element | null} */ element) {
-  for (let one = element?.closest("details"); one; one = one.parentElement.closest("details")) one.open = true;
+  for (let one = element?.closest("details"); one; one = one.parentElement?.closest("details")) one.open = true;
 }
 
 // A link to a folded card, such as the checks in the settings, opens it.
