@@ -1,19 +1,15 @@
 """Finds the items of a pool that have room for another rater."""
 
 import random
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from django.db.models import Max, QuerySet
 
-from labeling.assignment.holds import (
-    expired_places,
-    idle_since,
-    taken_on,
-)
+from labeling.assignment.holds import expired_places, idle_since, taken_places
 from labeling.models import Assignment, Item, Phase, PoolRange, Rater
 from labeling.phases.states import phases_of
 from scenarios.db.statements import prepared
@@ -23,6 +19,8 @@ from scenarios.models import Scenario
 FEWEST_CANDIDATES = 100
 # With these and a rater's own places, the keys still fit into one query.
 MOST_CANDIDATES = 20_000
+# A search reads so many more items than it wants, because some of the first are full.
+SPARE_ITEMS = 50
 LAST_POSITION = 2**31 - 1
 
 
@@ -66,8 +64,8 @@ class Search:
             self.range = PoolRange(scenario=self.scenario, first=0, last=last, phases=self.undrawn)
         ahead = _in_import_order(self.scenario, self.range.first, self.range.last)
         ahead = ahead.filter(phase__in=self.undrawn) if self.has_phases else ahead
-        first = _with_room(ahead, self.per_item).values_list("position", flat=True).first()
-        self.range.first = self.range.last + 1 if first is None else first
+        positions = (position for _item, position, _free in _with_room(ahead, self.per_item, 1))
+        self.range.first = next(positions, self.range.last + 1)
         self.range.save()
 
     def choose(self, wanted: int) -> list[_Candidate]:
@@ -99,10 +97,10 @@ class Search:
         phases = {one.pk for one in self._phases}
         if self.has_phases and not phases:
             return {}
-        found: dict[int, _Candidate] = {}
-        for item, phase, taken in _expired(self.scenario, idle_since(self.scenario), self.rater_id):
-            if phase in phases or not self.has_phases:
-                found.setdefault(item, _Candidate(item, self.per_item - taken)).expired += 1
+        places = _expired(self.scenario, idle_since(self.scenario), self.rater_id)
+        expired = Counter(item for item, phase in places if phase in phases or not self.has_phases)
+        taken = _count_taken(list(expired))
+        found = {pk: _Candidate(pk, self.per_item - taken[pk], count) for pk, count in expired.items()}
         # An item can have too many raters, for example after an exclusion was undone.
         found = {pk: one for pk, one in found.items() if one.free + one.expired > 0}
         for one in found.values():
@@ -110,17 +108,15 @@ class Search:
         return found
 
     def _free(self, most: int) -> Iterator[_Candidate]:
-        """Yields each phase's first items with a free place, in the order in which they are rated."""
+        """Yields each phase's items with a free place in the order of rating. `most` will be wanted."""
         first, last = (self.range.first, self.range.last) if self.range else (0, LAST_POSITION)
-        parts: list[tuple[Callable[..., QuerySet[Item]], tuple[Any, ...]]] = [
-            (_in_draw_order, (one,)) if one.is_drawn else (_of_phase, (self.scenario, first, last, one))
-            for one in self._phases
-        ]
-        for build, arguments in (
-            parts if self.has_phases else [(_in_import_order, (self.scenario, first, last))]
-        ):
-            for item, taken in _first_with_room(build, most)(self.rater_id, self.per_item, *arguments):
-                yield _Candidate(item, self.per_item - taken)
+        in_range = _in_import_order(self.scenario, first, last)
+        parts = [_in_draw_order(one) if one.is_drawn else in_range.filter(phase=one) for one in self._phases]
+        own = {item for (item,) in _own_items(self.rater_id)}
+        for items in parts if self.has_phases else [in_range]:
+            for item, _position, free in _with_room(items, self.per_item, most):
+                if item not in own:
+                    yield _Candidate(item, free)
 
 
 def _in_import_order(scenario: Scenario, first: int, last: int) -> QuerySet[Item]:
@@ -128,28 +124,35 @@ def _in_import_order(scenario: Scenario, first: int, last: int) -> QuerySet[Item
     return items.order_by("position")
 
 
-def _of_phase(scenario: Scenario, first: int, last: int, phase: Phase) -> QuerySet[Item]:
-    return _in_import_order(scenario, first, last).filter(phase=phase)
-
-
 def _in_draw_order(phase: Phase) -> QuerySet[Item]:
     return Item.objects.filter(phase=phase, is_check=False).order_by("draw_order", "position")
 
 
-def _with_room(items: QuerySet[Item], per_item: int) -> QuerySet[Any]:
-    return items.annotate(taken=taken_on("pk")).filter(taken__lt=per_item)
+def _with_room(items: QuerySet[Item], per_item: int, wanted: int) -> Iterator[tuple[int, int, int]]:
+    """Yields the id, the position and the free places of each item that has any, in the query's order.
+
+    A subquery for each item would be shorter. But when a crowd arrives, PostgreSQL's statistics are those of
+    an almost empty table, and it would read all places once for each item.
+    """
+    start, size = 0, wanted + SPARE_ITEMS
+    while True:
+        rows = list(items.values_list("pk", "position")[start : start + size])
+        taken = _count_taken([pk for pk, _position in rows])
+        yield from ((pk, position, per_item - taken[pk]) for pk, position in rows if taken[pk] < per_item)
+        if len(rows) < size:
+            return
+        start, size = start + size, min(size * 4, MOST_CANDIDATES)
 
 
-@cache
-def _first_with_room(build: Callable[..., QuerySet[Item]], most: int) -> Callable[..., list[Any]]:
-    """A prepared query's limit is fixed, so each limit has its own."""
-
-    @prepared
-    def rows(rater_id: int, per_item: int, *arguments: Any) -> QuerySet[Any, Any]:
-        items = build(*arguments).exclude(pk__in=_items_of(rater_id))
-        return _with_room(items, per_item).values_list("pk", "taken")[:most]
-
-    return rows
+def _count_taken(item_ids: list[int]) -> Counter[int]:
+    taken: Counter[int] = Counter()
+    for start in range(0, len(item_ids), MOST_CANDIDATES):
+        taken.update(
+            taken_places()
+            .filter(item__in=item_ids[start : start + MOST_CANDIDATES])
+            .values_list("item", flat=True)
+        )
+    return taken
 
 
 def _items_of(rater_id: int) -> QuerySet[Assignment, Any]:
@@ -157,11 +160,14 @@ def _items_of(rater_id: int) -> QuerySet[Assignment, Any]:
 
 
 @prepared
+def _own_items(rater_id: int) -> QuerySet[Assignment, tuple[int]]:
+    return _items_of(rater_id).values_list("item")
+
+
+@prepared
 def _expired(scenario: Scenario, since: datetime, rater_id: int) -> QuerySet[Assignment, Any]:
     places = expired_places(scenario, since).exclude(item__in=_items_of(rater_id))
-    return (
-        places.annotate(taken=taken_on("item")).order_by("item").values_list("item", "item__phase", "taken")
-    )
+    return places.order_by("item").values_list("item", "item__phase")
 
 
 @prepared

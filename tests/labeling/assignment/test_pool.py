@@ -19,6 +19,7 @@ from labeling.models import Assignment, Hold, Rater, Revision, Vote
 from scenarios.access import authorise
 from scenarios.models import Scenario
 from tests import studies
+from tests.conftest import Study
 from tests.crowd import arrive, crowd_study
 from tests.pages import fields_of
 
@@ -86,6 +87,17 @@ def test_a_late_decision_for_a_place_that_was_given_away_is_kept_in_the_history(
     assert votes_by_unit() == dict.fromkeys(study.units(), 1)
     assert b"gone to someone else" in study.page(ana, f"label/{study.items[0]}/").content
     assert b"This study is full" in study.page(ana, "label/").content
+
+
+def test_the_search_for_a_place_reads_past_any_number_of_full_items(olga, ana, ben, monkeypatch):
+    monkeypatch.setattr(pool_search, "SPARE_ITEMS", 0)
+    study = Study(olga, texts(30, 1, 1), [ana, ben])
+    holder, free = Rater.objects.get(user=ana.user), [1, 29]
+    Assignment.objects.bulk_create(
+        Assignment(rater=holder, item_id=pk) for number, pk in enumerate(study.items) if number not in free
+    )
+    search = pool_search.Search(Scenario.objects.get(), Rater.objects.get(user=ben.user))
+    assert [study.items.index(one.item) for one in search.candidates(3)] == free
 
 
 def test_an_expired_place_stays_its_raters_until_someone_takes_it(make_study, ana, ben):
