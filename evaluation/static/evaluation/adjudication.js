@@ -101,8 +101,7 @@ function placeOf(listed) {
 
 /** Returns why a ruling on another candidate forbids this option. @param {HTMLElement} card @param {HTMLElement} option */
 const whyTaken = (card, option) =>
-  [...card.querySelectorAll("[data-blocks]")].find((one) => one.dataset.blocks === option.dataset.value)?.dataset
-    .why;
+  [...card.querySelectorAll("[data-blocks]")].find((one) => one.dataset.blocks === option.dataset.value)?.dataset.why;
 
 /** @param {HTMLElement} card */
 function drawOptions(card) {

@@ -11,7 +11,7 @@ from tests.llars.backup.test_backup import FIRST, NOTES, changed
 from tests.services import until
 from tests.site import POSTGRES, SQLITE_FILE, Site
 
-pytestmark = [pytest.mark.postgres, pytest.mark.slow]
+pytestmark = [pytest.mark.postgres, pytest.mark.slow, pytest.mark.postgres_suffices]
 
 KEPT = {
     "text": '{"answer": "A"}',

@@ -21,11 +21,9 @@ from tests.releases.kept import releases
 from tests.services import Postgres
 from tests.site import POSTGRES, ROOT, Site
 
-pytestmark = pytest.mark.postgres
-
 FIRST = releases()[0]
 NOTES = FIRST.read_notes()
-each_release = pytest.mark.parametrize("release", releases(), ids=lambda release: release.name)
+ON_POSTGRES_ONLY = [pytest.mark.slow, pytest.mark.postgres, pytest.mark.postgres_suffices]
 # The server deletes their old rows as it starts.
 EXPIRING = ("django_session", "scenarios_backgroundtask")
 
@@ -145,7 +143,7 @@ def later_version(folder):
 
 
 @pytest.mark.slow
-@each_release
+@pytest.mark.parametrize("release", releases(), ids=lambda release: release.name)
 def test_a_later_version_opens_the_database_and_the_backup_whole(
     release, new_site, tmp_path, settings, manage
 ):
@@ -194,9 +192,15 @@ def test_a_later_version_opens_the_database_and_the_backup_whole(
     check_files(site, notes, settings)
 
 
-@pytest.mark.slow
-@pytest.mark.postgres_suffices
-@each_release
+@pytest.mark.parametrize(
+    "release",
+    # `tests/crossings` moves studies of the current version.
+    [
+        pytest.param(FIRST, marks=ON_POSTGRES_ONLY),
+        *(pytest.param(one, marks=pytest.mark.exhaustive) for one in releases()[1:]),
+    ],
+    ids=lambda release: release.name,
+)
 def test_a_backup_goes_to_postgresql_and_back(release, new_site, postgres, tmp_path, settings):
     notes = release.read_notes()
     there, back, first = (
@@ -276,6 +280,7 @@ def test_a_backup_that_does_not_add_up_is_refused(manage, tmp_path, django_asser
         manage("restore", changed(tmp_path, change))
 
 
+@pytest.mark.postgres
 def test_an_installation_with_an_account_is_not_restored_into(manage, olga, settings):
     key = settings.SECRET_KEY
     with pytest.raises(CommandError, match="only be restored into an empty installation"):
@@ -284,6 +289,7 @@ def test_an_installation_with_an_account_is_not_restored_into(manage, olga, sett
     assert (settings.DATA_DIR / "secret_key").read_text() == key
 
 
+@pytest.mark.postgres
 def test_a_backup_replaces_no_other_file_and_says_where_it_cannot_write(manage, write, tmp_path):
     for content in (b"My notes", FIRST.backup.read_bytes()):
         with pytest.raises(CommandError, match="is not a backup of this installation"):
@@ -293,6 +299,7 @@ def test_a_backup_replaces_no_other_file_and_says_where_it_cannot_write(manage, 
         manage("backup", tmp_path / "no folder" / "backup")
 
 
+@pytest.mark.postgres
 def test_a_database_from_a_newer_version_is_left_alone(manage):
     MigrationRecorder(connection).record_applied("labeling", "9999_later")
     for use in (ensure_ready, lambda: manage("migrate")):
