@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from string import ascii_uppercase
 
 from django.utils.translation import gettext as _
 
@@ -21,13 +22,21 @@ SUMMARY_NAMES = frozenset(
 
 
 def has_no_header(table: Table) -> bool:
-    """Returns whether each column's name is also one of its answers. Raters may be named 1, 2, 3."""
+    """Returns whether each column's name is also one of its answers."""
     names = [column.removesuffix(f" (#{place})") for place, column in enumerate(table.columns, start=1)]
-    if table.is_keyed or len(names) < 2 or names == [str(place + 1) for place in range(len(names))]:
+    if table.is_keyed or len(names) < 2 or _count_the_raters(names):
         return False
     cells = {cell.strip() for column in table.sample().values() for cell in column}
     given = [name for name in names if not (name.startswith("#") or is_missing(name))]
     return bool(given) and cells.issuperset(given) and not any(map(_is_known_name, given))
+
+
+def _count_the_raters(names: list[str]) -> bool:
+    """Raters may be named 1, 2, 3 or A, B, C. After a nameless column of ids, pandas counts from 0."""
+    has_ids = names[0] == "#1" and len(names) > 2
+    raters = names[1:] if has_ids else names
+    numbers = ([*map(str, range(start, start + len(raters)))] for start in ((0, 1) if has_ids else (1,)))
+    return raters in (*numbers, [*ascii_uppercase[: len(raters)]])
 
 
 def _is_known_name(name: str) -> bool:
@@ -59,9 +68,13 @@ def without_summary_rows(table: Table, warnings: Warnings) -> Table:
     def records() -> Iterator[Record]:
         held: list[Record] = []
         answers: set[str] = set()
+        # A name that comes twice is no summary. "SD" can be a rater's initials.
+        unused = set(SUMMARY_NAMES)
         for count, record in enumerate(table.records()):
             first, *others = record[1] or [""]
-            is_named = count and plain(first).rstrip(":") in SUMMARY_NAMES
+            name = plain(first).rstrip(":")
+            is_named = count and name in unused
+            unused.discard(name)
             if is_named and any(re.search("[0-9]", cell) for cell in {*others} - answers):
                 held.append(record)
             elif "".join(record[1]).strip():

@@ -73,3 +73,17 @@ def test_words_become_a_scale_in_the_order_given():
     for order, cause in [("", "list them in"), ("low; high", "lacks these answers"), ("low;Low", "twice")]:
         with pytest.raises(InvalidInput, match=cause):
             read(sheet, answers="scale", order=order)
+
+
+def test_a_coder_whose_initials_name_a_summary_keeps_their_votes():
+    rows = [[coder, n, "yes", time + n] for coder, time in (("MK", 10), ("SD", 20)) for n in (1, 2, 3)]
+    study = read(table(["coder", "item", "label", "seconds"], *rows))
+    assert study.votes_by_rater == {"MK": 3, "SD": 3}
+
+
+@pytest.mark.parametrize(
+    ("header", "codes"), [(["A", "B"], "AB"), (["", "A", "B"], "AB"), (["", 1, 2], "12"), (["", 0, 1], "01")]
+)
+def test_coders_may_be_numbered_or_lettered_like_their_answers(header, codes):
+    rows = [[f"t{n}", codes[n % 2], codes[n % 2]][-len(header) :] for n in range(6)]
+    assert read(table(header, *rows)).votes_by_rater == dict.fromkeys(codes, 6)
