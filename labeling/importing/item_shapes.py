@@ -61,6 +61,9 @@ class SpanShape(Shape):
     ground_truth: Annotated[Any, BeforeValidator(_blank_as_none)] = None
     explanation: Explanation = None
 
+    def states_ground_truth(self) -> bool:
+        return self.ground_truth is not None or "ground_truth" in self.model_fields_set
+
 
 class MessageShape(Shape):
     place = "messages"

@@ -59,6 +59,8 @@ def give_to_item(item: ItemShape) -> Iterator[str]:
 def fit_known_answers(task: TaskType, items: Sequence[ItemShape], warnings: Warnings) -> None:
     """Refuses invalid answers of spans and checks. Those of other items have always been let through."""
     reader = TruthReader(task)
+    for item in items if task.has_spans else ():
+        _hand_down(reader, item, warnings)
     causes = (
         cause
         for item in items
@@ -85,20 +87,22 @@ def _faults_of_check(reader: TruthReader, item: ItemShape) -> Iterator[str]:
         yield _("%(item)s: the ground truth is not valid. %(cause)s") % {"item": _named(item), "cause": why}
 
 
-def _hand_down(reader: TruthReader, item: ItemShape) -> None:
-    """Gives a conversation's ground truth to its spans, if it is a label and none of them has its own."""
+def _hand_down(reader: TruthReader, item: ItemShape, warnings: Warnings) -> None:
+    """Gives a conversation's ground truth to its spans, if it is a label and none has its own, or null."""
+    if (answer := reader.answer_or_none(item.ground_truth)) is None:
+        return
     spans = [(message, span) for message in item.content.messages for span in message.spans or ()]
-    answer = reader.answer_or_none(item.ground_truth)
-    if answer is None or any(span.ground_truth is not None for _message, span in spans):
+    if any(span.states_ground_truth() for _message, span in spans):
         return
     for message, span in spans:
         if message.of_row or not reader.task.not_offered(answer, message.role):
             span.ground_truth, span.explanation = item.ground_truth, span.explanation or item.explanation
+            if not message.of_row:
+                warnings.add(_("Where a conversation’s ground truth is a label, its spans got it too."))
 
 
 def _faults_of_spans(reader: TruthReader, item: ItemShape) -> Iterator[str]:
     has_any = False
-    _hand_down(reader, item)
     for message in item.content.messages:
         for span in message.spans or ():
             if span.ground_truth is None:

@@ -1,7 +1,7 @@
 """Converts a scenario and its items back to the import format."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -54,7 +54,17 @@ def _item_documents(scenario: Scenario) -> list[dict[str, Any]]:
         keys.setdefault(pk, {})["lesson_of"] = original
     documents = {pk: document | keys.get(pk, {}) for pk, document in documents_of(scenario.items.all())}
     _make_checks_importable(scenario, documents)
+    if scenario.task.has_spans:
+        _mark_spans_without_ground_truth(TruthReader(scenario.task), documents.values())
     return list(documents.values())
+
+
+def _mark_spans_without_ground_truth(reader: TruthReader, documents: Iterable[dict[str, Any]]) -> None:
+    """Without a null, an import would give these spans the label that is their conversation's."""
+    for document in documents:
+        if reader.answer_or_none(document.get("ground_truth")) is not None:
+            for span in _spans_of(document):
+                span.setdefault("ground_truth", None)
 
 
 def _make_checks_importable(scenario: Scenario, documents: dict[int, dict[str, Any]]) -> None:
@@ -80,9 +90,13 @@ def _make_checks_importable(scenario: Scenario, documents: dict[int, dict[str, A
 
 
 def _span_in(document: dict[str, Any], span_id: str) -> dict[str, Any]:
+    return next(span for span in _spans_of(document) if span["span_id"] == span_id)
+
+
+def _spans_of(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
     content = document["content"]
     messages = content["messages"] if isinstance(content, dict) else content
-    return next(span for one in messages for span in one.get("spans", ()) if span["span_id"] == span_id)
+    return (span for one in messages for span in one.get("spans", ()))
 
 
 def item_document(item: Item) -> dict[str, Any]:

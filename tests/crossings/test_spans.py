@@ -112,3 +112,19 @@ def test_a_conversations_label_is_the_known_answer_of_its_spans(make_study, olga
     assert (feedback["correct"], feedback["expected"], feedback["explanation"]) == (False, "Q", "It asks.")
     for items in ([lesson, both, own], study.get(olga, "/document")["items"]):
         assert study.call(olga, "POST", "/items", {"items": items}).json()["unchanged"] == 3
+
+
+def test_a_copy_gives_no_ground_truth_to_spans_that_have_none(make_study, olga):
+    study = make_study(studies.conversation("c", ["Why?", "Because."], ground_truth="Q"))
+    # As in a study of 0.1.0, or after a manager has removed them.
+    Unit.objects.update(ground_truth=None)
+    document = study.get(olga, "/document")
+    assert olga.call("POST", "", document).status_code == 201
+    assert study.call(olga, "POST", "/duplicate", {"items": True}).status_code == 201
+    assert [*Unit.objects.values_list("ground_truth", flat=True)] == [None] * 6
+    assert study.call(olga, "POST", "/items", {"items": document["items"]}).json()["unchanged"] == 1
+
+
+def test_an_import_says_that_spans_got_their_conversations_label(make_study, olga):
+    study, item = make_study(), studies.conversation("new", ["Why?"], ground_truth="Q")
+    assert "its spans got it" in study.call(olga, "POST", "/items", {"items": [item]}).text
