@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from labeling.checks.marking import mark_as_checks
+from labeling.items.locks import lock_items
 from labeling.known_answers.editing import AnswerChange, change_known_answers
 from labeling.models import Item, Phase
 from labeling.phases.dividing import is_held
@@ -88,10 +89,13 @@ def _usual_checks(scenario: Scenario) -> dict[str, int]:
 
 
 def _with_answers(access: Access, answers: Answers) -> QuerySet[Item]:
-    _check_are_spare(lock_scenario(access.scenario), answers.keys())
+    scenario = lock_scenario(access.scenario)
+    # Otherwise a rater could vote on one after the check, and that vote would count in no figure.
+    lock_items(items := scenario.items.filter(pk__in=list(answers)))
+    _check_are_spare(scenario, answers.keys())
     for item, changes in answers.items():
         change_known_answers(access, item, changes)
-    return access.scenario.items.filter(pk__in=list(answers))
+    return items
 
 
 def _check_are_spare(scenario: Scenario, ids: Collection[int]) -> None:

@@ -1,6 +1,6 @@
 """A crowd's training and checks are made by answering a few of the study's items."""
 
-from labeling.models import Item, Phase
+from labeling.models import Assignment, Item, Phase, Rater
 from labeling.phases.sample_checks import sample_warnings
 from scenarios.models import Scenario
 from tests.crowd import arrive, crowd_study
@@ -63,3 +63,15 @@ def test_a_phase_that_ends_within_a_case_is_told_the_size_that_keeps_it_whole(ol
     assert ("“c1”" in warning, "With 6 items" in warning) == (True, True)
     study.call(olga, "PATCH", f"/phases/{Phase.objects.get(name='Pilot').pk}", {"size": 6})
     assert sample_warnings(Scenario.objects.get()) == []
+
+
+def test_an_item_that_a_rater_opens_during_the_save_stays_in_the_study(olga, monkeypatch):
+    study = crowd_study(olga, document=DOCUMENT | {"distribution": POOL})
+    rater, fields = Rater.objects.get(user=arrive(study).user), answered(study, "crowd/training/", 1)
+
+    def open_while_waiting(items):
+        Assignment.objects.update_or_create(rater=rater, item=items.get(), defaults={"is_served": True})
+
+    monkeypatch.setattr("llars.workspace.crowd.setting_aside.lock_items", open_while_waiting)
+    assert "used meanwhile" in study.submit(olga, "crowd/training/", **fields).text
+    assert (Phase.objects.count(), Item.objects.exclude(ground_truth=None).count()) == (0, 0)
