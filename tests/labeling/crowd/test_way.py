@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError
 from django.test import Client
 from django.utils import timezone
 
@@ -245,3 +246,16 @@ def test_withdrawing_does_not_undo_a_screening(olga, is_excluded, is_own, status
     assert not Participant.objects.exists()
     assert Worker().open(study.link, "secret").status_code == status
     arrive(study, "other")
+
+
+def test_erasing_a_worker_deletes_the_hash_that_bars_them(olga, manage):
+    study = crowd_study(olga, document=document())
+    for name in ("secret", "other"):
+        exclude(study, worker := arrive(study, name), True)
+        study.call(worker, "POST", "/withdraw")
+    with pytest.raises(CommandError, match="Add --yes"):
+        manage("erase_person", "secret")
+    assert Worker().open(study.link, "secret").status_code == 409
+    manage("erase_person", "secret", "--yes")
+    assert [Worker().open(study.link, name).status_code for name in ("secret", "other")] == [302, 409]
+    assert Scenario.objects.get().withdrawals.count() == 2

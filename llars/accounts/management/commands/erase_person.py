@@ -3,8 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from labeling.crowd.barring import bars_of
 from llars.accounts.erasing import consequences_of_erasing, erase_people
 from llars.accounts.models import User
+from scenarios.db.transactions import write_transaction
 from scenarios.management import base
 from scenarios.team import find_user
 
@@ -24,24 +26,33 @@ class Command(base.Command):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        people: list[Any] = self._people(options["name"], only_workers=options["worker"])
+        name = options["name"]
+        # A worker is a separate guest in each study, and all of them are erased.
+        people: list[Any] = list(User.objects.filter(participant__worker_id=name))
+        bars = bars_of(name)
+        if not self._means_worker(name, is_known=bool(people or bars), only_workers=options["worker"]):
+            people, bars = [find_user(name)], bars.none()
         consequences = consequences_of_erasing(people)
+        consequences.goes += [
+            f"The hash of the worker ID in “{one.scenario}”. The worker can then start that study again."
+            for one in bars
+        ]
         if consequences.obstacles:
             raise CommandError("\n".join(consequences.obstacles))
         self.tell("\n- ".join(["What is deleted:", *consequences.goes]))
         self.tell("\n- ".join(["What is kept:", *consequences.stays]))
         if not options["yes"]:
             raise CommandError("Nobody was erased. Add --yes to erase the account. This cannot be undone.")
-        erase_people(people)
+        with write_transaction():
+            erase_people(people)
+            bars.update(barred="")
         self.stdout.write("The person was erased.")
 
-    def _people(self, name: str, *, only_workers: bool) -> list[Any]:
-        """A worker is a separate guest in each study, and all of them are erased."""
-        guests = list(User.objects.filter(participant__worker_id=name))
-        if only_workers and not guests:
+    def _means_worker(self, name: str, *, is_known: bool, only_workers: bool) -> bool:
+        if only_workers and not is_known:
             raise CommandError(f"No crowd worker has the ID “{name}”.")
-        if guests and (only_workers or not User.objects.filter(username=name).exists()):
-            return guests
-        if guests:
+        if is_known and (only_workers or not User.objects.filter(username=name).exists()):
+            return True
+        if is_known:
             self.tell("This is about the account. For the crowd worker who has this ID, add --worker.")
-        return [find_user(name)]
+        return False
