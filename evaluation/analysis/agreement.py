@@ -45,6 +45,18 @@ class Agreement:
         return self._explained(ALPHAS[self.dimension.level](self.ratings))
 
     @cached_property
+    def _other_alphas(self) -> dict[str, Figure]:
+        return {}
+
+    def alpha_at(self, level: str) -> Figure:
+        """Returns alpha at a level of measurement that need not be the dimension's own."""
+        if level == self.dimension.level:
+            return self.alpha
+        if level not in self._other_alphas:
+            self._other_alphas[level] = ALPHAS[level](self.ratings)
+        return self._other_alphas[level]
+
+    @cached_property
     def percent(self) -> Figure:
         return self._explained(percent(self.ratings))
 
@@ -57,7 +69,7 @@ class Agreement:
             return metrics | {"percent": self.percent}
         for level in ("ordinal", "interval", "nominal") if dimension.is_scale else ("nominal",):
             if level != dimension.level:
-                metrics[f"alpha_{level}"] = ALPHAS[level](ratings)
+                metrics[f"alpha_{level}"] = self.alpha_at(level)
         metrics |= {
             "percent": self.percent,
             "fleiss_kappa": fleiss_kappa(ratings),

@@ -32,9 +32,12 @@ def paragraph(facts: Facts) -> str:
     return " ".join([*sentences, *(() if facts.scope.phase else facts.choice.in_words())])
 
 
-def agreement_in_words(facts: Facts) -> str:
-    """Returns the paragraph's sentences on alpha. They do not name filters, exclusions or suggestions."""
-    return " ".join(_agreement(facts))
+def agreement_in_words(facts: Facts, level: str = "") -> str:
+    """Returns the paragraph's sentences on alpha. They do not name filters, exclusions or suggestions.
+
+    `level` replaces the level of measurement of the scales.
+    """
+    return " ".join(_agreement(facts, level))
 
 
 def _counted(facts: Facts, units: int, items: int, *, of_candidates: bool = False) -> str:
@@ -124,13 +127,16 @@ def _kind_of_vote(dimension: Dimension) -> str:
     return sentence % {"count": len(answers)}
 
 
-def _agreement(facts: Facts) -> Iterator[str]:
+def _agreement(facts: Facts, level: str = "") -> Iterator[str]:
+    def level_of(one: Agreement) -> str:
+        return level if level and one.dimension.is_scale else one.dimension.level
+
     agreements = list(facts.people.agreements.values())
     known = [one for one in agreements if one.alpha.value is not None]
     if not known:
         yield from [_("Inter-rater agreement could not be computed.")] * bool(facts.by_person)
         return
-    bases = [_basis(facts, one) for one in known]
+    bases = [_basis(facts, one, level_of(one)) for one in known]
     figure = _("%(alpha)s for %(dimension)s") if len(agreements) > 1 else "%(alpha)s"
     sentence = _(
         "On %(basis)s, each rated by %(people)s people, Krippendorff’s α (%(level)s; Krippendorff, 2011) "
@@ -138,7 +144,8 @@ def _agreement(facts: Facts) -> Iterator[str]:
     )
     for basis in dict.fromkeys(bases):
         parts = [
-            figure % {"alpha": numbers.with_interval(one.alpha), "dimension": one.dimension.name}
+            figure
+            % {"alpha": numbers.with_interval(one.alpha_at(level_of(one))), "dimension": one.dimension.name}
             for one, own in zip(known, bases, strict=True)
             if own == basis
         ]
@@ -168,11 +175,11 @@ class _Basis(NamedTuple):
     level: str
 
 
-def _basis(facts: Facts, agreement: Agreement) -> _Basis:
+def _basis(facts: Facts, agreement: Agreement, level: str) -> _Basis:
     units, dimension = agreement.ratings.pairable, agreement.dimension
     counted = _counted(facts, units.unit_count, units.item_count, of_candidates=dimension.per_candidate)
     people = _range_of(int(units.votes.min()), int(units.votes.max()))
-    return _Basis(counted, people, str(LEVELS[dimension.level]))
+    return _Basis(counted, people, str(LEVELS[level]))
 
 
 def _range_of(low: int, high: int) -> str:

@@ -125,7 +125,9 @@ def _same_order(judges: list[Judge]) -> str:
         return _("People and %(models)s put the systems in the same order.") % {
             "models": numbers.enumerated(same)
         }
-    return _("No model puts the systems in exactly the people’s order.") if len(compared) == len(judges) else ""
+    return (
+        _("No model puts the systems in exactly the people’s order.") if len(compared) == len(judges) else ""
+    )
 
 
 def _series() -> list[tuple[str, str]]:

@@ -94,8 +94,12 @@ def _sentence_for_a_paper(tab: Tab) -> dict[str, str] | None:
     """Returns None unless the sentence is the whole truth. Any other study needs the report's paragraph."""
     if tab.agreement.alpha.value is None or tab.query.copilot or not tab.is_plain_study or tab.assistance():
         return None
-    text = agreement_in_words(Facts(tab.scope, tab.query.epsilon))
-    return {"text": text, "reference": WORKS["krippendorff"]}
+    facts, dimension = Facts(tab.scope, tab.query.epsilon), tab.agreement.dimension
+    sentence = {"text": agreement_in_words(facts), "reference": WORKS["krippendorff"]}
+    if dimension.is_scale:
+        other = "interval" if dimension.level == "ordinal" else "ordinal"
+        sentence |= {"other_level": other, "other_text": agreement_in_words(facts, other)}
+    return sentence
 
 
 def _overview(tab: Tab) -> Content:
@@ -114,6 +118,7 @@ def _overview(tab: Tab) -> Content:
         "headlines": headlines(scope) if len(tab.dimensions) > 1 else None,
         "distribution": distribution(scope, agreement, MOST_IN_A_GRID),
         "sentence": _sentence_for_a_paper(tab),
+        "report_address": tab.address_of("export/"),
         "headline": {
             "title": wording.among(scope, agreement.ratings),
             "measure": wording.METRICS[agreement.headline],

@@ -38,9 +38,9 @@ OTHER_WORDS = frozenset(
     "gold truth true correct expected reference consensus majority final adjudicated resolved settled "
     "agree agreed agreement disagreement mean median average avg sum total count "
     "meta metadata source phase cluster group condition batch round split age gender language "
-    "nummer zeile inhalt nachricht satz titel sprecher notiz notizen kommentar anmerkung bemerkung "
-    "begründung datum goldstandard referenz konsens mehrheit übereinstimmung mittelwert summe "
-    "quelle gruppe bedingung runde alter geschlecht sprache".split()
+    "unit segment einheit nummer zeile inhalt nachricht satz titel sprecher notiz notizen kommentar "
+    "anmerkung bemerkung begründung datum goldstandard referenz konsens mehrheit übereinstimmung "
+    "mittelwert summe quelle gruppe bedingung runde alter geschlecht sprache".split()
 )
 CELLS_SAMPLED = 200
 ANSWER_CHARACTERS = 80

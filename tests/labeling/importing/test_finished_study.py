@@ -137,6 +137,8 @@ def test_the_preview_takes_missing_codes_and_an_order_and_ends_with_a_sentence(o
     assert text_of(page, "#sentence p").startswith(
         "On 11 items, each rated by 2 to 4 people, Krippendorff’s α (ordinal; Krippendorff, 2011) was 0.815"
     )
+    assert "(interval; Krippendorff, 2011) was 0.849" in text_of(page, "#other-level p")
     # With phases, the sentence alone would not say which votes it covers.
     Scenario.objects.get().phases.create(name="First", position=0)
-    assert not soup(client.get(page.request["PATH_INFO"])).select("#sentence")
+    shown = soup(client.get(page.request["PATH_INFO"])).select("#sentence, #to-report")
+    assert [one["id"] for one in shown] == ["to-report"]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from statistics import fmean
+from statistics import fmean, median
 
 from django.utils.translation import gettext as _
 
@@ -30,6 +30,7 @@ RATER_WORDS = ("rater", "coder", "annotator", "judge", "labeler", "kodierer", "c
 RATER_NAMES = [f"{word}{end}" for word in RATER_WORDS for end in ("", "_id", "_name")]
 NOTE_WORDS = frozenset(("notes", "remarks", "notizen", "anmerkungen", "bemerkungen"))
 FEWEST_NUMBERED_ROWS = 5
+SCORE = re.compile(r"-?[0-9]{1,9}([.,][0-9]+)?")
 # In a sheet with a column for each rater, these name the author of the text.
 PERSON_NAMES = (
     "worker_id",
@@ -211,7 +212,7 @@ class Proposal:
             found = alike if {*named} <= {*alike} or len(named) < 2 else named
             if not (found or self.table.header_row or self.table.is_keyed):
                 found = list(free)  # The sheet has no header, because it has nothing but answers.
-            self.roles |= dict.fromkeys(found, Role.VOTES)
+            self.roles |= dict.fromkeys(found or _columns_of_fine_scores(free), Role.VOTES)
 
     def _questions(self) -> list[str]:
         """Guesses the columns of answers in a table with a row for each rater and item."""
@@ -257,6 +258,18 @@ class Proposal:
             worded = [one for one in worded if holds_answers(sample[one], bool) and not _names_notes(one)]
         columns = worded or (free if self.export.tool else [])
         self._give(max(columns, key=lambda one: fmean(map(len, self.cells[one])), default=None), Role.TEXT)
+
+
+def _columns_of_fine_scores(cells_of: dict[str, list[str]]) -> list[str]:
+    """Returns the columns of numbers if they cover one range. On a fine scale, raters share few values."""
+    scores = {
+        column: [float(cell.replace(",", ".")) for cell in cells]
+        for column, cells in cells_of.items()
+        if may_name_a_rater(column) and all(map(SCORE.fullmatch, cells))
+    }
+    middles = [*map(median, scores.values())]
+    is_one_range = all(min(one) <= min(middles) and max(middles) <= max(one) for one in scores.values())
+    return [*scores] if len(scores) > 1 and is_one_range else []
 
 
 def _names_notes(column: str) -> bool:

@@ -33,6 +33,18 @@ def test_each_shape_gives_the_same_votes(shape):
     assert answers(read(table(*SHEETS[shape]))) == EXPECTED
 
 
+def test_a_column_of_units_is_no_rater_wherever_it_stands():
+    sheet = table([*NAMES, "Unit"], *([*row, number] for number, *row in NUMBERED[:5]))
+    assert answers(read(sheet)) == EXPECTED[:5]
+
+
+def test_raters_on_a_fine_scale_need_share_no_score():
+    study = read(table(["Anna", "Ben"], [12, 15], [80, 71], [45, 52], [63, 60]), answers="scale")
+    assert study.votes_by_rater == {"Anna": 4, "Ben": 4}
+    with pytest.raises(InvalidInput, match="which columns"):
+        read(table(["year", "pages"], [2012, 15], [1980, 71], [1980, 52]))
+
+
 def test_a_chosen_header_row_is_not_read_as_answers():
     assert answers(read(table([3, 2, 1], *CODES), header_row=1)) == [row[::-1] for row in EXPECTED]
 
