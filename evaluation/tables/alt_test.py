@@ -4,8 +4,10 @@ from django.utils.translation import gettext as _
 
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.alt_test import ADVISED_PEOPLE, alt_tests, everyone_in
+from evaluation.analysis.judges.results import has_judges
 from evaluation.analysis.scope import Scope
-from evaluation.stats.alt_test import AltTest
+from evaluation.stats.alt_test import FEWEST_UNITS, AltTest
+from evaluation.stats.figure import Reason
 from evaluation.tables import numbers, reasons, wording
 from evaluation.tables.parts import Cell, Exhibit, Mark, Row, cells
 
@@ -29,6 +31,30 @@ def verdict_in_words(tests: dict[str, AltTest], epsilon: float) -> str:
         else _("With ε = %(epsilon)s, no model passes the test.")
     )
     return sentence % {"epsilon": numbers.plain(epsilon), "models": ", ".join(passing)}
+
+
+def _why_undecided(tests: dict[str, AltTest]) -> str:
+    """Says what follows if no person has rated enough to be tested."""
+    short = [test for test in tests.values() if test.reason == Reason.TOO_FEW_UNITS and test.units]
+    if not short:
+        return ""
+    words = _(
+        "The test cannot say whether a model could replace a person, neither for nor against. It needs "
+        "%(needed)d units from one person, and nobody has more than %(most)d."
+    )
+    return words % {"needed": FEWEST_UNITS, "most": max(max(test.untested.values()) for test in short)}
+
+
+def _what_remains(scope: Scope) -> str:
+    if has_judges(scope):
+        return _(
+            "You can still report whether the model orders the systems as people do, and what it favours. "
+            "See “Model as judge”. To get a result here, have several people rate at least 30 items each."
+        )
+    return _(
+        "You can still report how far the model agrees with people. See “Agreement”. To get a result here, "
+        "have several people rate at least 30 units each."
+    )
 
 
 def on_clusters(tests: dict[str, AltTest]) -> list[str]:
@@ -65,7 +91,10 @@ def _outcomes(scope: Scope, tests: dict[str, AltTest], epsilon: float) -> Exhibi
             for rater, units in test.untested.items()
             if test.units
         }
-    if untested_units:
+    undecided = "" if ran else _why_undecided(tests)
+    if undecided:
+        notes.insert(0, _what_remains(scope))
+    elif untested_units:
         named = [
             f"{scope.names[one]} ({units})"
             for one, units in untested_units.items()
@@ -104,7 +133,7 @@ def _outcomes(scope: Scope, tests: dict[str, AltTest], epsilon: float) -> Exhibi
         ],
         rows,
         numbers.axis_for(rows, 0, 1, reference=0.5),
-        verdict=verdict_in_words(tests, epsilon),
+        verdict=undecided or verdict_in_words(tests, epsilon),
         notes=notes if tests else [str(reasons.NO_MODEL)],
         cites=["calderon", "benjamini"] if ran else [],
     )

@@ -15,14 +15,20 @@ from scenarios.crowd_shapes import PROLIFIC_ID, Crowd
 from scenarios.document import distribution_of
 
 USUAL_RATERS = 3
+# The alt-test needs 30 from a worker, and leaves out those that the model or the others did not answer.
+ITEMS_FOR_A_JUDGE = 40
 SIZES, CODES = ("crowd_raters", "crowd_items"), ("completion_url", "screen_out_url")
 
 
 class CrowdForm(LiveForm):
-    def ask_for_crowd(self, items: int, distribution: Any) -> None:
+    def ask_for_crowd(self, items: int, distribution: Any, *, tests_a_judge: bool = False) -> None:
         """`items` is the number of items to rate. `distribution` is as in a document, and may be invalid."""
         self.items_for_crowd = items
         self.pool = distribution if isinstance(distribution, dict) else {}
+        # Prompts that are written later add pairs, so the number of items does not limit the first number.
+        usual = (
+            ITEMS_FOR_A_JUDGE if tests_a_judge else min(USUAL_ITEMS_PER_RATER, items or USUAL_ITEMS_PER_RATER)
+        )
         # No field is required for the browser, because the wizard hides them under another plan.
         self.fields["crowd_raters"] = forms.IntegerField(
             label=_("Raters per item"),
@@ -37,8 +43,7 @@ class CrowdForm(LiveForm):
             help_text=_(
                 "Training and checks come on top. To test if a model could replace workers, give at least 30."
             ),
-            initial=self.pool.get("items_per_rater")
-            or min(USUAL_ITEMS_PER_RATER, items or USUAL_ITEMS_PER_RATER),
+            initial=self.pool.get("items_per_rater") or usual,
             min_value=1,
             max_value=limits.ITEMS_PER_RATER,
             required=False,

@@ -29,7 +29,8 @@ class SetUpForm(GuardedForm, CrowdForm):
     def __init__(self, data: Any, scenario: Scenario, link: JoinLink | None) -> None:
         super().__init__(data)
         items = items_to_rate(scenario).count() or expected_items(scenario)
-        self.ask_for_crowd(items, settings_of(scenario)["distribution"])
+        tests_a_judge = bool(scenario.task.has_candidates or scenario.llm_assessors)
+        self.ask_for_crowd(items, settings_of(scenario)["distribution"], tests_a_judge=tests_a_judge)
         for name in CODES:
             address = getattr(links.crowd_of(link), name) if link else None
             # A Prolific code is shown as it was typed.

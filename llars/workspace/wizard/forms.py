@@ -106,7 +106,7 @@ class TeamStepForm(SharingForm, CopilotForm, PlanForm):
         self.fields["phases"] = PhasesField(
             settings.get("phases"), items=items, has_copilot=task.takes_copilot, has_scales=has_scales(task)
         )
-        self.offer_plans(frame, settings)
+        self.offer_plans(frame, settings, compares=task.has_candidates)
         listed = settings["members"] if isinstance(settings.get("members"), list) else []
         members = [one for one in listed if isinstance(one, dict)]
         for name, (axis, role, label) in BOXES.items():

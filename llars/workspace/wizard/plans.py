@@ -60,9 +60,11 @@ class PlanForm(SizesForm, CrowdForm):
         help_text=_("Optional. Workers must agree to it before they start. You can use Markdown."),
     )
 
-    def offer_plans(self, frame: SamplingFrame, in_file: dict[str, Any]) -> None:
+    def offer_plans(self, frame: SamplingFrame, in_file: dict[str, Any], *, compares: bool = False) -> None:
+        """A study that `compares` candidates ends with the question whether a model could be the judge."""
         self.ask_for_sizes(frame)
-        self.ask_for_crowd(frame.items, in_file.get("distribution"))
+        tests_a_judge = compares or bool(in_file.get("llm_assessors"))
+        self.ask_for_crowd(frame.items, in_file.get("distribution"), tests_a_judge=tests_a_judge)
         self.has_order_in_file = "order" in in_file
         if not isinstance(self.fields["consent"].initial, str | dict):
             self.fields["consent"].initial = None

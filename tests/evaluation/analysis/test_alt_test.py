@@ -43,7 +43,10 @@ def test_votes_in_sight_of_a_suggestion_are_left_out(imported):
     short = results(study)["gpt"]
     assert (short["winning_rate"], short["passed"], short["untested"]["ana"]) == (None, None, 29)
     assert "needs a person who shares at least 30 units" in short["reason"]
-    assert short["reason"] in words(tab(study, "stand-in/"))
+    page = tab(study, "stand-in/")
+    assert short["reason"] in words(page)
+    assert re.search("neither for nor against.* more than 29", words(page.select_one(".verdict")))
+    assert "You can still report how far" in words(page)
 
 
 def test_numbers_are_scored_by_their_distance(imported):
