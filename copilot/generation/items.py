@@ -218,6 +218,16 @@ def withdraw_cases(scenario: Scenario, cases: Sequence[Case]) -> None:
     _unplace(cases)
 
 
+def lessons_and_checks_with(scenario: Scenario, systems: Sequence[System]) -> tuple[int, int]:
+    """Counts the training items and the checks that `withdraw_systems` would delete."""
+    names = {one.name for one in systems}
+    generated = {id_ for own in scenario.cases.values_list("item_ids", flat=True) for id_ in own}
+    set_aside = scenario.items.filter(Q(is_check=True) | Q(phase__purpose=Phase.Purpose.TRAINING))
+    is_check = {id_: one for id_, one in set_aside.values_list("external_id", "is_check") if id_ in generated}
+    lost = [is_check[id_] for id_, own in _stored_sources(scenario, list(is_check)).items() if own & names]
+    return lost.count(False), lost.count(True)
+
+
 def withdraw_systems(scenario: Scenario, systems: Sequence[System]) -> None:
     """Deletes the items with an answer of systems that are about to leave the settings."""
     names, cases = {one.name for one in systems}, list(scenario.cases.only("item_ids"))

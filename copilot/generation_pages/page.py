@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from copilot.generation.control import start_generation, stop_generation, try_case
 from copilot.generation.filling import placeholders_of
+from copilot.generation.items import lessons_and_checks_with
 from copilot.generation.setup import set_up
 from copilot.generation.status import GenerationStatus, failures_of, outcomes_of, status_of_generation
 from copilot.generation.systems import current_systems, generation_of, planned_systems, settings_in
@@ -74,15 +75,22 @@ def _consequences(access: Access, changes: dict[str, Any]) -> list[str]:
         return []
     planned = planned_systems(scenario, parse(GenerationSettings, changes), access.user)
     kept = {one.pk for one in planned.values()}
-    if not (
-        lost := [one.name for one in current_systems(scenario) if one.pk not in kept and one.answers.exists()]
-    ):
+    lost = [one for one in current_systems(scenario) if one.pk not in kept and one.answers.exists()]
+    if not lost:
         return []
     words = _(
         "This change takes the answers of %(names)s out of the study. They are kept in case you undo it. "
         "A changed prompt or setting needs new calls."
     )
-    return [words % {"names": ", ".join(lost)}]
+    consequences = [words % {"names": ", ".join(one.name for one in lost)}]
+    lessons, checks = lessons_and_checks_with(scenario, lost)
+    if lessons or checks:
+        words = _(
+            "It also deletes the training items (%(lessons)d) and checks (%(checks)d) that show these "
+            "answers, with your right answers and explanations. Undoing the change does not bring them back."
+        )
+        consequences.append(words % {"lessons": lessons, "checks": checks})
+    return consequences
 
 
 def _save(request: HttpRequest, access: Access, form: SetUpForm) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from copilot.models import Case, GeneratedAnswer, Generation, Job, Lease
 from copilot.runs.leases import lease_those_with_work
-from labeling.models import Unit
+from labeling.models import Item, Unit
 from scenarios.models import Scenario
 from tests.conftest import Study
 from tests.crowd import COMPLETION_URL
@@ -190,7 +190,9 @@ def test_a_change_that_sets_answers_aside_needs_confirming(olga):
         "fingerprint": study.page(olga, PAGE).context["set_up"]["fingerprint"].value(),
     }
     assert "Saved." in study.submit(olga, PAGE, **typed).text
+    Item.objects.filter(pk=Item.objects.first().pk).update(is_check=True)
     warned = study.submit(olga, PAGE, **typed, temperature="1")
+    assert "training items (0) and checks (1)" in warned.text
     assert "takes the answers of gpt, llama out" in warned.text
     assert Scenario.objects.get().items.count() == 3
     typed["fingerprint"] = warned.context["set_up"]["fingerprint"].value()
