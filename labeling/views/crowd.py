@@ -14,6 +14,7 @@ from labeling.crowd.completion import Completion, completion_of
 from labeling.crowd.guest_routes import PAGES
 from labeling.crowd.steps import has_more_to_do, next_step, workload_of
 from labeling.models import Hold
+from labeling.segmentation.review import flags_in
 from scenarios.access import authorise
 from scenarios.grants import Can
 from scenarios.guests import guests, is_guest
@@ -60,12 +61,18 @@ def completion(request: HttpRequest, scenario_id: int) -> HttpResponse:
     return render(request, "labeling/crowd/completion.html", context)
 
 
+def _mostly_flagged(queue: Queue) -> bool:
+    if queue.rater is None or not (flags := flags_in(queue.scenario).filter(rater=queue.rater).count()):
+        return False
+    return 2 * flags > queue.rater.votes.count()
+
+
 def _details(queue: Queue, reached: Completion) -> dict[str, Any]:
     """Returns what the page needs to say why the worker cannot go on."""
     scenario, rater, training = queue.scenario, queue.rater, queue.training.current
     lost_places = Hold.objects.filter(rater=rater).values_list("lost", flat=True).first()
     if reached.state == "completed" or rater is None:
-        return {"step": "completion", "lost_places": lost_places}
+        return {"step": "completion", "lost_places": lost_places, "mostly_flagged": _mostly_flagged(queue)}
     return {
         "has_worked": rater.votes.done().exists() or rater.revisions.exists(),
         "failed_training": training if training and training.state == "failed" else None,

@@ -20,13 +20,16 @@ def crowd_link_of(scenario: Scenario) -> JoinLink | None:
     return max(found, key=lambda link: (link.is_open, link.pk), default=None)
 
 
-def address_and_warnings(request: HttpRequest, access: Access, link: JoinLink) -> dict[str, Any]:
+def address_and_warnings(
+    request: HttpRequest, access: Access, link: JoinLink, *, needs_workers: bool = True
+) -> dict[str, Any]:
     if not link.is_open:
         return {"address": "", "warnings": []}
     address = panel_address(request, link)
+    of_address = address_warnings(address) if needs_workers else ()
     return {
         "address": address if links.links_shown_to(access.user, [link]) else "",
-        "warnings": [*address_warnings(address), *rule_warnings(access.scenario, link)],
+        "warnings": [*of_address, *rule_warnings(access.scenario, link)],
     }
 
 
@@ -36,7 +39,8 @@ def crowd_on_overview(request: HttpRequest, access: Access) -> dict[str, Any] | 
     roster = Roster(access.scenario)
     pool = pool_state(access.scenario) if access.scenario.has_pool else None
     steps = crowd_steps(request, access, roster, link, pool)
-    return address_and_warnings(request, access, link) | {
+    is_rated = pool and roster.counts["completed"] and not (pool.free or pool.held)
+    return address_and_warnings(request, access, link, needs_workers=not is_rated) | {
         "pool": pool,
         "steps": steps,
         "next_step": next(step for step in steps if step.state == "next"),

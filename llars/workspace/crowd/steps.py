@@ -181,8 +181,16 @@ class _Plan:
             "%(count)s workers have completed the study. Paste their IDs into Prolific to approve them.",
             count,
         )
+        words %= {"count": numbers.whole(count)}
+        if not is_early and (flagging := len(self.roster.mostly_flagging())):
+            caution = ngettext(
+                "%(count)d of them flagged most items instead of answering.",
+                "%(count)d of them flagged most items instead of answering.",
+                flagging,
+            )
+            words += " " + caution % {"count": flagging}
         return Pending(
-            words % {"count": numbers.whole(count)},
+            words,
             Button(_("Show the IDs to approve"), self.url("evaluation:participants")),
             alternative=self.tick(_("I have approved them"), "approve"),
         )

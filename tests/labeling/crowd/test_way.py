@@ -69,6 +69,7 @@ def test_the_steps_follow_each_other_without_a_menu_and_the_code_comes_last(olga
     study.put(worker, last, value="R")
     expect("completion", f'href="{COMPLETION_URL}"')
     assert 'value="DONE"' in seen[-1]
+    assert "mostly-flagged" not in seen[-1]
     assert not any(word in text for text in seen for word in ("Sign out", "Account", "olga"))
 
 
@@ -259,3 +260,11 @@ def test_erasing_a_worker_deletes_the_hash_that_bars_them(olga, manage):
     manage("erase_person", "secret", "--yes")
     assert [Worker().open(study.link, name).status_code for name in ("secret", "other")] == [302, 409]
     assert Scenario.objects.get().withdrawals.count() == 2
+
+
+def test_a_worker_who_only_flags_gets_the_code_and_both_sides_are_told(olga):
+    study = crowd_study(olga, document=document())
+    work(study, worker := arrive(study), "FLAG")
+    assert state(study, worker) == COMPLETED
+    assert "you reported a problem instead" in step(study, worker)[1]
+    assert "1 of them flagged most items" in study.page(olga).text

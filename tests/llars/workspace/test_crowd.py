@@ -94,8 +94,10 @@ def test_an_existing_study_becomes_a_crowd_study_and_the_overview_leads_to_the_e
     assert "Waiting for 1 more worker. 1 worker is at work." in next_step()
     leave(slow)
     assert next_step().endswith("Waiting for 2 more workers.")
+    assert "cannot reach" in study.page(olga).text
     work(study, "c"), work(study, "d")
     assert "3 workers have completed the study" in next_step()
+    assert "cannot reach" not in study.page(olga).text
     assert next_step("approve").startswith("Next: Evaluation")
 
 
