@@ -17,8 +17,9 @@ from evaluation.selection import EXCLUDED_RATERS, RATER_KINDS, Key
 from evaluation.stats.figure import Figure
 from evaluation.tables import numbers, wording
 from evaluation.tables.topics import TOPICS, Inquiry
-from labeling.models import Rater
+from labeling.models import Phase, Rater
 from scenarios.access import Access
+from scenarios.models import Scenario
 from scenarios.pages import render_tab
 from scenarios.shapes import parse
 from scenarios.tasktypes.dimensions import Dimension
@@ -50,6 +51,11 @@ class Menu(NamedTuple):
     @property
     def is_unfolded(self) -> bool:
         return any(entry.is_current for entry in self.folded)
+
+
+def has_findings(scenario: Scenario) -> bool:
+    """How often the first of a generated pair wins says nothing. The leaderboard has those findings."""
+    return not scenario.task.pairing or scenario.phases.filter(purpose=Phase.Purpose.TEST).exists()
 
 
 def band_of(alpha: Figure) -> dict[str, str] | None:
@@ -125,11 +131,15 @@ class Tab:
         first = {key: names.pop(key) for key in ("agreement", "answers")}
         entries = first | {"disputes": _("Disagreements"), "raters": _("Raters")} | names
         entries |= {"findings": _("Findings"), "export": _("Export and report")}
+        if self.page != "findings" and not has_findings(self.access.scenario):
+            del entries["findings"]
         choices = {
             key: Choice(name, self.address_of("" if key == "agreement" else f"{key}/"), key == self.page)
             for key, name in entries.items()
         }
-        folded = [choices.pop(key) for key in ("raters", "findings")] if self.is_plain_study else []
+        folded = [
+            choices.pop(key) for key in ("raters", "findings") if key in choices and self.is_plain_study
+        ]
         return Menu([*choices.values()], folded)
 
     @cached_property

@@ -25,7 +25,7 @@ from evaluation.tables.findings.charts import charts_of, shows_one_subject
 from evaluation.tables.findings.precision import precision_of
 from evaluation.tables.findings.sheet import sheet_of
 from evaluation.tables.findings.subjects import Findings, key_of, name_of_grouping
-from evaluation.views.base import Choice, PageQuery, Tab
+from evaluation.views.base import Choice, PageQuery, Tab, has_findings
 from evaluation.views.figures import download_of, pause_after
 from evaluation.views.freshness import stamp_of
 from labeling.models import Phase
@@ -116,6 +116,8 @@ class FindingsTab(Tab):
 @read_only_page
 def findings(request: HttpRequest, scenario_id: int) -> HttpResponse:
     access = authorise(request.user, scenario_id, Can.VIEW_RESULTS)
+    if not (has_findings(access.scenario) or request.GET.keys() & {"sample", "download"}):
+        return redirect("evaluation:sources", scenario_id)
     # Read first, so that a vote that arrives during the computation causes another update.
     stamp = stamp_of(access.scenario, "findings")
     if request.headers.get("X-Stamp") == stamp:

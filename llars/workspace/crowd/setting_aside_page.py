@@ -41,6 +41,12 @@ class AnswersForm(forms.Form):
             if not explains:
                 self.fields[explanation].disabled = True
 
+    def clean(self) -> None:
+        for part in self.parts:
+            *names, explanation = part.names_of(part.units[0])
+            if self.cleaned_data.get(explanation) and not any(map(self.cleaned_data.get, names)):
+                self.add_error(explanation, _("Choose the right answer too, or delete this explanation."))
+
     def cards(self) -> Iterator[dict[str, Any]]:
         for part in self.parts:
             fields = [self[name] for name in part.names_of(part.units[0]) if not self.fields[name].disabled]
@@ -74,8 +80,7 @@ def set_aside(request: HttpRequest, scenario_id: int, is_training: bool) -> Http
                 (setting_aside.use_for_training if is_training else setting_aside.use_as_checks)(
                     access, answers
                 )
-            # After a double click, the missing items are where the user wanted them.
-            if len(found) + in_use.exclude(pk__in=list(found)).filter(pk__in=keys).count() < len(keys):
+            if _was_too_late(request.POST, scenario, [pk for pk in keys if pk not in found], in_use):
                 messages.warning(
                     request, _("Some of these items were in use already, and stay as they were.")
                 )
@@ -94,6 +99,17 @@ def set_aside(request: HttpRequest, scenario_id: int, is_training: bool) -> Http
         "has_more": len(proposed) > passed + ITEMS_SHOWN,
     }
     return render_tab(request, access, "workspace/crowd/setting_aside.html", context)
+
+
+def _was_too_late(data: Any, scenario: Scenario, taken: Sequence[int], in_use: QuerySet[Item]) -> bool:
+    """Whether an answer came for an item that is taken. After a double click, it is stored as it came."""
+    form = AnswersForm(data, scenario, list(scenario.items.filter(pk__in=taken)), explains=True)
+    as_wanted = set(in_use.filter(pk__in=taken).values_list("pk", flat=True))
+    return any(
+        data.get(name) and (part.item.pk not in as_wanted or name in form.changed_data)
+        for part in form.parts
+        for name in part.names_of(part.units[0])
+    )
 
 
 def _numbers(texts: Sequence[str]) -> list[int]:

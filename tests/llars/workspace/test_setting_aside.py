@@ -3,6 +3,7 @@
 from labeling.models import Assignment, Item, Phase, Rater
 from labeling.phases.sample_checks import sample_warnings
 from scenarios.models import Scenario
+from tests.conftest import Study
 from tests.crowd import arrive, crowd_study
 from tests.pages import fields_of, soup, text_of
 
@@ -75,3 +76,20 @@ def test_an_item_that_a_rater_opens_during_the_save_stays_in_the_study(olga, mon
     monkeypatch.setattr("llars.workspace.crowd.setting_aside.lock_items", open_while_waiting)
     assert "used meanwhile" in study.submit(olga, "crowd/training/", **fields).text
     assert (Phase.objects.count(), Item.objects.exclude(ground_truth=None).count()) == (0, 0)
+
+
+def test_no_explanation_and_no_late_answer_is_dropped_silently(olga):
+    study = crowd_study(olga, document=DOCUMENT | {"distribution": POOL})
+    fields = answered(study, "crowd/training/", 1)
+    first, *_others, last = (name for name in fields if name.startswith("explanation"))
+    assert "right answer too" in study.submit(olga, "crowd/training/", **fields | {last: "Short"}).text
+    for _double_click in range(2):
+        assert "in use already" not in study.submit(olga, "crowd/training/", **fields).text
+    assert "in use already" in study.submit(olga, "crowd/training/", **fields | {first: "Later"}).text
+
+
+def test_pairs_get_enough_items_for_the_alt_test_and_a_leaderboard_instead_of_findings(olga):
+    study = Study(olga, DOCUMENT, [])
+    assert fields_of(study.page(olga, "crowd/"), "#crowd-form")["crowd_items"] == ["40"]
+    page = study.page(olga, "evaluation/findings/")
+    assert (page.resolver_match.url_name, "findings/" in page.text) == ("sources", False)
