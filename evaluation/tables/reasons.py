@@ -92,7 +92,7 @@ REASONS = {
     ),
     Reason.NO_OWN_TEXTS: _("No system uses this model, or is named like it."),
     Reason.OWN_NOT_COMPARED: _(
-        "People and the model have not yet judged the model’s own texts beside those of another system."
+        "This needs texts of this model and of another one, which both people and the model have judged."
     ),
     Reason.ONE_ORDER: _(
         "The model has answered in one order only. In a comparison, its prompt can ask in both orders."
