@@ -13,9 +13,10 @@ from evaluation.report.formats import as_markdown
 from evaluation.report.parts import Section, Verbatim, prose_table
 from evaluation.selection import RATER_KINDS, Selection
 from evaluation.tables import numbers
+from evaluation.tables.parts import Exhibit
 from evaluation.tables.topics import Inquiry
 
-CODEBOOK, CANDIDATES = "codebook.json", "candidates.jsonl"
+CODEBOOK, CANDIDATES, MESSAGES = "codebook.json", "candidates.jsonl", "messages.jsonl"
 LOADING = """import datasets
 import pandas as pd
 
@@ -33,11 +34,17 @@ class Split(NamedTuple):
         return f"data/{self.name}-00000-of-00001.parquet"
 
 
+def has_messages(source: Source, sheet: Sheet) -> bool:
+    """A span's row lacks the rest of its conversation. Whoever leaves out the texts gets no messages."""
+    return source.task.has_spans and {"item_id", "text"} <= set(sheet.columns)
+
+
 def card_for(source: Source, sheet: Sheet, splits: Sequence[Split], *, has_candidates: bool) -> str:
     filters = source.selection.model_dump(include=set(Selection.model_fields))
     # Having everyone's votes in the files is no reason to pool people and models in a figure.
     inquiry = Inquiry(**filters | {"raters": "llm" if filters["raters"] == "llm" else "human"})
     report = report_on(source.scenario, inquiry, pseudonyms=source.pseudonyms)
+    files = _files(splits, has_candidates, has_messages(source, sheet))
     own = Section(
         _("The dataset"),
         [
@@ -47,8 +54,9 @@ def card_for(source: Source, sheet: Sheet, splits: Sequence[Split], *, has_candi
             )
         ],
         exhibits=[
-            prose_table("files", _("Files"), [_("File"), _("Content")], _files(splits, has_candidates)),
+            prose_table("files", _("Files"), [_("File"), _("Content")], files),
             prose_table("columns", _("Columns"), [_("Column"), _("Content")], _columns(source, sheet)),
+            *_names_of_values(source),
         ],
         verbatims=[Verbatim(_("Loading the dataset"), LOADING)],
     )
@@ -65,7 +73,7 @@ def _front_matter(source: Source, splits: Sequence[Split]) -> str:
     return "\n".join(["---", *lines, "---", "", ""])
 
 
-def _files(splits: Sequence[Split], has_candidates: bool) -> Iterator[tuple[str, str]]:
+def _files(splits: Sequence[Split], has_candidates: bool, with_messages: bool) -> Iterator[tuple[str, str]]:
     for split in splits:
         phase = split.source.phase
         content = _("The phase “%(phase)s”. Items: %(items)s.") if phase else _("Items: %(items)s.")
@@ -74,6 +82,17 @@ def _files(splits: Sequence[Split], has_candidates: bool) -> Iterator[tuple[str,
     yield CODEBOOK, _("The instructions, and the possible answers with their descriptions.")
     if has_candidates:
         yield CANDIDATES, _("The text and source of each item’s first and second candidate.")
+    if with_messages:
+        yield MESSAGES, _("The whole conversations: every message of every speaker, with its spans.")
+
+
+def _names_of_values(source: Source) -> list[Exhibit]:
+    """The files have ids, and a label keeps its id when it is renamed."""
+    values = (one for dimension in source.task.dimensions() for one in dimension.categories)
+    lines = dict.fromkeys((str(one.id), one.name) for one in values if not one.is_flag)
+    if source.task.codebook is None or all(id_ == name for id_, name in lines):
+        return []
+    return [prose_table("values", _("Labels"), [_("Id in the files"), _("Name")], lines)]
 
 
 def _columns(source: Source, sheet: Sheet) -> Iterator[tuple[str, str]]:

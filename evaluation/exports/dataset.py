@@ -4,6 +4,7 @@ import ctypes
 import gc
 import json
 import platform
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import count
@@ -14,13 +15,14 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from django.utils import timezone
 from django.utils.text import slugify
 
-from evaluation.exports.card import CANDIDATES, CODEBOOK, Split, card_for
+from evaluation.exports.card import CANDIDATES, CODEBOOK, MESSAGES, Split, card_for, has_messages
 from evaluation.exports.contents import sources_of, texts_of
 from evaluation.exports.formats import as_parquet
 from evaluation.exports.sheets import Sheet, to_json
-from evaluation.exports.source import Source
+from evaluation.exports.source import Source, places_in
 from evaluation.exports.tables import TABLES
 from evaluation.exports.workbook import BYTES_PER_PIECE
+from labeling.models import Item, Message
 from labeling.voting.candidates import candidates_by_item
 
 SPLIT_CHARACTERS = 60
@@ -36,6 +38,8 @@ def write_dataset(source: Source, sheet: Sheet) -> Iterator[bytes]:
             _add(archive, CODEBOOK, [_codebook(source).encode()])
             if picks:
                 _add(archive, CANDIDATES, _candidate_lines(source, [one.id for one in picks[0].categories]))
+            if has_messages(source, sheet):
+                _add(archive, MESSAGES, _message_lines(source, with_speakers="speaker" in sheet.columns))
             for split in splits:
                 pieces = partial(TABLES["units"].pieces, split.source, sheet.columns)
                 _add(archive, split.path, as_parquet(sheet._replace(pieces=pieces)))
@@ -123,10 +127,32 @@ def _tree_and_merges(source: Source) -> dict[str, Any]:
     return {key: value for key, value in found.items() if value}
 
 
+def _batches_of(source: Source) -> Iterator[list[Item]]:
+    # A source of its own, so that these batches do not count as progress.
+    return Source(source.scenario, source.selection, pseudonyms=source.pseudonyms).batches()
+
+
+def _message_lines(source: Source, *, with_speakers: bool) -> Iterator[bytes]:
+    """Yields every message in reading order, also those in which nothing gets a label."""
+    for items in _batches_of(source):
+        spans, messages = defaultdict(list), defaultdict(list)
+        for _unit, item, span in places_in(items):
+            if span:
+                place = {"span_id": span.id, "start": span.start, "end": span.end}
+                spans[item.pk, span.message.number].append(place)
+        stored = Message.objects.filter(item__in=[item.pk for item in items])
+        for pk, *message in stored.values_list("item", "index", "external_id", "role", "content"):
+            messages[pk].append(message)
+        for item in items:
+            for number, (index, id_, role, text) in enumerate(messages[item.pk], start=1):
+                row = {"item_id": item.external_id, "number": number, "message_id": id_}
+                row |= {"speaker": role} if with_speakers else {}
+                yield f"{to_json(row | {'text': text, 'spans': spans[item.pk, index]})}\n".encode()
+
+
 def _candidate_lines(source: Source, answers: list[str]) -> Iterator[bytes]:
     """Yields the candidates of a comparison, whose texts are in no row of the units."""
-    # A source of its own, so that these batches do not count as progress.
-    for items in Source(source.scenario, source.selection, pseudonyms=source.pseudonyms).batches():
+    for items in _batches_of(source):
         texts, sources = texts_of(items), sources_of(source.task, items)
         candidates = candidates_by_item(source.task, item__in=items)
         for item in items:

@@ -15,7 +15,6 @@ from copilot.models import HeldOutUse, Version
 from copilot.prompts.spec import Spec
 from copilot.versions import chosen_prompt, of_the_chosen_prompt
 from evaluation.analysis.scope import Scope
-from evaluation.comparison.entries import name_of
 from evaluation.comparison.scoring import PromptComparison
 from evaluation.comparison.steps import chosen_version
 from evaluation.report.parts import Section, Verbatim, prose_table
@@ -31,6 +30,19 @@ def prompt_in_full(version: Version) -> str:
     spec = Spec(**version.spec)
     parts = {"instructions": spec.instructions, "codebook": spec.codebook, "examples": spec.written_examples}
     return "\n\n".join([spec.template, *(f"{{{key}}} =\n{text}" for key, text in parts.items() if text)])
+
+
+def name_for_a_paper(version: Version) -> str:
+    """Readers know a model by its provider's id. The other details tell it from the study's other runs."""
+    model = version.spec.get("model") or version.name
+    others = version.scenario.model_versions.filter(number__isnull=False) if version.scenario else []
+    alike = [one for one in others if (one.spec.get("model") or one.name) == model]
+    details = [version.name] * any(one.name != version.name for one in alike)
+    if version.prompt and any(one.prompt_id != version.prompt_id for one in alike):
+        details.append(_("prompt “%(prompt)s”") % {"prompt": version.prompt})
+    if version.number != 1 or not version.is_current:
+        details.append(f"v{version.number}")
+    return f"{model} ({', '.join(details)})" if details else model
 
 
 class Choice:
@@ -139,7 +151,7 @@ class Choice:
         if self.version:
             sentence = _("We chose the model %(model)s with the prompt “%(prompt)s” (version %(number)d).")
             name, model = self.version.name, self.version.spec["model"]
-            named = name if model in ("", name) else f"{name} ({model})"
+            named = name if model in ("", name) else f"{model} ({name})"
             yield sentence % {"model": named, "prompt": self.version.prompt, "number": self.version.number}
         elif self.scenario.model_names:
             sentence = _(
@@ -161,7 +173,7 @@ class Choice:
             results = [
                 (one, found) for one in rankings if (found := one.result_of(version.pk)) and found.units
             ]
-            facts = {"name": name_of(version)}
+            facts = {"name": name_for_a_paper(version)}
             for ranking, result in results:
                 about = f"{ranking.dimension.name}: " if len(rankings) > 1 else ""
                 score = about + score_in_words(ranking, result, with_f1=True)

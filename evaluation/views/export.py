@@ -77,4 +77,9 @@ def _reading(tab: Tab, form: ExportPageForm) -> dict[str, Any]:
     except InvalidInput as refusal:
         add_refusal(form, refusal)
         return {}
-    return {"lines": lines, "is_csv": wanted.format in DIALECTS, "is_dataset": wanted.format == DATASET}
+    return {
+        "lines": lines,
+        "is_csv": wanted.format in DIALECTS,
+        "is_dataset": wanted.format == DATASET,
+        "has_spans": tab.scope.scenario.task.has_spans,
+    }

@@ -88,7 +88,8 @@ def merge(request: HttpRequest, scenario_id: int) -> HttpResponse:
                 if request.method == "POST":
                     merging.merge_labels(access, chosen)
                     messages.success(request, _merged(labels, codebook.labels[into]))
-                    return to_tab(request, scenario)
+                    # The label that stays may now need another name or description.
+                    return redirect(address_of(scenario, "label", into))
                 context |= _effect(scenario, chosen) | {"labels": labels, "target": codebook.labels[into]}
                 return render(request, "workspace/codebook/merge_effect.html", context)
         return render(request, "workspace/codebook/merge.html", context)

@@ -45,6 +45,8 @@ class Pending(NamedTuple):
     is_running: bool = False
     # Another way to go on.
     alternative: Button | None = None
+    # The training that the manager has to prepare. The list of phases does not warn of it again.
+    prepares: Phase | None = None
 
 
 @dataclass
@@ -334,8 +336,8 @@ def preparing_training(phase: Phase) -> Pending | None:
     if item := items_lacking_answers(phase).values_list("pk", flat=True).first():
         words = _("Some items of “%(name)s” have no known answer.") % {"name": phase.name}
         url = reverse("labeling:known-answers", args=[phase.scenario_id], query={"item": item})
-        return Pending(words, Button(_("Add the known answers"), url))
-    return opening(phase) if phase.is_locked else None
+        return Pending(words, Button(_("Add the known answers"), url), prepares=phase)
+    return opening(phase)._replace(prepares=phase) if phase.is_locked else None
 
 
 def _is_waiting(settlement: Settlement) -> bool:

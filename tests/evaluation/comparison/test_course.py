@@ -109,8 +109,9 @@ def test_the_whole_course(course, olga, provider):
     for sentence in (
         "A development sample of 9 items was drawn at random (seed 5).",
         "4 combinations of a model and a prompt version were tried",
-        "We chose the model good (good-1) with the prompt “shots” (version 1).",
-        "Test score of good / shots against the people’s gold: Accuracy 1.000",
+        "We chose the model good-1 (good) with the prompt “shots” (version 1).",
+        "Test score of good-1 (prompt “shots”) against the people’s gold: Accuracy 1.000",
+        "We also collected votes from good-1 (prompt “shots”)",
         "The test sample was used once",
         "the models’ figures include the development sample",
         "labelled 6 of the 6 units",

@@ -116,6 +116,32 @@ def test_the_dataset_of_a_comparison_has_the_candidates(olga):
     assert archive.namelist()[-1] == "data/train-00000-of-00001.parquet"
 
 
+def test_the_dataset_has_the_whole_conversations_only_with_the_texts(olga):
+    spans = [{"span_id": "a", "start": 0, "end": 5}, {"span_id": "b", "start": 6, "end": 11}]
+    messages = [
+        {"role": "Client", "content": "I cannot sleep."},
+        {"role": "Dr. K", "content": "I see. Why?", "spans": spans},
+    ]
+    document = {
+        "name": "Talks",
+        "type": "conversation_labeling",
+        "config": {"labels": [{"id": "old", "label": "Renamed"}, {"id": "Advice"}]},
+        "items": [{"id": id_, "content": {"messages": messages}} for id_ in "yx"],
+    }
+    study = Study(olga, document, [])
+    whole, unnamed, bare = (
+        zipfile.ZipFile(io.BytesIO(file(study, f"format=dataset{columns}")))
+        for columns in ("", "&columns=item_id,text", "&columns=item_id,gold")
+    )
+    rows = [json.loads(line) for line in whole.read("messages.jsonl").splitlines()]
+    turns = [(1, "Client", "I cannot sleep.", []), (2, "Dr. K", "I see. Why?", spans)]
+    found = cells(rows, "item_id", "number", "speaker", "text", "spans")
+    assert found == [(id_, *turn) for id_ in "yx" for turn in turns]
+    assert "| old | Renamed |" in whole.read("README.md").decode().partition("Loading the dataset")[0]
+    assert b"Dr. K" not in unnamed.read("messages.jsonl")
+    assert "messages.jsonl" not in [*bare.namelist(), *bare.read("README.md").decode().split()]
+
+
 def test_the_german_csv_has_decimal_commas_and_imports_again(imported, olga, manage, write):
     document, note = texts(2, "rating", HALVES), "1.5;=a,\n-b"
     study = imported(document, votes(lambda n: {"note": note, "confidence": 2.5}, ana=[-1.5, 2]))

@@ -48,10 +48,9 @@ def test_merging_and_undoing_it_changes_no_vote(rated, olga):
     before, config = votes(), labels(rated)
 
     for _click in range(2):
-        assert (
-            "Merged into “Reflection”"
-            in rated.submit(olga, "codebook/merge/?label=A&into=R&also=Q&also=R").text
-        )
+        page = rated.submit(olga, "codebook/merge/?label=A&into=R&also=Q&also=R")
+        assert "Merged into “Reflection”" in page.text
+        assert page.redirect_chain[-1][0].endswith("/codebook/?label=R")
     assert {id_: one.get("merged_into") for id_, one in labels(rated).items()} == {
         "Q": "R", "R": None, "A": "R", "FLAG": None
     }  # fmt: skip

@@ -161,6 +161,16 @@ def test_only_a_model_that_has_begun_the_corpus_must_finish_it(olga, ana, add_mo
     assert after_a_run("test", "gpt") == ((5, 5), (1, 1), True)
 
 
+def test_the_overview_asks_only_once_for_known_answers(olga):
+    phases = [
+        {"name": "Training", "purpose": "training", "size": 1, "state": "locked"},
+        {"name": "Test", "purpose": "test", "size": 1, "state": "locked"},
+    ]
+    page = soup(Study(olga, texts(3) | {"phases": phases}, []).page(olga))
+    assert words(page.select_one("#next-step-button")) == "Add the known answers"
+    assert not page.select("main .notice")
+
+
 def test_the_overview_leads_through_a_training_and_a_calibration(olga, ana, ben):
     phases = [
         {"name": "Training", "purpose": "training", "size": 1, "state": "locked"},
