@@ -72,7 +72,7 @@ def merge(request: HttpRequest, scenario_id: int) -> HttpResponse:
         label, codebook = chosen_label(request, scenario), codebook_of(scenario)
         if label.merged_into:
             messages.info(request, _merged([label], codebook.labels[label.merged_into]))
-            return to_tab(request, scenario)
+            return redirect(address_of(scenario, "label", label.merged_into))
         is_chosen = "into" in request.GET and "change" not in request.GET
         initial = {"into": request.GET.get("into"), "also": request.GET.getlist("also")}
         form = MergeForm(codebook, label, data=request.GET if is_chosen else None, initial=initial)
