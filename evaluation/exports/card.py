@@ -15,6 +15,7 @@ from evaluation.selection import RATER_KINDS, Selection
 from evaluation.tables import numbers
 from evaluation.tables.parts import Exhibit
 from evaluation.tables.topics import Inquiry
+from scenarios.tasktypes import TaskType
 
 CODEBOOK, CANDIDATES, MESSAGES = "codebook.json", "candidates.jsonl", "messages.jsonl"
 LOADING = """import datasets
@@ -34,9 +35,9 @@ class Split(NamedTuple):
         return f"data/{self.name}-00000-of-00001.parquet"
 
 
-def has_messages(source: Source, sheet: Sheet) -> bool:
+def has_messages(task: TaskType, columns: Sequence[str]) -> bool:
     """A span's row lacks the rest of its conversation. Whoever leaves out the texts gets no messages."""
-    return source.task.has_spans and {"item_id", "text"} <= set(sheet.columns)
+    return task.has_spans and {"item_id", "text"} <= set(columns)
 
 
 def card_for(source: Source, sheet: Sheet, splits: Sequence[Split], *, has_candidates: bool) -> str:
@@ -44,7 +45,7 @@ def card_for(source: Source, sheet: Sheet, splits: Sequence[Split], *, has_candi
     # Having everyone's votes in the files is no reason to pool people and models in a figure.
     inquiry = Inquiry(**filters | {"raters": "llm" if filters["raters"] == "llm" else "human"})
     report = report_on(source.scenario, inquiry, pseudonyms=source.pseudonyms)
-    files = _files(splits, has_candidates, has_messages(source, sheet))
+    files = _files(splits, has_candidates, has_messages(source.task, sheet.columns))
     own = Section(
         _("The dataset"),
         [

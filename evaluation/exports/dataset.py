@@ -38,7 +38,7 @@ def write_dataset(source: Source, sheet: Sheet) -> Iterator[bytes]:
             _add(archive, CODEBOOK, [_codebook(source).encode()])
             if picks:
                 _add(archive, CANDIDATES, _candidate_lines(source, [one.id for one in picks[0].categories]))
-            if has_messages(source, sheet):
+            if has_messages(source.task, sheet.columns):
                 _add(archive, MESSAGES, _message_lines(source, with_speakers="speaker" in sheet.columns))
             for split in splits:
                 pieces = partial(TABLES["units"].pieces, split.source, sheet.columns)

@@ -7,10 +7,12 @@ from django.shortcuts import render
 
 from evaluation.exports import Export
 from evaluation.exports.background import is_large
+from evaluation.exports.card import has_messages
 from evaluation.exports.download import download
 from evaluation.exports.formats import DATASET
 from evaluation.exports.forms import ExportPageForm
 from evaluation.exports.reading import DIALECTS, reading_lines
+from evaluation.exports.units import COLUMNS
 from evaluation.report.forms import ReportForm
 from evaluation.selection import RATER_KINDS
 from evaluation.views.base import Tab
@@ -81,5 +83,6 @@ def _reading(tab: Tab, form: ExportPageForm) -> dict[str, Any]:
         "lines": lines,
         "is_csv": wanted.format in DIALECTS,
         "is_dataset": wanted.format == DATASET,
-        "has_spans": tab.scope.scenario.task.has_spans,
+        "has_messages": wanted.format == DATASET
+        and has_messages(tab.scope.scenario.task, wanted.columns or COLUMNS),
     }

@@ -107,6 +107,8 @@ class FindingsTab(Tab):
         return {
             "words": numbers.with_interval(alpha),
             "dimension": len(self.dimensions) > 1 and dimension.name,
+            # The other pages pool all phases, so their alpha differs.
+            "is_of_test_sample": bool(self.found.test_phase),
         }
 
     def kept(self, *but: str) -> dict[str, Any]:

@@ -138,6 +138,9 @@ def test_the_dataset_has_the_whole_conversations_only_with_the_texts(olga):
     found = cells(rows, "item_id", "number", "speaker", "text", "spans")
     assert found == [(id_, *turn) for id_ in "yx" for turn in turns]
     assert "| old | Renamed |" in whole.read("README.md").decode().partition("Loading the dataset")[0]
+    for columns, is_announced in (("", True), ("&columns=gold", False)):
+        options = tab(study, f"export/options/?table=units&format=dataset{columns}")
+        assert ("whole conversations" in options.select_one("#export-contents").text) is is_announced
     assert b"Dr. K" not in unnamed.read("messages.jsonl")
     assert "messages.jsonl" not in [*bare.namelist(), *bare.read("README.md").decode().split()]
 
