@@ -141,8 +141,8 @@ def _message_lines(source: Source, *, with_speakers: bool) -> Iterator[bytes]:
                 place = {"span_id": span.id, "start": span.start, "end": span.end}
                 spans[item.pk, span.message.number].append(place)
         stored = Message.objects.filter(item__in=[item.pk for item in items])
-        for pk, *message in stored.values_list("item", "index", "external_id", "role", "content"):
-            messages[pk].append(message)
+        for message in stored.values_list("item", "index", "external_id", "role", "content"):
+            messages[message[0]].append(message[1:])
         for item in items:
             for number, (index, id_, role, text) in enumerate(messages[item.pk], start=1):
                 row = {"item_id": item.external_id, "number": number, "message_id": id_}
