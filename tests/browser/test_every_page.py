@@ -266,6 +266,7 @@ def visit_a_workers_way(tour):
     tour.sign_in("olga")
     tour.visit(f"/scenarios/{number}/links/{link['id']}/crowd/")
     tour.visit(f"/scenarios/{number}/crowd/training/")
+    tour.visit(f"/scenarios/{number}/crowd/checks/")
     tour.visit(f"/scenarios/{number}/worker-preview/")
     tour.page.context.clear_cookies()
     tour.visit(f"/scenarios/{number}/label/step/")
