@@ -186,7 +186,10 @@ def _scores(
         scores = on_a_scale(exact, [*answers.values()], groups, matrix.points())
     return [
         PairedScore(
-            explained(one.score), one.macro_f1 and explained(one.macro_f1), explained(one.behind_best)
+            explained(one.score),
+            one.macro_f1 and explained(one.macro_f1),
+            explained(one.behind_best),
+            one.groups,
         )
         for one in scores
     ]

@@ -1,6 +1,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+# A narrower interval is a rounding error.
+NO_WIDTH = 1e-9
+
 
 class Reason(StrEnum):
     NO_VOTES = "no_votes"
@@ -65,3 +68,8 @@ class Figure:
     value: float | None = None
     ci: tuple[float, float] | None = None
     reason: Reason | None = None
+
+    @property
+    def has_zero_width(self) -> bool:
+        """Whether the interval is one point, which comes from data without variation and proves nothing."""
+        return self.ci is not None and self.ci[1] - self.ci[0] <= NO_WIDTH

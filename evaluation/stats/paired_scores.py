@@ -13,6 +13,7 @@ from evaluation.stats.accuracy import NO_ANSWER, accuracy, macro_f1, macro_f1_of
 from evaluation.stats.arrays import Booleans, Floats, Integers
 from evaluation.stats.figure import Figure
 from evaluation.stats.means import mean
+from evaluation.stats.signs import sign_test
 
 # Differences below this are rounding errors.
 DECIMALS = 12
@@ -25,10 +26,14 @@ class PairedScore:
     # None on a scale.
     macro_f1: Figure | None
     behind_best: Figure
+    # The number of items or clusters behind the figures.
+    groups: int = 0
 
     @property
     def is_worse(self) -> bool:
-        """Whether the interval shows that the best one is better."""
+        """Whether the interval, or without one the sign test, shows that the best one is better."""
+        if self.behind_best.has_zero_width and sign_test(self.groups, 0) >= 0.05:
+            return False
         return self.behind_best.ci is not None and round(self.behind_best.ci[0], DECIMALS) > 0
 
     @property
@@ -74,8 +79,9 @@ def on_categories(
             for given in answers
         ]
     best = min(range(len(answers)), key=lambda at: (wrong[at].sum(), -round(f1s[at].value or 0, DECIMALS)))
+    size = len(np.unique(groups))
     return [
-        PairedScore(accuracy(truth, given, groups, items), f1, mean(own - wrong[best], groups, (-1, 1)))
+        PairedScore(accuracy(truth, given, groups, items), f1, mean(own - wrong[best], groups, (-1, 1)), size)
         for given, own, f1 in zip(answers, wrong, f1s, strict=True)
     ]
 
@@ -86,8 +92,9 @@ def on_a_scale(
     """Scores by mean absolute error. `points` are the scale's, in ascending order."""
     errors, width = [errors_of(truth, given, points) for given in answers], float(points[-1] - points[0])
     best = min(errors, key=lambda own: round(float(own.mean()), DECIMALS))
+    size = len(np.unique(groups))
     return [
-        PairedScore(mean(own, groups, (0, width)), None, mean(own - best, groups, (-width, width)))
+        PairedScore(mean(own, groups, (0, width)), None, mean(own - best, groups, (-width, width)), size)
         for own in errors
     ]
 

@@ -7,8 +7,6 @@ from scipy import special
 from evaluation.stats.figure import Figure
 
 Z = float(special.ndtri(0.975))
-# A narrower interval is a rounding error.
-NO_WIDTH = 1e-9
 
 
 def wilson(share: float, size: float, quantile: float = Z) -> tuple[float, float]:
@@ -21,6 +19,6 @@ def wilson(share: float, size: float, quantile: float = Z) -> tuple[float, float
 
 def with_width(share: Figure, size: float) -> Figure:
     """Uses Wilson's interval where the jackknife's has no width, as at a share of 0 or 1."""
-    if share.value is None or share.ci is None or share.ci[1] - share.ci[0] > NO_WIDTH:
+    if share.value is None or not share.has_zero_width:
         return share
     return Figure(share.value, wilson(share.value, size))

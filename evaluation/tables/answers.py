@@ -72,6 +72,8 @@ def distribution(scope: Scope, agreement: Agreement, most: int = MOST_LABELS) ->
         notes.append(never % {"labels": unused})
     if votes and matrix.sets is not None:
         notes.append(_("A vote can have several labels, so the shares need not add up to 100 percent."))
+    if votes and matrix.dimension.picks_candidate:
+        notes.append(_("“First” and “second” refer to the stored order, not to the order that raters saw."))
     if flags := len(matrix.flagged):
         left_out = ngettext(
             "%(flags)d flag is left out of every figure.",

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from evaluation.analysis.thresholds import GOOD_ABOVE, POOR_BELOW
 from evaluation.stats.figure import Figure
 from evaluation.tables.parts import Axis, Cell, Mark, Row, cells, round_steps
-from evaluation.tables.reasons import REASONS
+from evaluation.tables.reasons import REASONS, ZERO_WIDTH
 
 MISSING = "–"
 NAMES_IN_A_NOTE = 8
@@ -62,6 +62,8 @@ def duration(seconds: float) -> str:
 def interval(figure: Figure, write: Writer = decimal) -> str:
     if figure.ci is None:
         return MISSING
+    if figure.has_zero_width:
+        return _("not estimable")
     return _("%(low)s to %(high)s") % {"low": write(figure.ci[0]), "high": write(figure.ci[1])}
 
 
@@ -114,10 +116,17 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:NAMES_IN_A_NOTE]) + (", …" if len(names) > NAMES_IN_A_NOTE else "")
 
 
+def explanation(figure: Figure) -> str:
+    """Says why the value or its interval is missing, if one is."""
+    if figure.reason:
+        return str(REASONS[figure.reason])
+    return str(ZERO_WIDTH) if figure.has_zero_width else ""
+
+
 def notes_on(figures: Iterable[tuple[str, Figure]]) -> list[str]:
     """Returns one note for each reason, with the names of the figures that it applies to."""
     names = defaultdict(list)
     for name, figure in figures:
-        if figure.reason:
-            names[figure.reason].append(name)
-    return [f"{listed(of_reason)}: {REASONS[reason]}" for reason, of_reason in names.items()]
+        if why := explanation(figure):
+            names[why].append(name)
+    return [f"{listed(explained)}: {why}" for why, explained in names.items()]

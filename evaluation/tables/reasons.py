@@ -112,6 +112,10 @@ NO_MODEL = _("This scenario has no LLM assessor yet. Add one in the Team tab, or
 NOT_FOR_JUDGES = _("Only a rating, ranking or comparison puts texts in an order.")
 NO_ARM_VOTES = _("There are no votes yet with a suggestion visible or in the control group.")
 NO_UNASSISTED_OVERLAP = _("No unit has two votes that people made without a suggestion visible.")
+ZERO_WIDTH = _(
+    "The interval cannot be estimated, because the figure stays the same whichever item is left out. That "
+    "does not make the figure certain."
+)
 RARE_CATEGORIES = _(
     "The raters mostly agree, but alpha is low. When one label dominates, agreement by chance is also high, "
     "so a few disagreements on the rare labels lower alpha considerably."

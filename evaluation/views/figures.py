@@ -128,7 +128,7 @@ def _overview(tab: Tab) -> Content:
             # Positions on a scale from 0 to 1, as SVG lengths.
             "gauge": {name: f"{max(0, end or 0):.2%}" for name, end in ends.items()},
             "ticks": {"fair": numbers.plain(POOR_BELOW), "good": numbers.plain(GOOD_ABOVE)},
-            "reason": alpha.reason and reasons.REASONS[alpha.reason],
+            "reason": numbers.explanation(alpha),
             "note": agreement.rare_categories_weigh and reasons.RARE_CATEGORIES,
             "percent": numbers.share(agreement.percent.value),
             "basis": agreement.ratings.pairable,

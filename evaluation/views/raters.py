@@ -143,7 +143,7 @@ def _row(tab: Tab, entry: Entry, axis: tuple[float, float]) -> dict[str, Any]:
         "score": training and training.score is not None and numbers.share(training.score, 0),
         "checks": sum(_results(standing)),
         "value": agreement.figure.value is not None and write(agreement.figure.value),
-        "interval": len({*(agreement.figure.ci or ())}) > 1 and numbers.interval(agreement.figure, write),
+        "interval": agreement.figure.ci and numbers.interval(agreement.figure, write),
         "team": agreement.team is not None and write(agreement.team),
         "time": numbers.seconds(entry.median_ms),
         "chart": drawn,

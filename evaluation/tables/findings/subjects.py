@@ -43,8 +43,7 @@ def most_biased(results: Iterable[Result]) -> Result | None:
 
 
 def _lies_outside(value: float | None, figure: Figure) -> bool:
-    # An interval of no width comes from a sample without variation, and proves nothing.
-    if value is None or figure.ci is None or figure.ci[0] == figure.ci[1]:
+    if value is None or figure.ci is None or figure.has_zero_width:
         return False
     return not figure.ci[0] - 1e-9 <= value <= figure.ci[1] + 1e-9
 

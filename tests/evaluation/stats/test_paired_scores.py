@@ -59,6 +59,17 @@ def test_an_accuracy_never_has_an_interval_of_no_width(given, right):
     assert found.score.ci == wilson(right / 12, 12) == pytest.approx(tuple(expected))
 
 
+@pytest.mark.parametrize("items", [2, 5, 6])
+def test_the_same_lead_in_every_item_tells_two_apart_only_if_the_sign_test_does(items):
+    truth, groups = np.zeros(3 * items, dtype=int), np.arange(3 * items) // 3
+    answers = [truth, np.tile([0, 0, 1], items)]
+    for _best, other in (
+        on_categories(truth, answers, groups),
+        on_a_scale(truth.astype(float), answers, groups, np.arange(2.0)),
+    ):
+        assert other.is_worse == (stats.binomtest(items, items).pvalue < 0.05) == (items == 6)
+
+
 def test_one_item_gives_no_interval_and_tells_nothing_apart():
     truth = np.array([0, 1, 1])
     right, wrong = on_categories(truth, [truth, 1 - truth], np.zeros(3, dtype=int))

@@ -117,6 +117,14 @@ def test_the_pages_lead_from_the_home_page_to_alpha(olga, settings):
     assert stored_files(settings) == []
 
 
+def test_perfect_agreement_is_not_reported_with_an_interval_of_no_width(olga, manage, write):
+    manage("import_study", write("A,B\nx,x\nx,x\ny,y\ny,y"), "--owner", "olga")
+    page = olga.browser().get(f"/scenarios/{Scenario.objects.get().pk}/evaluation/")
+    assert "was 1.000 (95% interval not estimable)" in text_of(page, "#sentence p")
+    assert "That does not make the figure certain." in page.text
+    assert "1.000 to 1.000" not in page.text
+
+
 def test_an_upload_can_be_discarded(olga, settings):
     browser = olga.browser()
     browser.post(browser.post("/scenarios/import/", {"file": upload("")})["Location"], {"discard": ""})
