@@ -215,3 +215,13 @@ def test_a_comparison_plans_for_the_groups_and_the_export_offers_the_models_labe
     page = tab(drawn, "export/")
     assert not follow(drawn, page.select_one("#without-models a")).select("#without-models")
     assert "Rest" not in table(tab(drawn), "phases")
+
+
+def test_the_plan_says_that_differences_are_wider_and_why_an_interval_remains(drawn):
+    label_the_sample(drawn, gpt=MODEL)
+    whole, by_kind = (
+        words(tab(drawn, f"findings/?half_width=0.01&{query}").select_one("#more"))
+        for query in ("", "by=kind")
+    )
+    assert "differences between groups are wider" in by_kind and "differences" not in whole
+    assert "for the population that your corpus comes from" in whole
