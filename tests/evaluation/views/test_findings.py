@@ -225,3 +225,13 @@ def test_the_plan_says_that_differences_are_wider_and_why_an_interval_remains(dr
     )
     assert "differences between groups are wider" in by_kind and "differences" not in whole
     assert "for the population that your corpus comes from" in whole
+
+
+def test_the_report_says_how_the_votes_of_several_people_are_combined(drawn):
+    def report():
+        return drawn.call(drawn.owner, "GET", "/report?format=md").content.decode()
+
+    label_the_sample(drawn, gpt=MODEL)
+    assert "the mean of its votes" not in report()
+    store(drawn, votes(dan=PEOPLE))
+    assert "ruling if it has one, and otherwise the mean of its votes" in report()
