@@ -75,8 +75,18 @@ def prompt_table(comparison: PromptComparison, ranking: Ranking, chosen: int | N
         verdict=" ".join(filter(None, [_incompleteness(ranking), _verdict(ranking)])),
         basis=wording.phase_and_counting(comparison.scope),
         leads_to=_("Select a row to see what it got wrong, and why."),
-        notes=[*_basis(comparison, ranking), *filter(None, [" ".join(_gaps(ranking))])],
+        notes=[*_basis(comparison, ranking), *filter(None, [" ".join(_gaps(ranking)), _model_ids(ranking)])],
     )
+
+
+def _model_ids(ranking: Ranking) -> str:
+    """The rows have the connections' names, which say nothing to the reader of a paper."""
+    ids: dict[str, set[str]] = {}
+    for version in (one.entry.version for one in ranking.results):
+        if version and (id_ := version.spec.get("model")):
+            ids.setdefault(version.name, set()).add(id_)
+    pairs = [f"{name} = {', '.join(sorted(ids[name]))}" for name in sorted(ids) if ids[name] != {name}]
+    return _("Model ids at the provider: %(models)s.") % {"models": "; ".join(pairs)} if pairs else ""
 
 
 def _with_interval(figure: Figure, tone: str = "") -> Cell:

@@ -209,3 +209,11 @@ def test_the_cheapest_row_says_how_far_it_is_behind_and_a_paper_gets_the_models_
     course.start("Dev")
     assert words(course.comparison().select_one("#gap")).startswith("It is behind the best by 0.111 (95%")
     assert provider_name_of(Version.objects.get(name="poor").rater) == "poor-1"
+
+
+def test_the_comparison_gives_the_providers_model_ids(course):
+    course.start("Dev")
+    note = "Model ids at the provider: good = good-1; poor = poor-1."
+    assert note in words(course.comparison())
+    assert note in words(soup(course.owner.client.get(f"/api/v1/scenarios/{course.id}/report")))
+    assert "poor-1" in course.page(course.owner, "models/comparison/?download=prompts.tex").text
