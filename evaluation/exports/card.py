@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from evaluation.exports.sheets import Sheet, to_json
 from evaluation.exports.source import Source
+from evaluation.exports.units import VOTE
 from evaluation.report.building import report_on
 from evaluation.report.formats import as_markdown
 from evaluation.report.parts import Section, Verbatim, prose_table
@@ -58,6 +59,7 @@ def card_for(source: Source, sheet: Sheet, splits: Sequence[Split], *, has_candi
             prose_table("files", _("Files"), [_("File"), _("Content")], files),
             prose_table("columns", _("Columns"), [_("Column"), _("Content")], _columns(source, sheet)),
             *_names_of_values(source),
+            *_models(source, sheet),
         ],
         verbatims=[Verbatim(_("Loading the dataset"), LOADING)],
     )
@@ -94,6 +96,18 @@ def _names_of_values(source: Source) -> list[Exhibit]:
     if source.task.codebook is None or all(id_ == name for id_, name in lines):
         return []
     return [prose_table("values", _("Labels"), [_("Id in the files"), _("Name")], lines)]
+
+
+def _models(source: Source, sheet: Sheet) -> list[Exhibit]:
+    """A model's column has its connection's name, which says nothing to others."""
+    specs = dict(source.scenario.model_versions.values_list("rater", "spec"))
+    lines = [
+        (VOTE + rater.name, id_)
+        for pk, rater in source.raters.items()
+        if VOTE + rater.name in sheet.columns and (id_ := specs.get(pk, {}).get("model"))
+    ]
+    columns = [_("Column"), _("Model id at the provider")]
+    return [prose_table("model-columns", _("Models"), columns, lines)] if lines else []
 
 
 def _columns(source: Source, sheet: Sheet) -> Iterator[tuple[str, str]]:

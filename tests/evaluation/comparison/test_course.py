@@ -1,6 +1,8 @@
 """From the development sample to the labelled corpus, with stand-in models of known quality."""
 
+import io
 import re
+import zipfile
 
 import pytest
 
@@ -217,3 +219,15 @@ def test_the_comparison_gives_the_providers_model_ids(course):
     assert note in words(course.comparison())
     assert note in words(soup(course.owner.client.get(f"/api/v1/scenarios/{course.id}/report")))
     assert "poor-1" in course.page(course.owner, "models/comparison/?download=prompts.tex").text
+
+
+def test_the_dataset_card_gives_the_model_id_of_each_models_column(course):
+    def description(query):
+        data = course.call(course.owner, "GET", f"/export?format=dataset&{query}").getvalue()
+        card = zipfile.ZipFile(io.BytesIO(data)).read("README.md").decode()
+        return card.partition("Loading the dataset")[0]
+
+    course.start("Dev")
+    assert "| vote.good | good-1 |\n| vote.poor | poor-1 |" in description("raters=all")
+    assert "good-1" not in description("raters=human")
+    assert "good-1" not in description("raters=all&columns=item_id,gold")
