@@ -44,12 +44,8 @@ def findings_in(scope: Scope, inquiry: Inquiry) -> Section | None:
     caveats = [one.text for one in found.caveats if not one.code.endswith(said)]
     paragraphs = [
         passage.text,
-        # A reader who takes the gold set for the people's labels gets other figures.
         found.people > 1
-        and _(
-            "The people’s figures use a unit’s ruling if it has one, and otherwise the mean of its votes. So "
-            "they can differ from figures that are computed from the gold set."
-        ),
+        and _("Figures that are computed from the gold set can differ, because it has one answer per unit."),
         worth and worth.text,
         found.models
         and not (found.model or found.is_all_labelled)

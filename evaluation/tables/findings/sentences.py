@@ -129,6 +129,10 @@ def for_a_paper(findings: Findings) -> Passage:
             "These labels come from %(count)d rater.", "These labels come from %(count)d raters.", people
         )
         parts.append(words % {"count": people})
+    if people > 1:
+        parts.append(
+            _("We used a unit’s adjudicated answer if it had one, and otherwise the mean of its votes.")
+        )
     if is_corrected:
         parts.append(_correction(findings.found))
     if findings.found.corpus.clusters < findings.found.corpus.items:

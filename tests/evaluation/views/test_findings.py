@@ -234,4 +234,6 @@ def test_the_report_says_how_the_votes_of_several_people_are_combined(drawn):
     label_the_sample(drawn, gpt=MODEL)
     assert "the mean of its votes" not in report()
     store(drawn, votes(dan=PEOPLE))
-    assert "ruling if it has one, and otherwise the mean of its votes" in report()
+    sentence = "adjudicated answer if it had one, and otherwise the mean of its votes"
+    assert sentence in report() and "from the gold set can differ" in report()
+    assert sentence in words(tab(drawn, "findings/"))
