@@ -173,6 +173,22 @@ def test_comparison_by_key_button_and_tie(rate):
     assert labeling.saved() == chosen
 
 
+def test_the_last_decision_and_its_note_stay_visible_at_the_end(rate):
+    labeling = rate("comparison", {}, candidates=candidates(None, None))
+    for number in (2, 3):
+        labeling.press(str(number))
+        expect_item(labeling, number)
+    note = labeling.page.get_by_role("textbox", name="Note")
+    note.fill("Close")
+    labeling.page.get_by_role("button", name="A", exact=True).click()
+    expect(labeling.page.locator("body")).to_have_attribute("data-phase", "finished")
+    expect(labeling.page.locator("#answer [aria-pressed=true] .name")).to_have_text("A")
+    expect(labeling.page.locator(".candidate.marked")).to_contain_text("Your choice")
+    expect(note).to_have_value("Close")
+    labeling.page.keyboard.press("2")
+    assert labeling.saved()[-1] == order_of(labeling)[0]
+
+
 def test_reading_a_long_candidate_by_keyboard_and_mouse_casts_no_vote(rate):
     labeling = rate("comparison", {}, candidates=[{"id": id_, "content": "Line\n" * 200} for id_ in "xy"])
     scroller = labeling.page.locator("#scroller")

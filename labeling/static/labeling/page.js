@@ -81,9 +81,11 @@ function draw() {
   if (item.hasSpans) strip.show(item, isFocused ? unit : null);
   tools?.show();
   showSentBack(item, isFocused ? unit : null, setup.overview);
-  answer.show(isFocused ? unit : null, item);
+  // A whole item stays on the page after the last decision, which would look lost without its answer.
+  const isShown = isFocused || (phase === "finished" && !item.hasSpans);
+  answer.show(isShown ? unit : null, item);
   for (const panel of panels) panel.show(isFocused ? unit : null);
-  note.show(isFocused ? unit.note : "");
+  note.show(isShown ? unit.note : "");
   byId("controls").disabled = !session.canVote || !isFocused;
   byId("closed").hidden = session.canVote;
   byId("closed").textContent = item.closed;
