@@ -8,11 +8,10 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from evaluation.analysis.agreement import Agreement
 from evaluation.analysis.copilot import anchoring_in
-from evaluation.report.choice import name_for_a_paper
 from evaluation.report.codebook import counting_in_words
 from evaluation.report.facts import Facts
 from evaluation.report.gold import gold_in_words
-from evaluation.report.leaderboard import judges_in_words, leaderboard_in_words
+from evaluation.report.leaderboard import judges_in_words, leaderboard_in_words, names_of_models
 from evaluation.stats.alt_test import AltTest
 from evaluation.tables import copilot, numbers
 from labeling.models import Phase
@@ -206,8 +205,7 @@ def _copilot(facts: Facts) -> Iterator[str]:
 def _models(facts: Facts) -> Iterator[str]:
     if not facts.by_model:
         return
-    versions = facts.scenario.model_versions.filter(rater__in=list(facts.by_model))
-    names = facts.everyone.names | {one.rater_id: name_for_a_paper(one) for one in versions if one.rater_id}
+    names = names_of_models(facts)
     collected = (
         _("We also collected votes from %(models)s. These votes are not included in the figures above.")
         if facts.by_person

@@ -30,6 +30,7 @@ class SelfContradiction:
 
 @dataclass(frozen=True)
 class Judge:
+    rater: int
     name: str
     orders: Orders
     # The names of the sources in `orders`.
@@ -99,8 +100,10 @@ class _Comparison:
         if not len(model):
             reason = Reason.NOTHING_IN_COMMON if len(judged) else Reason.NO_MODEL_VOTES
             missing = Preference.missing(reason)
-            return Judge(name, Orders(missing.model), [], missing, missing, missing, own, contradictions)
+            orders = Orders(missing.model)
+            return Judge(rater, name, orders, [], missing, missing, missing, own, contradictions)
         return Judge(
+            rater,
             name,
             *self._orders(model, people),
             self._explained(self._length(model, people)),

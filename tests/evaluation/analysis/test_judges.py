@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from evaluation.api.judges import ModelJudges
+from labeling.models import Rater, Vote
 from tests import generation
 from tests.conftest import Study
 from tests.evaluation.helpers import set_excluded, tab, table, texts, votes, words
@@ -221,3 +222,23 @@ def test_a_generated_source_is_the_judges_own_by_its_connection_or_model_id(olga
         ["llama / plain", "llama / short"],
         [],
     ]
+
+
+def test_the_paragraph_calls_a_judge_by_one_name_and_says_which_system_it_is(olga, add_model, provider):
+    for name, model in (("gpt", "one"), ("llama", "two")):
+        add_model(name, model=model)
+    provider.reply = generation.writing
+    document = generation.generating("rating", generation.cases(1))
+    study = Study(olga, document | {"llm_assessors": ["llama"]}, [])
+    study.call(olga, "POST", "/generation", {})
+    generation.work(study.id)
+    scores = iter([2, 4])
+    provider.reply = lambda asked: completion({"rationale": "", "answer": {"quality": next(scores)}})
+    study.run()
+    ana = Rater.objects.create(scenario_id=study.id, name="ana", kind="human")
+    for vote in Vote.objects.all():
+        Vote.objects.create(unit=vote.unit, rater=ana, value=vote.value, is_done=True)
+    report = study.call(olga, "GET", "/report?format=md").content.decode()
+    assert "We also collected votes from two." in report
+    assert "order of the systems and that of two was 1.00" in report
+    assert "two also judged its own texts, which are those of llama." in report
