@@ -98,9 +98,17 @@ def _order(judges: list[Judge], is_scale: bool) -> Exhibit:
         for one in judges
         if one.orders.tau_b.value is not None
     ]
-    notes = numbers.notes_on((one.name, one.orders.tau_b) for one in judges)
+    # The usual note on an interval of no width describes the jackknife.
+    steady = [one.name for one in judges if one.orders.tau_b.has_zero_width]
+    notes = numbers.notes_on((one.name, one.orders.tau_b) for one in judges if one.name not in steady)
     if has_interval := any(one.orders.tau_b.ci for one in judges):
         notes.append(_("The interval comes from 1,000 resamples of the items, or of their clusters."))
+    if steady:
+        words = _(
+            "%(models)s: Nearly all resamples give the same tau-b, so they give no interval. The figure "
+            "holds for these systems, and says little about others."
+        )
+        notes.append(words % {"models": numbers.listed(steady)})
     return Exhibit(
         "judge-order",
         _("Does the model order the systems as people do?"),

@@ -242,3 +242,13 @@ def test_the_paragraph_calls_a_judge_by_one_name_and_says_which_system_it_is(olg
     assert "We also collected votes from two." in report
     assert "order of the systems and that of two was 1.00" in report
     assert "two also judged its own texts, which are those of llama." in report
+
+
+def test_a_tau_b_that_no_resample_changes_is_not_explained_by_the_jackknife(imported):
+    items = [{"id": f"i{n}", "candidates": [candidate(0, 5), candidate(3, 9)]} for n in range(12)]
+    document = {"name": "Pairs", "type": "comparison", "config": {}, "items": items}
+    study = imported(document, votes(ana=["s3"] * 12, gpt=["s3"] * 12))
+    order = words(tab(study, "judges/").select_one("#judge-order"))
+    assert "not estimable" in order
+    assert "gpt: Nearly all resamples give the same tau-b" in order
+    assert "left out" not in order
