@@ -167,6 +167,8 @@ def _agreement(facts: Facts, level: str = "") -> Iterator[str]:
             if facts.task.has_spans
             else _("Confidence intervals were computed with a jackknife that leaves out one item at a time.")
         )
+    if all(one.alpha_at(level_of(one)).has_zero_width for one in known):
+        yield _("α is the same in every jackknife sample, so its interval could not be estimated.")
 
 
 class _Basis(NamedTuple):

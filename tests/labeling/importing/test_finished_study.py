@@ -121,8 +121,15 @@ def test_perfect_agreement_is_not_reported_with_an_interval_of_no_width(olga, ma
     manage("import_study", write("A,B\nx,x\nx,x\ny,y\ny,y"), "--owner", "olga")
     page = olga.browser().get(f"/scenarios/{Scenario.objects.get().pk}/evaluation/")
     assert "was 1.000 (95% interval not estimable)" in text_of(page, "#sentence p")
+    assert "so its interval could not be estimated" in text_of(page, "#sentence p")
     assert "That does not make the figure certain." in page.text
     assert "1.000 to 1.000" not in page.text
+
+
+def test_the_count_of_missing_answers_names_no_code_that_the_sheet_lacks(olga, manage, write):
+    _out, err = manage("import_study", write("A,B\n1,1\n2,99\n3,2"), "--owner", "olga", "--missing", "99")
+    assert "Cells that stand for a missing answer, and were read as no vote: 1." in err
+    assert "NA" not in err
 
 
 def test_an_upload_can_be_discarded(olga, settings):
