@@ -44,7 +44,7 @@ class LeftOut(TextChoices):
     SKIPPED = "skipped", _("Skipped or cancelled annotations that were left out: %(count)d.")
     REJECTED = "rejected", _("Rejected assignments that were left out: %(count)d.")
     EMPTY = "empty", _("Rows that were left out because they have no answer: %(count)d.")
-    MISSING = "missing", _("Cells such as “NA” that were read as no vote: %(count)d.")
+    MISSING = "missing", _("Cells that stand for a missing answer, and were read as no vote: %(count)d.")
     REPEATED = "repeated", _("Answers that were left out because the rater answered again: %(count)d.")
     DRAFTS = "drafts", _("Drafts that were left out because they were never submitted: %(count)d.")
     PREDICTIONS = (
