@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.tour import NARROW, Tour
 from tests.crowd import COMPLETION_URL
-from tests.labeling.crowd.ways import CONSENT, TRAINING, document
+from tests.labeling.crowd.ways import CHECKS, CONSENT, TRAINING, document
 
 pytestmark = pytest.mark.slow
 
@@ -90,3 +90,13 @@ def test_the_settings_open_at_the_linked_card_and_at_a_question_that_is_refused(
     page.keyboard.type("A choice without options")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#consent .errorlist")).to_be_in_viewport()
+
+
+def test_the_participants_fit_a_small_laptop_in_german_and_with_prolifics_ids(site, new_page):
+    study = site.call("olga", "POST", "", document(**TRAINING, **CHECKS))["id"]
+    link = site.call("olga", "POST", f"/{study}/links", {"crowd": {"completion_url": COMPLETION_URL}})
+    new_page().goto(f"{link['url'].partition('?')[0]}?PROLIFIC_PID={'5f' * 12}")
+    laptop = {"viewport": {"width": 900, "height": 700}, "locale": "de"}
+    page = new_page("olga", f"/scenarios/{study}/team/participants/", **laptop)
+    expect(page.get_by_role("link", name="Widerrufen")).to_be_in_viewport(ratio=1)
+    assert page.locator(".participants").evaluate("node => node.scrollWidth <= node.clientWidth")
