@@ -6,7 +6,7 @@ from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.analysis.alt_test import FOR_EXPERTS, Epsilon
+from evaluation.analysis.alt_test import FOR_EXPERTS, Epsilon, usual_epsilon, with_epsilon
 from evaluation.analysis.scope import Scope
 from evaluation.api import schemas
 from evaluation.api.pairs import json_with_pairs, may_have_many_pairs
@@ -71,10 +71,10 @@ class AltTests(ApiView):
         """Tests whether each model can replace a human rater (the alternative annotator test).
 
         It uses the models' votes and the votes that people made without a suggestion visible, and ignores the
-        `raters` and `copilot` filters.
+        `raters` and `copilot` filters. In a study with crowd workers, the default of `epsilon` is 0.1.
         """
         scenario = self.authorise(Can.VIEW_RESULTS).scenario
-        query = parse(AltTestQuery, request.query_params.dict())
+        query = with_epsilon(parse(AltTestQuery, request.query_params.dict()), usual_epsilon(scenario))
         return Response(alt_tests_of(scenario, query, query.epsilon))
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from copilot.models import Arm
 from evaluation.analysis.agreement import Agreement
+from evaluation.analysis.alt_test import usual_epsilon, with_epsilon
 from evaluation.analysis.by_dimension import DimensionCache
 from evaluation.analysis.scope import Scope
 from evaluation.analysis.thresholds import RELIABLE_FROM, TENTATIVE_FROM
@@ -39,6 +40,7 @@ BY_RATER = ("pairs", "distribution-by-rater")
 def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Report:
     # First, because it may exclude a worker who failed the checks and then closed the page.
     roster = Roster(scenario)
+    inquiry = with_epsilon(inquiry, usual_epsilon(scenario))
     workers, cache = roster.rater_ids, DimensionCache(only_last=True)
     unlisted = workers if len(workers) > MOST_WORKERS_LISTED else set()
     scope = Scope(scenario, inquiry, pseudonyms=pseudonyms, cache=cache, unlisted=unlisted)

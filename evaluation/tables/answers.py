@@ -73,7 +73,12 @@ def distribution(scope: Scope, agreement: Agreement, most: int = MOST_LABELS) ->
     if votes and matrix.sets is not None:
         notes.append(_("A vote can have several labels, so the shares need not add up to 100 percent."))
     if votes and matrix.dimension.picks_candidate:
-        notes.append(_("“First” and “second” refer to the stored order, not to the order that raters saw."))
+        notes.append(
+            _(
+                "“First” and “second” are places in the stored pair, and neither systems nor the order that "
+                "raters saw."
+            )
+        )
     if flags := len(matrix.flagged):
         left_out = ngettext(
             "%(flags)d flag is left out of every figure.",

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from copilot.models import Arm
 from evaluation.analysis.agreement import Agreement
+from evaluation.analysis.alt_test import usual_epsilon, with_epsilon
 from evaluation.analysis.copilot import assisted_in_figures, has_had_copilot
 from evaluation.analysis.scope import Scope
 from evaluation.selection import EXCLUDED_RATERS, RATER_KINDS, Key
@@ -75,10 +76,11 @@ class Tab:
     ) -> None:
         """`page` is the key of the menu entry to highlight."""
         self.request, self.access, self.page = request, access, page
-        self.query = query or parse(PageQuery, request.GET.dict())
+        self._usual_epsilon = usual_epsilon(access.scenario)
+        self.query = with_epsilon(query or parse(PageQuery, request.GET.dict()), self._usual_epsilon)
         self.scope = Scope(access.scenario, self.query, rater_page=self.query.rater_page)
         self.base = reverse("evaluation:page", args=[access.scenario.pk])
-        self.filters = self.query.model_dump(include=FILTERS, exclude_defaults=True)
+        self.filters = {name: one for name, one in self._parameters(self.query).items() if name in FILTERS}
         self.dimensions = self.scope.task.dimensions()
         self.dimension = dimension_named(self.dimensions, self.query.dimension)
 
@@ -110,8 +112,12 @@ class Tab:
 
     def changed(self, **filters: Any) -> str:
         """Returns the URL of this page with changed filters."""
-        query = self.query.model_copy(update=filters).model_dump(exclude_defaults=True)
-        return _address(self.request.path, query)
+        return _address(self.request.path, self._parameters(self.query.model_copy(update=filters)))
+
+    def _parameters(self, query: PageQuery) -> dict[str, Any]:
+        """Returns what differs from the defaults. That of the margin depends on the scenario."""
+        margin = {} if query.epsilon == self._usual_epsilon else {"epsilon": query.epsilon}
+        return query.model_dump(exclude={"epsilon"}, exclude_defaults=True) | margin
 
     def choices(self, field: str, names: dict[Any, str], current: Any = None) -> list[Choice]:
         current = current or getattr(self.query, field)

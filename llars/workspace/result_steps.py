@@ -1,11 +1,12 @@
 """The last steps of a study that compares systems: the leaderboard, a model as judge, and the report."""
 
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from copilot.runs.jobs import open_jobs
 from llars.workspace.plan.steps import Button, Pending, Step
-from llars.workspace.ticks import PAGES, page_of, tick_button, ticked_steps
+from llars.workspace.ticks import PAGES, tick_button, ticked_steps
 from scenarios.access import Access
 from scenarios.status import progress_of
 
@@ -28,7 +29,7 @@ class _Plan:
         self.access, self.scenario, self.ticked = access, access.scenario, ticked
 
     def url(self, route: str, fragment: str | None = None) -> str:
-        return page_of(self.scenario, route, fragment)
+        return reverse(route, args=[self.scenario.pk], fragment=fragment)
 
     def reading(self, key: str, name: str, words: str, text: str) -> Step:
         """Returns a step that is done once its button has opened its page."""

@@ -3,7 +3,6 @@
 from django.http import HttpRequest
 from django.urls import reverse
 
-from evaluation.analysis.alt_test import FOR_CROWD_WORKERS
 from llars.workspace.plan.steps import Button
 from scenarios.models import Scenario
 
@@ -18,13 +17,6 @@ TICKED = ("training", "checks", "consent", "workers", "approve", "no-judge", *PA
 
 def tick_button(scenario: Scenario, text: str, step: str) -> Button:
     return Button(text, reverse("workspace:crowd-step", args=[scenario.pk]), {"step": step})
-
-
-def page_of(scenario: Scenario, route: str, fragment: str | None = None) -> str:
-    """A crowd's results open with the alt-test's margin for crowd workers."""
-    is_of_crowd = route.startswith("evaluation:") and scenario.participants.exists()
-    query = {"epsilon": FOR_CROWD_WORKERS} if is_of_crowd else None
-    return reverse(route, args=[scenario.pk], query=query, fragment=fragment)
 
 
 def tick_off(request: HttpRequest, scenario: Scenario, step: str) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 from django.conf import settings
 from django.utils import translation
 
-from evaluation.analysis.alt_test import FOR_EXPERTS
 from evaluation.management.options import add_output, add_selection, selected
 from evaluation.management.output import output_to
 from evaluation.report.formats import FORMATS, ReportQuery
@@ -23,10 +22,7 @@ class Command(base.Command):
         )
         add_selection(parser, "human")
         parser.add_argument(
-            "--epsilon",
-            type=float,
-            default=FOR_EXPERTS,
-            help="the margin of the alt-test (default: %(default)s)",
+            "--epsilon", type=float, help="the margin of the alt-test (default: 0.2, or 0.1 for a crowd)"
         )
         parser.add_argument("--model", metavar="NAME", help="the model to correct in the findings")
         parser.add_argument(
@@ -49,8 +45,10 @@ class Command(base.Command):
         ending = path.suffix.lower().lstrip(".") if path else ""
         chosen = {
             "format": options["format"] or (ending if ending in FORMATS else "html"),
-            **{name: options[name] for name in ("epsilon", "pseudonyms", "model", "by", "sample")},
+            **{name: options[name] for name in ("pseudonyms", "model", "by", "sample")},
         }
+        if options["epsilon"] is not None:
+            chosen["epsilon"] = options["epsilon"]
         query = parse(ReportQuery, selected(options) | chosen)
         with (
             output_to(path, self.stdout, query.format, is_text=query.format != "zip") as write,

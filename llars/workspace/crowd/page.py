@@ -13,7 +13,7 @@ from llars.workspace.crowd.forms import CODES, CrowdForm
 from llars.workspace.crowd.overview import address_and_warnings, crowd_link_of
 from llars.workspace.crowd.setting_aside import items_to_rate
 from llars.workspace.crowd_links import PROLIFIC_RETURN
-from llars.workspace.ticks import PAGES, page_of, tick_off
+from llars.workspace.ticks import PAGES, tick_off
 from scenarios import links, team
 from scenarios.access import Access, authorise, lock_scenario
 from scenarios.db.transactions import write_transaction
@@ -85,4 +85,4 @@ def take_step(request: HttpRequest, scenario_id: int) -> HttpResponse:
     """Ticks off one of the Overview's steps that leaves no trace in the study."""
     access = authorise(request.user, scenario_id, Can.EDIT)
     tick_off(request, access.scenario, step := request.POST.get("step", ""))
-    return redirect(page_of(access.scenario, PAGES.get(step, "workspace")))
+    return redirect(PAGES.get(step, "workspace"), access.scenario.pk)

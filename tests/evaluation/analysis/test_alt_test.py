@@ -2,7 +2,10 @@ import re
 
 import pytest
 
-from tests.evaluation.helpers import tab, table, texts, votes, words
+from tests.crowd import arrive, crowd_study
+from tests.evaluation.helpers import follow, tab, table, texts, votes, words
+from tests.evaluation.views.test_findings import store
+from tests.labeling.crowd import ways
 
 TRUTH = "QRA" * 20
 
@@ -31,6 +34,32 @@ def test_a_good_model_passes_and_a_bad_one_does_not(imported):
     assert words(page.select_one(".verdict")) == "With ε = 0.15, the test is passed by gpt_good."
     assert table(page, "stand-in")["gpt_good"] == ["1.00", "1.000", "3", "60", "passes"]
     assert re.search(r"These people were not tested, [^:]*: dora \(29\)", words(page))
+
+
+def test_a_crowds_margin_is_the_default_on_every_way_to_the_test(olga, manage):
+    study = crowd_study(olga, document=ways.document() | {"items": texts(60)["items"]})
+    store(study, votes(**PEOPLE, gpt=TRUTH))
+
+    def margins(query="", *options):
+        said = (
+            words(tab(study, f"stand-in/?{query}").select_one(".verdict")),
+            study.call(olga, "GET", f"/report?format=md&{query}").text,
+            manage("report", study.id, "--format", "md", *options)[0],
+        )
+        return {
+            *(float(re.search(r"ε = (0\.\d+)", text)[1]) for text in said),
+            float(tab(study, f"export/?{query}").select_one("#report-epsilon")["value"]),
+            study.get(olga, f"/alt-test?{query}")["epsilon"],
+        }
+
+    assert margins() == {0.2}
+    arrive(study)
+    assert margins() == {0.1}
+    assert margins("epsilon=0.2", "--epsilon", "0.2") == {0.2}
+    [experts] = [one for one in tab(study, "stand-in/").select("a") if words(one).startswith("Experts")]
+    page = follow(study, experts)
+    assert words(page.select_one(".verdict")).startswith("With ε = 0.2,")
+    assert page.select("a[href$='export/?epsilon=0.2']")
 
 
 def test_votes_in_sight_of_a_suggestion_are_left_out(imported):
