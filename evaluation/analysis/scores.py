@@ -13,6 +13,8 @@ from evaluation.stats.ratings import Ratings
 
 # The reference answers enter a matrix as this rater's votes, so that they are numbered like the other votes.
 RIGHT = 0
+# Scoring needs some 100 bytes for each vote.
+MOST_VOTES_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Comparison:
         given, sets, sizes = self._given, self._matrix.sets, self.sizes()
         if not (wanted := [rater for rater in raters if rater in sizes]):
             return {}
+        if (half := len(wanted) // 2) and sum(sizes[one] for one in wanted) > MOST_VOTES_AT_ONCE:
+            return self.scores(wanted[:half]) | self.scores(wanted[half:])
         votes = np.flatnonzero(np.isin(given.raters, wanted))
         votes = votes[np.argsort(given.units[votes], kind="stable")]
         x, y = self._right[votes], given.values[votes]

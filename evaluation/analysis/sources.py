@@ -32,7 +32,8 @@ class Sourced(NamedTuple):
 
 
 def ratings_of_sources(scope: Scope, matrix: Matrix) -> Sourced:
-    return _sourced(matrix.ratings, matrix.ratings.items, scope.scenario.items.values_list("pk", "source"))
+    stored = scope.scenario.items.filter(source__isnull=False).values_list("pk", "source")
+    return _sourced(matrix.ratings, matrix.ratings.items, stored.iterator())
 
 
 def duels_between_sources(scope: Scope, matrix: Matrix) -> tuple[Sourced, Duels]:

@@ -44,8 +44,10 @@ def report_on(scenario: Scenario, inquiry: Inquiry, *, pseudonyms: bool) -> Repo
     workers, cache = roster.rater_ids, DimensionCache(only_last=True)
     unlisted = workers if len(workers) > MOST_WORKERS_LISTED else set()
     scope = Scope(scenario, inquiry, pseudonyms=pseudonyms, cache=cache, unlisted=unlisted)
+    # The findings load votes of their own, and are done with them before the scope loads and keeps its votes.
+    findings = findings_in(scope, inquiry)
     facts, results = Facts(scope, inquiry.epsilon, roster), list(_results(scope, inquiry))
-    if findings := findings_in(scope, inquiry):
+    if findings:
         results.append(replace(findings, exhibits=[*map(_with_sources, findings.exhibits)]))
     cited = {key for section in results for exhibit in section.exhibits for key in exhibit.cites}
     sections = [

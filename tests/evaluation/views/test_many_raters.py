@@ -7,6 +7,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from evaluation.analysis.ground_truth import ground_truth, scores_against
+from evaluation.analysis.scope import Scope
 from evaluation.exports import source
 from evaluation.selection import Selection
 from evaluation.stats import overlap
@@ -44,6 +46,18 @@ def costs(study):
         assert response.status_code == 200
         queries[path], rows[path] = len(made), body.count(b"<tr")
     return queries, rows
+
+
+def test_raters_who_are_scored_a_few_at_a_time_get_the_same_scores(imported, monkeypatch):
+    study = imported(texts(ITEMS, "rating", {"dimensions": ["a"]}, ground_truth=[1, 2, 3] * 10), crowd(7))
+
+    def scores():
+        scope = Scope(Scenario.objects.get(pk=study.id), Selection())
+        return scores_against(ground_truth(scope)[0], scope, "a")
+
+    at_once = scores()
+    monkeypatch.setattr("evaluation.analysis.scores.MOST_VOTES_AT_ONCE", 40)
+    assert len(at_once) == 7 and scores() == at_once
 
 
 @pytest.mark.postgres
