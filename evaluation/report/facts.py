@@ -11,7 +11,7 @@ from evaluation.analysis.copilot import assisted_in_figures
 from evaluation.analysis.counted import CountedVotes
 from evaluation.analysis.scope import Scope
 from evaluation.participants.roster import Roster
-from evaluation.report.choice import Choice
+from evaluation.report.choice import Choice, name_for_a_paper
 from evaluation.report.exclusions import Exclusions
 from evaluation.report.participants import Participants
 from evaluation.report.training import TrainingAndChecks
@@ -77,6 +77,12 @@ class Facts:
         votes = self.everyone.stored.filter(rater__in=self.everyone.models)
         found = dict(votes.values_list("rater").annotate(Count("pk")))
         return {model: found[model] for model in self.everyone.models if model in found}
+
+    @cached_property
+    def paper_names(self) -> dict[int, str]:
+        """The name by which the paragraph for a paper calls each rater."""
+        versions = self.scenario.model_versions.filter(rater__in=list(self.by_model))
+        return self.everyone.names | {one.rater_id: name_for_a_paper(one) for one in versions if one.rater_id}
 
     @cached_property
     def assisted(self) -> int:

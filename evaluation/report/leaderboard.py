@@ -6,7 +6,6 @@ from django.utils.translation import gettext as _
 
 from evaluation.analysis.judges.results import has_judges, judges_of
 from evaluation.analysis.leaderboard import Leaderboard, leaderboard_in, ranks_sources
-from evaluation.report.choice import name_for_a_paper
 from evaluation.report.facts import Facts
 from evaluation.tables import numbers
 from evaluation.tables.leaderboard import sentences
@@ -40,22 +39,15 @@ def leaderboard_in_words(facts: Facts) -> Iterator[str]:
         yield f"{dimension.name}: {words}" if len(agreements) > 1 else words
 
 
-def names_of_models(facts: Facts) -> dict[int, str]:
-    """Returns the name by which the whole paragraph calls each rater."""
-    versions = facts.scenario.model_versions.filter(rater__in=list(facts.by_model))
-    return facts.everyone.names | {one.rater_id: name_for_a_paper(one) for one in versions if one.rater_id}
-
-
 def judges_in_words(facts: Facts) -> Iterator[str]:
     dimensions = facts.task.dimensions() if facts.by_model and has_judges(facts.scope) else []
     words = _("Kendall’s tau-b between the people’s order of the systems and that of %(model)s was %(tau)s.")
-    names = names_of_models(facts) if dimensions else {}
     own: dict[int, list[str]] = {}
     for dimension in dimensions:
         for judge in judges_of(facts.scope, dimension.id):
             if judge.orders.tau_b.value is not None:
                 said = words % {
-                    "model": names[judge.rater],
+                    "model": facts.paper_names[judge.rater],
                     "tau": numbers.with_interval(judge.orders.tau_b, numbers.short),
                 }
                 yield f"{dimension.name}: {said}" if len(dimensions) > 1 else said
@@ -64,7 +56,7 @@ def judges_in_words(facts: Facts) -> Iterator[str]:
     # A system goes by its connection's name, so a reader could not tell that it is the judge.
     for rater, sources in own.items():
         words = _("%(model)s also judged its own texts, which are those of %(systems)s.")
-        yield words % {"model": names[rater], "systems": numbers.enumerated(sources)}
+        yield words % {"model": facts.paper_names[rater], "systems": numbers.enumerated(sources)}
 
 
 def _has_a_test(board: Leaderboard) -> bool:

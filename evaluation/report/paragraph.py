@@ -11,7 +11,7 @@ from evaluation.analysis.copilot import anchoring_in
 from evaluation.report.codebook import counting_in_words
 from evaluation.report.facts import Facts
 from evaluation.report.gold import gold_in_words
-from evaluation.report.leaderboard import judges_in_words, leaderboard_in_words, names_of_models
+from evaluation.report.leaderboard import judges_in_words, leaderboard_in_words
 from evaluation.stats.alt_test import AltTest
 from evaluation.tables import copilot, numbers
 from labeling.models import Phase
@@ -207,7 +207,7 @@ def _copilot(facts: Facts) -> Iterator[str]:
 def _models(facts: Facts) -> Iterator[str]:
     if not facts.by_model:
         return
-    names = names_of_models(facts)
+    names = facts.paper_names
     collected = (
         _("We also collected votes from %(models)s. These votes are not included in the figures above.")
         if facts.by_person

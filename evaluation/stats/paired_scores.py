@@ -11,6 +11,7 @@ import numpy as np
 
 from evaluation.stats.accuracy import NO_ANSWER, accuracy, macro_f1, macro_f1_of_sets
 from evaluation.stats.arrays import Booleans, Floats, Integers
+from evaluation.stats.differences import LEVEL
 from evaluation.stats.figure import Figure
 from evaluation.stats.means import mean
 from evaluation.stats.signs import sign_test
@@ -32,7 +33,7 @@ class PairedScore:
     @property
     def is_worse(self) -> bool:
         """Whether the interval, or without one the sign test, shows that the best one is better."""
-        if self.behind_best.has_zero_width and sign_test(self.groups, 0) >= 0.05:
+        if self.behind_best.has_zero_width and sign_test(self.groups, 0) >= LEVEL:
             return False
         return self.behind_best.ci is not None and round(self.behind_best.ci[0], DECIMALS) > 0
 
